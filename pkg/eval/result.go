@@ -1,0 +1,55 @@
+// Package eval scores decisions against the exact optimum, beside the
+// baselines, and tunes those baselines.
+package eval
+
+// Input names the decisions that came with the rows.
+const Input = "input"
+
+// A Result compares followers on the same paths. An undefined number is NaN.
+type Result struct {
+	Paths     int
+	Times     []float64 // tⱼ, j = 0..N
+	Followers []Scores  // the input, if there is one, then the baselines as listed
+	Samples   []Sample  // the first few paths
+	Lost      int       // the steps, over all paths, at which the local minimum vanished
+	Notes     []string  // what a reader of the scores must know, a sentence each
+}
+
+// Scores are one follower's means over paths and steps 1..N.
+type Scores struct {
+	Name             string
+	Distance         Estimate // |x − x*|²
+	RelativeDistance Estimate // the distance over the mean of |x* − its mean|²
+	Suboptimality    Estimate // f(x) − f(x*), with the ℓ₁ term
+	Regret           Estimate // the suboptimality summed over a path's steps
+	MedianDistance   float64  // to within 0.4%
+	P99Distance      float64  // to within 0.4%
+
+	// The two optimality conditions, as the parts of the energy.
+	First, Second float64
+
+	Seconds         float64 // of one core for a decision, in a batch; the one figure that varies from run to run
+	Step, Averaging float64 // as tuned; NaN for a follower without that setting
+
+	// Means over paths at steps 0..N.
+	DistanceByStep, SuboptimalityByStep []Estimate
+}
+
+// An Estimate is a mean over paths with its standard error, which needs two paths.
+type Estimate struct{ Mean, StdErr float64 }
+
+// A Sample is one path's decisions beside its optimum, each [step][element].
+type Sample struct {
+	Path    int64
+	Optimum []float64
+	X       [][]float64 // in the order of Result.Followers
+}
+
+// Rows are consecutive rows of a stream, with vectors row after row. They may
+// begin and end anywhere in a path.
+type Rows struct {
+	Path   []int64
+	T      []float64
+	DW, Xi []float64
+	X      []float64 // nil to score the baselines alone
+}
