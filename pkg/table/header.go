@@ -1,0 +1,119 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	flatbuffers "github.com/google/flatbuffers/go"
+)
+
+// Field numbers in Arrow's Message.fbs, Schema.fbs and File.fbs, whose generated
+// code is internal to its module.
+const (
+	messageVersion, messageKind, messageHeader, messageBodySize = 0, 1, 2, 3
+	schemaFields, schemaMetadata                                = 1, 2
+	fieldName, fieldKind, fieldChildren, fieldMetadata          = 0, 2, 5, 6
+	batchBuffers, batchViewBuffers                              = 2, 4
+	dictionaryBatch                                             = 1
+	footerSchema, footerDictionaries, footerBatches             = 1, 2, 3
+
+	kindUnion = 14
+)
+
+const maxNesting = 32
+
+// A node is a FlatBuffers table. Its methods panic on offsets that lead outside the buffer.
+type node struct{ flatbuffers.Table }
+
+func root(buffer []byte) node {
+	return node{flatbuffers.Table{Bytes: buffer[:len(buffer):len(buffer)], Pos: flatbuffers.GetUOffsetT(buffer)}}
+}
+
+func slot(field int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*field) }
+
+func (n node) at(position flatbuffers.UOffsetT) node {
+	return node{flatbuffers.Table{Bytes: n.Bytes, Pos: n.Indirect(position)}}
+}
+
+func (n node) child(field int) node {
+	return n.at(n.Pos + flatbuffers.UOffsetT(n.Offset(slot(field))))
+}
+
+// vector returns where a vector of elements of the given size starts, and its bytes.
+func (n node) vector(field, size int) (flatbuffers.UOffsetT, []byte) {
+	offset := flatbuffers.UOffsetT(n.Offset(slot(field)))
+	if offset == 0 {
+		return 0, nil
+	}
+	start := n.Vector(offset)
+	return start, n.Bytes[start:][:n.VectorLen(offset)*size]
+}
+
+// each calls visit for the tables in a vector.
+func (n node) each(field int, visit func(node)) {
+	start, offsets := n.vector(field, 4)
+	for i := 0; i < len(offsets); i += 4 {
+		visit(n.at(start + flatbuffers.UOffsetT(i)))
+	}
+}
+
+// checkHeader returns the size of a message's body. It first checks the counts
+// for which Arrow allocates on trust, past any allocator: a damaged one would
+// exhaust the memory, which no program survives.
+func checkHeader(header []byte) (int, error) {
+	message := root(header)
+	content := message.child(messageHeader)
+	var err error
+	switch ipc.MessageType(message.GetByteSlot(slot(messageKind), 0)) {
+	case ipc.MessageSchema:
+		err = checkSchema(content)
+	case ipc.MessageRecordBatch:
+		err = checkBatch(content)
+	case ipc.MessageDictionaryBatch:
+		err = checkBatch(content.child(dictionaryBatch))
+	default:
+		err = ErrDamaged
+	}
+	return int(message.GetInt64Slot(slot(messageBodySize), 0)), err
+}
+
+func checkBatch(batch node) error {
+	_, buffers := batch.vector(batchBuffers, 16)
+	_, counts := batch.vector(batchViewBuffers, 8)
+	for ; len(counts) > 0; counts = counts[8:] {
+		if flatbuffers.GetUint64(counts) > uint64(len(buffers)) {
+			return ErrDamaged
+		}
+	}
+	return nil
+}
+
+// checkSchema walks the schema, which may not unfold to much more than its own size.
+func checkSchema(schema node) (err error) {
+	budget := 16 * len(schema.Bytes)
+	text := func(n node, field int) []byte {
+		_, text := n.vector(field, 1)
+		if budget -= 16 + len(text); budget < 0 {
+			panic(ErrDamaged)
+		}
+		return text
+	}
+	pair := func(n node) { text(n, 0); text(n, 1) }
+	var walk func(field node, depth int)
+	walk = func(field node, depth int) {
+		if name := text(field, fieldName); depth > maxNesting || field.GetByteSlot(slot(fieldKind), 0) == kindUnion {
+			err = unsupported(string(name))
+			return
+		}
+		field.each(fieldMetadata, pair)
+		field.each(fieldChildren, func(child node) { walk(child, depth+1) })
+	}
+	schema.each(schemaMetadata, pair)
+	schema.each(schemaFields, func(field node) { walk(field, 0) })
+	return err
+}
+
+func unsupported(column string) error {
+	return fmt.Errorf("has a column %q of a type that cannot be passed on (%w); drop it", column, errors.ErrUnsupported)
+}

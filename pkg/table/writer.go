@@ -1,0 +1,113 @@
+package table
+
+import (
+	"bufio"
+	"io"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+)
+
+// A Format is a way to write a table.
+type Format string
+
+// The formats.
+const (
+	Stream  Format = "stream"  // Arrow's IPC stream format
+	File    Format = "file"    // Arrow's IPC file format, also called Feather
+	CSV     Format = "csv"     // a column for each element
+	Preview Format = "preview" // the first rows, aligned for a terminal
+)
+
+// Options say how a table is laid out as text.
+type Options struct {
+	// Labels names the elements of list columns, by column. A fixed-size list
+	// without labels gets name_0, name_1, …; any other list is one cell.
+	Labels map[string][]string
+	// AllRows makes a Preview show every row, as it comes.
+	AllRows bool
+}
+
+// A Writer writes batches. Only Close completes the table, so after a failure
+// do not call it: readers will then know that the table is cut short.
+type Writer struct {
+	out     *bufio.Writer
+	batches interface {
+		Write(arrow.Record) error
+		Close() error
+	}
+	text    *layout // for CSV
+	buffers sync.Pool
+}
+
+// NewWriter starts a table.
+func NewWriter(out io.Writer, format Format, schema *arrow.Schema, options Options) (w *Writer, err error) {
+	w = &Writer{out: bufio.NewWriterSize(out, 16<<10)}
+	switch format {
+	case Stream:
+		w.batches = ipc.NewWriter(w.out, ipc.WithSchema(schema))
+	case File:
+		w.batches, err = ipc.NewFileWriter(&counter{out: w.out}, ipc.WithSchema(schema))
+	case Preview:
+		w.batches = &preview{out: w.out, layout: newLayout(schema, options.Labels), all: options.AllRows}
+	default:
+		w.text = newLayout(schema, options.Labels)
+		w.buffers.New = func() any { return new([]byte) }
+		_, err = w.out.Write(w.text.appendHeader(nil))
+	}
+	return w, err
+}
+
+// Write writes a batch and flushes it.
+func (w *Writer) Write(batch arrow.Record) error { return w.Prepare(batch)() }
+
+// Prepare does the part of Write that several goroutines may do at once, and
+// returns the rest, which must be called in the order of the batches.
+func (w *Writer) Prepare(batch arrow.Record) (write func() error) {
+	if w.text == nil {
+		return func() error { return w.flush(w.batches.Write(batch)) }
+	}
+	text := w.buffers.Get().(*[]byte)
+	*text = w.text.appendRows((*text)[:0], batch)
+	return func() error {
+		defer w.buffers.Put(text)
+		return w.WriteCSV(*text)
+	}
+}
+
+// WriteCSV writes rows that are already CSV to a table of that format.
+func (w *Writer) WriteCSV(rows []byte) error {
+	_, err := w.out.Write(rows)
+	return w.flush(err)
+}
+
+// Close completes the table. It leaves the output open.
+func (w *Writer) Close() error {
+	if w.text != nil {
+		return w.flush(nil)
+	}
+	return w.flush(w.batches.Close())
+}
+
+// flush prefers the output's own error, which bufio keeps, to Arrow's wrapping of it.
+func (w *Writer) flush(err error) error {
+	if failure := w.out.Flush(); failure != nil {
+		return failure
+	}
+	return err
+}
+
+// A counter tells ipc.FileWriter its position, the only use that it makes of Seek.
+type counter struct {
+	out     io.Writer
+	written int64
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	n, err := c.out.Write(p)
+	c.written += int64(n)
+	return n, err
+}
+
+func (c *counter) Seek(int64, int) (int64, error) { return c.written, nil }
