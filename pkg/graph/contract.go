@@ -1,0 +1,185 @@
+package graph
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/spf-project/spf/pkg/kernel"
+)
+
+// A contraction is a product as a loop nest: out = c + Σ a·b.
+type contraction struct {
+	kept, summed []kernel.Axis
+	at           [kernel.Operands]place
+}
+
+// emitProduct chooses the axis that the SIMD lanes take, and lays out again any
+// operand that is not contiguous along it. In a block that axis is the paths;
+// for one path, or a sum over the paths, it is the elements or the directions.
+func (p *planner[T]) emitProduct(n node, out view, args []view) {
+	c := p.contractionOf(n, append([]view{out}, args...))
+	empty := func(a kernel.Axis) bool { return a.N == 0 }
+	start := len(args) == 3
+	if slices.ContainsFunc(c.kept, empty) {
+		return
+	}
+	if slices.ContainsFunc(c.summed, empty) {
+		if !start {
+			args = append(args, view{place: p.constant(make([]T, 1))})
+		}
+		p.copy(out, args[2], n.shape)
+		return
+	}
+	if len(c.kept) == 0 {
+		c.kept = []kernel.Axis{{N: 1, Stride: [kernel.Operands]int{1, 0, 1}}}
+	}
+	best, lowest := 0, math.Inf(1)
+	for i := range c.kept {
+		if cost := p.cycles(c, i); cost <= lowest {
+			best, lowest = i, cost
+		}
+	}
+	vector := c.kept[best]
+	axes := slices.Concat(c.kept[:best], c.kept[best+1:], c.summed, []kernel.Axis{vector})
+	var temporary []view
+	var unpack kernel.Routine[T]
+	for operand := range c.at {
+		if !scattered(vector, operand) {
+			continue
+		}
+		moves, floats := p.repack(axes, operand)
+		switch {
+		case operand == kernel.Out:
+			temporary = append(temporary, p.reserve(floats))
+			c.at[operand], unpack = temporary[0].place, kernel.Map[T](kernel.Copy, reversed(moves))
+		case p.isConstant(c.at[operand]):
+			c.at[operand] = p.packConstant(c.at[operand], moves, floats)
+		default:
+			space := p.reserve(floats)
+			p.emit(kernel.Map[T](kernel.Copy, moves), space.place, c.at[operand])
+			temporary, c.at[operand] = append(temporary, space), space.place
+		}
+	}
+	p.emit(kernel.Product[T](axes[:len(axes)-1], axes[len(axes)-1], start), c.at[:]...)
+	p.emit(unpack, out.place, c.at[kernel.Out])
+	for _, space := range temporary {
+		p.release(space)
+	}
+}
+
+// contractionOf lists the loops of a product node, given the views of out, a, b and perhaps c.
+func (p *planner[T]) contractionOf(n node, operands []view) (c contraction) {
+	// add takes a loop along an axis, in which each operand moves by so many places.
+	add := func(length int, along axis, summed bool, by ...int) {
+		loop := kernel.Axis{N: length}
+		for i, operand := range operands {
+			loop.Stride[i], c.at[i] = by[i]*operand.stride[along], operand.place
+		}
+		if summed {
+			c.summed = append(c.summed, loop)
+		} else {
+			c.kept = append(c.kept, loop)
+		}
+	}
+	a, b := n.args[0].Shape(), n.args[1].Shape()
+	along := []axis{elements, directions, paths}
+	if f := n.form; f != (form{}) {
+		aRow, aInner, bInner, bCol := f.inner, 1, f.cols, 1
+		if f.leftT {
+			aRow, aInner = 1, f.rows
+		}
+		if f.rightT {
+			bInner, bCol = 1, f.inner
+		}
+		add(f.rows, elements, false, f.cols, aRow, 0, f.cols)
+		add(f.cols, elements, false, 1, 0, bCol, 1)
+		add(f.inner, elements, true, 0, aInner, bInner, 0)
+		a, b, along = a.without(elements), b.without(elements), along[1:]
+	}
+	lengths := a.join(b).lengths(p.lanes, p.open)
+	for _, axis := range along {
+		add(lengths[axis], axis, n.over[axis], 1, 1, 1, 1)
+	}
+	c.kept = kernel.Merge(c.kept)
+	c.summed = slices.DeleteFunc(c.summed, func(a kernel.Axis) bool { return a.N == 1 })
+	return c
+}
+
+// scattered reports whether the operand must be laid out again for the lanes to take the axis.
+func scattered(vector kernel.Axis, operand int) bool {
+	stride := vector.Stride
+	return stride[operand] > 1 || operand == kernel.B && stride[kernel.A] == 0 && stride[kernel.B] == 0
+}
+
+// cycles estimates the time of the product with the lanes along kept[i].
+func (p *planner[T]) cycles(c contraction, i int) float64 {
+	vector, axes := c.kept[i], slices.Concat(c.kept, c.summed)
+	cost := 0.5 * float64(roundUp(vector.N, p.width())/p.width()) / float64(vector.N)
+	for _, axis := range axes {
+		cost *= float64(axis.N)
+	}
+	for operand := range c.at {
+		if !scattered(vector, operand) || p.isConstant(c.at[operand]) {
+			continue
+		}
+		moving := 1.5 // cycles to move a float alone; a transpose kernel needs a square
+		if side := p.width() / 2; vector.N >= side && slices.ContainsFunc(kernel.Merge(axes), func(a kernel.Axis) bool {
+			return a.Stride[operand] == 1 && a.N >= side
+		}) {
+			moving = 0.2
+		}
+		for _, axis := range axes {
+			if axis.Stride[operand] != 0 {
+				moving *= float64(axis.N)
+			}
+		}
+		cost += moving
+	}
+	return cost
+}
+
+// repack gives the operand new strides, dense in the order of the axes and with
+// rows on cache lines. It returns the loops of the copy, and the floats needed.
+func (p *planner[T]) repack(axes []kernel.Axis, operand int) (moves []kernel.Axis, floats int) {
+	floats = 1
+	for i := len(axes) - 1; i >= 0; i-- {
+		axis, innermost := &axes[i], i == len(axes)-1
+		if axis.Stride[operand] == 0 && !innermost {
+			continue
+		}
+		moves = slices.Insert(moves, 0, kernel.Axis{N: axis.N, Stride: [kernel.Operands]int{floats, axis.Stride[operand]}})
+		axis.Stride[operand] = floats
+		if floats *= axis.N; innermost && axis.N > p.width()/2 {
+			floats = roundUp(floats, p.width())
+		}
+	}
+	return moves, floats
+}
+
+// reversed returns the loops of the copy the other way, in the order of its output.
+func reversed(moves []kernel.Axis) []kernel.Axis {
+	for i := range moves {
+		stride := &moves[i].Stride
+		stride[kernel.Out], stride[kernel.A] = stride[kernel.A], stride[kernel.Out]
+	}
+	slices.SortStableFunc(moves, func(x, y kernel.Axis) int { return y.Stride[kernel.Out] - x.Stride[kernel.Out] })
+	return moves
+}
+
+func (p *planner[T]) isConstant(at place) bool { return p.bases[at.slot] != nil }
+
+// packConstant makes the copy now, once for all of the program's plans.
+func (p *planner[T]) packConstant(from place, moves []kernel.Axis, floats int) place {
+	source := (*T)(unsafe.Add(p.bases[from.slot], from.offset*int(unsafe.Sizeof(T(0)))))
+	key := fmt.Sprint(source, moves)
+	p.program.mutex.Lock()
+	defer p.program.mutex.Unlock()
+	if p.program.packed[key] == nil {
+		packed := kernel.Aligned[T](floats)
+		kernel.Map[T](kernel.Copy, moves).Run(&packed[0], source, nil, nil)
+		p.program.packed[key] = packed
+	}
+	return p.constant(p.program.packed[key])
+}

@@ -1,0 +1,282 @@
+package graph
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/spf-project/spf/pkg/kernel"
+)
+
+// A plan is a program for one run size: kernel calls on fixed places.
+type plan[T kernel.Float] struct {
+	runSize
+	steps   []step[T]
+	scratch int              // floats
+	sizes   []int            // floats in each input, then in each output
+	bases   []unsafe.Pointer // by slot; set for the constants
+}
+
+// Slots number a machine's arrays: none, its scratch space, the inputs, the outputs, the constants.
+const (
+	noSlot = iota
+	scratchSlot
+	firstBufferSlot
+)
+
+type place struct{ slot, offset int }
+
+type step[T kernel.Float] struct {
+	routine kernel.Routine[T]
+	at      [kernel.Operands]place
+	opaque  func(m *Machine[T])
+}
+
+// A view is where a value lies. Slices and broadcasts are views of their argument.
+type view struct {
+	place
+	stride [3]int
+	block  *block // the scratch space that it lies in, if any
+}
+
+// A block is a piece of scratch space, free again when no reads are left.
+type block struct{ offset, size, reads int }
+
+type planner[T kernel.Float] struct {
+	*plan[T]
+	program *Program[T]
+	views   map[Value]view
+	parent  map[Value]Value // the join that is a value's only user
+	free    map[int][]int   // offsets by size, the most recently used last
+}
+
+func newPlan[T kernel.Float](program *Program[T], size runSize) *plan[T] {
+	p := planner[T]{
+		plan: &plan[T]{runSize: size}, program: program,
+		views: map[Value]view{}, parent: map[Value]Value{}, free: map[int][]int{},
+	}
+	p.bases = make([]unsafe.Pointer, firstBufferSlot+len(program.inputs)+len(program.outputs))
+	var buffers []view
+	for i, v := range slices.Concat(program.inputs, program.outputs) {
+		p.sizes = append(p.sizes, v.Shape().Size(p.lanes, p.open))
+		buffers = append(buffers, p.dense(v.Shape(), place{slot: firstBufferSlot + i}))
+		if _, taken := p.views[v]; !taken && (i < len(program.inputs) || v.node().computed()) {
+			p.views[v] = buffers[i]
+		}
+	}
+	for _, v := range program.order {
+		if n := v.node(); n.kind == joined {
+			for _, part := range n.arguments() {
+				if program.uses[part] == 1 && part.node().computed() {
+					p.parent[part] = v
+				}
+			}
+		}
+	}
+	for _, v := range program.order {
+		p.lower(v)
+	}
+	for i, v := range program.outputs {
+		p.copy(buffers[len(program.inputs)+i], p.views[v], v.Shape())
+	}
+	return p.plan
+}
+
+// computed reports whether the node writes memory of its own.
+func (n node) computed() bool {
+	return n.kind == mapped || n.kind == product || n.kind == joined || n.kind == opaque
+}
+
+func (p *planner[T]) lower(v Value) {
+	n := v.node()
+	var args []view
+	for _, arg := range n.arguments() {
+		args = append(args, p.views[arg])
+	}
+	out, placed := p.views[v]
+	if n.computed() && !placed {
+		out = p.destination(v, p.dying(n, args))
+	}
+	switch n.kind {
+	case leaf:
+		if !placed {
+			panic("graph: an output depends on a leaf that is not among the inputs")
+		}
+	case constant:
+		out = p.dense(n.shape, p.constant(p.program.constants[v]))
+	case broadcasted:
+		out = args[0]
+	case sliced:
+		out = p.part(args[0], n.along, n.from, n.shape)
+	case reshaped:
+		out = args[0]
+		if from := n.args[0].Shape(); out.stride != p.dense(from, place{}).stride {
+			out = p.allocate(from)
+			p.copy(out, args[0], from)
+		}
+		out.stride = p.dense(n.shape, place{}).stride
+	case mapped:
+		p.emitMap(n.op, n.shape, append([]view{out}, args...))
+	case joined:
+		for i, part := range n.arguments() {
+			p.copy(p.partOf(out, n, i), args[i], part.Shape())
+		}
+	case product:
+		p.emitProduct(n, out, args)
+	case opaque:
+		p.emitOpaque(n, out, args[0])
+	}
+	p.views[v] = out
+	if out.block != nil {
+		out.block.reads += p.program.uses[v]
+	}
+	for _, arg := range args {
+		if arg.block != nil {
+			if arg.block.reads--; arg.block.reads == 0 {
+				p.release(arg)
+			}
+		}
+	}
+}
+
+// destination places a computed value: inside the join that it is part of, over
+// the spare argument, or in new scratch space.
+func (p *planner[T]) destination(v Value, spare *view) view {
+	out, placed := p.views[v]
+	switch whole, isPart := p.parent[v]; {
+	case placed:
+	case isPart:
+		n := whole.node()
+		out = p.partOf(p.destination(whole, nil), n, slices.Index(n.args[:], v))
+	case spare != nil:
+		out = *spare
+	default:
+		out = p.allocate(v.Shape())
+	}
+	p.views[v] = out
+	return out
+}
+
+// dying returns an argument that the node reads for the last time, element for element, and so may overwrite.
+func (p *planner[T]) dying(n node, args []view) *view {
+	for i, arg := range args {
+		if arg.block == nil || n.kind != mapped && (n.kind != product || i != 2) || n.args[i].Shape() != n.shape ||
+			arg.stride != p.dense(n.shape, place{}).stride {
+			continue
+		}
+		reads := 0
+		for j, other := range args {
+			if other == arg && (n.kind == mapped || j == i) {
+				reads++
+			}
+		}
+		if reads == arg.block.reads {
+			return &arg
+		}
+	}
+	return nil
+}
+
+func (p *planner[T]) partOf(whole view, join node, i int) view {
+	var from Extent
+	if i == 1 {
+		from = join.args[0].Shape().extent(join.along)
+	}
+	return p.part(whole, join.along, from, join.args[i].Shape())
+}
+
+func (p *planner[T]) part(whole view, along axis, from Extent, shape Shape) view {
+	whole.offset += from.count(p.open) * whole.stride[along]
+	if shape.lengths(p.lanes, p.open)[along] == 1 {
+		whole.stride[along] = 0
+	}
+	return whole
+}
+
+// dense lays a shape out without gaps. An axis of length 1 gets stride 0, so that it broadcasts.
+func (p *planner[T]) dense(shape Shape, at place) view {
+	v, stride := view{place: at}, 1
+	lengths := shape.lengths(p.lanes, p.open)
+	for a, n := range slices.Backward(lengths[:]) {
+		if n != 1 {
+			v.stride[a] = stride
+		}
+		stride *= n
+	}
+	return v
+}
+
+func (p *planner[T]) allocate(shape Shape) view {
+	space := p.reserve(shape.Size(p.lanes, p.open))
+	space.stride = p.dense(shape, place{}).stride
+	return space
+}
+
+func (p *planner[T]) reserve(floats int) view {
+	b := &block{offset: p.scratch, size: roundUp(max(floats, 1), p.width())}
+	if free := p.free[b.size]; len(free) > 0 {
+		b.offset, p.free[b.size] = free[len(free)-1], free[:len(free)-1]
+	} else {
+		p.scratch += b.size
+	}
+	return view{place: place{scratchSlot, b.offset}, block: b}
+}
+
+func (p *planner[T]) release(v view) {
+	p.free[v.block.size] = append(p.free[v.block.size], v.block.offset)
+}
+
+// width is the number of floats in a cache line, and in the widest vector.
+func (p *planner[T]) width() int { return 64 / int(unsafe.Sizeof(T(0))) }
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+func (p *planner[T]) constant(values []T) place {
+	p.bases = append(p.bases, unsafe.Pointer(unsafe.SliceData(values)))
+	return place{slot: len(p.bases) - 1}
+}
+
+func (p *planner[T]) emit(routine kernel.Routine[T], places ...place) {
+	if len(routine) > 0 {
+		s := step[T]{routine: routine}
+		copy(s.at[:], places)
+		p.steps = append(p.steps, s)
+	}
+}
+
+func (p *planner[T]) copy(to, from view, shape Shape) {
+	if to.place != from.place || to.stride != from.stride {
+		p.emitMap(kernel.Copy, shape, []view{to, from})
+	}
+}
+
+func (p *planner[T]) emitMap(op kernel.Op, shape Shape, operands []view) {
+	axes, places := make([]kernel.Axis, 3), make([]place, len(operands))
+	for a, n := range shape.lengths(p.lanes, p.open) {
+		axes[a].N = n
+		for i, operand := range operands {
+			axes[a].Stride[i], places[i] = operand.stride[a], operand.place
+		}
+	}
+	p.emit(kernel.Map[T](op, axes), places...)
+}
+
+func (p *planner[T]) emitOpaque(n node, out, in view) {
+	lengths, inputs, function := n.shape.lengths(p.lanes, p.open), n.args[0].Len(), *n.function
+	p.steps = append(p.steps, step[T]{opaque: func(m *Machine[T]) {
+		m.floats = slices.Grow(m.floats[:0], inputs+n.shape.Len)[:inputs+n.shape.Len]
+		given, result := m.floats[:inputs:inputs], m.floats[inputs:]
+		for i := range lengths[directions] * lengths[paths] {
+			dir, lane := i/lengths[paths], i%lengths[paths]
+			at := func(v *view, element int) *T {
+				return m.address(place{v.slot, v.offset + element*v.stride[elements] + dir*v.stride[directions] + lane*v.stride[paths]})
+			}
+			for e := range given {
+				given[e] = float64(*at(&in, e))
+			}
+			function(result, given)
+			for e, value := range result {
+				*at(&out, e) = T(value)
+			}
+		}
+	}})
+}

@@ -1,0 +1,153 @@
+package graph
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/spf-project/spf/pkg/kernel"
+)
+
+// A Program computes outputs from inputs for a block of paths. It may be shared
+// between goroutines, each of which runs it on a Machine of its own.
+type Program[T kernel.Float] struct {
+	inputs, outputs []Value
+	order           []Value
+	uses            map[Value]int
+	constants       map[Value][]T
+
+	mutex  sync.RWMutex
+	plans  map[runSize]*plan[T]
+	packed map[string][]T // constants, laid out again for a product
+}
+
+type runSize struct{ lanes, open int }
+
+// maxPlans bounds the memory kept for run sizes seen before. A path long enough
+// to need more has steps that cost far more than planning them.
+const maxPlans = 256
+
+// Compile makes a program whose outputs all have a lane for each path.
+func Compile[T kernel.Float](inputs, outputs []Value) *Program[T] {
+	perPath := make([]Value, len(outputs))
+	for i, output := range outputs {
+		perPath[i] = output.Broadcast(Shape{Len: 1, PerPath: true})
+	}
+	return CompileShaped[T](inputs, perPath)
+}
+
+// CompileShaped makes a program whose outputs have the shapes of their expressions.
+func CompileShaped[T kernel.Float](inputs, outputs []Value) *Program[T] {
+	return link[T](inputs, foldConstants(outputs))
+}
+
+func link[T kernel.Float](inputs, outputs []Value) *Program[T] {
+	outputs = fuse(outputs)
+	p := &Program[T]{
+		inputs: inputs, outputs: outputs, order: schedule(outputs), uses: countUses(outputs),
+		constants: map[Value][]T{}, plans: map[runSize]*plan[T]{}, packed: map[string][]T{},
+	}
+	for _, v := range p.order {
+		if n := v.node(); n.kind == constant {
+			p.constants[v] = kernel.Aligned[T](len(n.data) / 8)
+			kernel.Convert(p.constants[v], n.values())
+		}
+	}
+	return p
+}
+
+func (p *Program[T]) planFor(size runSize) *plan[T] {
+	p.mutex.RLock()
+	found := p.plans[size]
+	p.mutex.RUnlock()
+	if found != nil {
+		return found
+	}
+	found = newPlan(p, size)
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if len(p.plans) < maxPlans {
+		p.plans[size] = found
+	}
+	return found
+}
+
+// Lanes is a good number of paths for a block: enough to fill the product's
+// tiles, and fewer where the scratch space would leave the cache.
+func (p *Program[T]) Lanes() int {
+	const cacheBytes, least = 512 << 10, 16
+	size := int(unsafe.Sizeof(T(0)))
+	lanes := 256 / size
+	for perLane := p.Scratch(least, 0) * size / least; lanes > least && lanes*perLane > cacheBytes; {
+		lanes /= 2
+	}
+	return lanes
+}
+
+// Scratch is the number of floats that a machine holds for a run.
+func (p *Program[T]) Scratch(lanes, open int) int { return p.planFor(runSize{lanes, open}).scratch }
+
+// A Machine runs a program in scratch space that it keeps between runs.
+type Machine[T kernel.Float] struct {
+	program *Program[T]
+	plan    *plan[T]
+	scratch []T
+	bases   []unsafe.Pointer // by slot
+	floats  []float64        // one path's numbers for an opaque function
+}
+
+// NewMachine returns a machine for one goroutine.
+func (p *Program[T]) NewMachine() *Machine[T] { return &Machine[T]{program: p} }
+
+// Program returns the program that the machine runs.
+func (m *Machine[T]) Program() *Program[T] { return m.program }
+
+// Run computes the outputs for a block of paths. Buffers may be longer than
+// needed. An output may share its buffer with an input only to accumulate: the
+// input is then used by that output alone, as a term.
+func (m *Machine[T]) Run(lanes int, in, out [][]T) { m.RunOpen(lanes, 0, in, out) }
+
+// RunOpen is Run with the given number of open directions.
+func (m *Machine[T]) RunOpen(lanes, open int, in, out [][]T) {
+	if size := (runSize{lanes, open}); m.plan == nil || m.plan.runSize != size {
+		m.plan = m.program.planFor(size)
+		if len(m.scratch) < m.plan.scratch {
+			m.scratch = kernel.Aligned[T](max(m.plan.scratch, len(m.scratch)*3/2))
+		}
+		m.bases = append(m.bases[:0], m.plan.bases...)
+		m.bases[scratchSlot] = unsafe.Pointer(unsafe.SliceData(m.scratch))
+	}
+	if len(in) != len(m.program.inputs) || len(out) != len(m.program.outputs) {
+		panic(fmt.Sprintf("graph: %d inputs and %d outputs, not %d and %d", len(in), len(out), len(m.program.inputs), len(m.program.outputs)))
+	}
+	m.bind(0, in)
+	m.bind(len(in), out)
+	for i := range m.plan.steps {
+		s := &m.plan.steps[i]
+		if s.opaque != nil {
+			s.opaque(m)
+			continue
+		}
+		s.routine.Run(m.address(s.at[0]), m.address(s.at[1]), m.address(s.at[2]), m.address(s.at[3]))
+	}
+}
+
+func (m *Machine[T]) bind(first int, buffers [][]T) {
+	for i, buffer := range buffers {
+		if need := m.plan.sizes[first+i]; len(buffer) < need {
+			panic(fmt.Sprintf("graph: buffer %d has %d floats, not %d", first+i, len(buffer), need))
+		}
+		m.bases[firstBufferSlot+first+i] = unsafe.Pointer(unsafe.SliceData(buffer))
+	}
+}
+
+func (m *Machine[T]) address(at place) *T {
+	return (*T)(unsafe.Add(m.bases[at.slot], at.offset*int(unsafe.Sizeof(T(0)))))
+}
+
+// Eval computes y on one path. It compiles a program each time.
+func Eval(y Value, inputs []Value, values ...[]float64) []float64 {
+	result := make([]float64, y.Shape().Size(1, 0))
+	Compile[float64](inputs, []Value{y}).NewMachine().Run(1, values, [][]float64{result})
+	return result
+}

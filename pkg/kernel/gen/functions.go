@@ -1,0 +1,105 @@
+package main
+
+import (
+	"math"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+func (t target) mantissaBits() int { return by(t, 23, 52) }
+func (t target) bias() float64     { return by(t, 127.0, 1023.0) }
+func (t target) signBit() uint64   { return 1 << (8*t.size - 1) }
+
+func (t target) neg(x vec) vec { return t.xor(x, t.bits(t.signBit())) }
+func (t target) abs(x vec) vec { return t.and(x, t.bits(t.signBit()-1)) }
+
+// clamp keeps NaN.
+func (t target) clamp(x vec, lo, hi float64) vec {
+	return t.min(t.number(hi), t.max(t.number(lo), x))
+}
+
+// polynomial is Σ coefficient(i)·xⁱ for i < terms, by Horner's rule.
+func (t target) polynomial(x vec, terms int, coefficient func(i int) float64) vec {
+	sum := t.number(coefficient(terms - 1))
+	for i := terms - 2; i >= 0; i-- {
+		sum = t.accumulate(t.number(coefficient(i)), sum, x)
+	}
+	return sum
+}
+
+// round returns n = round(x·factor), and 2ⁿ. Adding 1.5·2^mantissaBits leaves
+// the integer in the low bits, from where a shift moves it to the exponent.
+func (t target) round(x vec, factor float64) (n, power vec) {
+	magic := math.Ldexp(1.5, t.mantissaBits()) + t.bias()
+	shifted := t.accumulate(t.number(magic), x, t.number(factor))
+	return t.sub(shifted, t.number(magic)), t.apply(build.VPSLLD, build.VPSLLQ, shifted, operand.U8(t.mantissaBits()))
+}
+
+// ln 2 in two parts, of which the first times an exponent is exact.
+const (
+	ln2High = 355.0 / 512
+	ln2Low  = math.Ln2 - ln2High
+)
+
+// reduce returns q, n and 2ⁿ with eˣ = 2ⁿ·(1 + q): q = eʳ − 1 by its series, for r = x − n·ln 2.
+func (t target) reduce(x vec) (q, n, power vec) {
+	n, power = t.round(x, math.Log2E)
+	r := t.accumulate(t.accumulate(t.copyOf(x), n, t.number(-ln2High)), n, t.number(-ln2Low))
+	rest := t.polynomial(r, by(t, 6, 12), func(i int) float64 { return 1 / math.Gamma(float64(i+3)) })
+	return t.accumulate(r, t.mul(r, r), rest), n, power
+}
+
+// exp applies 2ⁿ in two halves, so that it overflows and underflows as it should.
+func (t target) exp(x vec) vec {
+	q, n, _ := t.reduce(t.clamp(x, by(t, -104.0, -746.0), by(t, 89.0, 710.0)))
+	half, first := t.round(n, 0.5)
+	_, second := t.round(t.sub(n, half), 1)
+	return t.mul(t.accumulate(first, first, q), second)
+}
+
+// tanh x = e / (e + 2) with e = e²ˣ − 1, which is accurate near 0 too.
+func (t target) tanh(x vec) vec {
+	q, _, power := t.reduce(t.clamp(t.add(x, x), -40, 40))
+	e := t.accumulate(t.sub(power, t.number(1)), power, q)
+	return t.div(e, t.add(e, t.number(2)))
+}
+
+func (t target) sigmoid(x vec) vec {
+	return t.div(t.number(1), t.add(t.exp(t.neg(x)), t.number(1)))
+}
+
+// log1p u = 2·atanh(s) with s = u / (2 + u), by so many terms of its series.
+func (t target) log1p(u vec, terms int) vec {
+	s := t.div(t.add(u, u), t.add(u, t.number(2))) // 2s
+	z := t.mul(s, s)
+	rest := t.polynomial(z, terms, func(i int) float64 { return math.Ldexp(1/float64(2*i+3), -2*(i+1)) })
+	return t.accumulate(s, t.mul(s, z), rest)
+}
+
+// softplus x = max(x, 0) + log1p(e^−|x|).
+func (t target) softplus(x vec) vec {
+	tail := t.log1p(t.exp(t.or(x, t.bits(t.signBit()))), by(t, 6, 15))
+	return t.add(t.max(t.number(0), x), tail)
+}
+
+// log x = n·ln 2 + log1p(m − 1), with x = 2ⁿ·m and √½ ≤ m < √2.
+func (t target) log(x vec) vec {
+	const lift = 54 // brings a subnormal number into the normal range
+	smallest := math.Ldexp(1, 1-int(t.bias()))
+	normal := t.where(x, less, t.number(smallest), t.mul(x, t.number(1<<lift)), x)
+	magic := math.Ldexp(1, t.mantissaBits())
+	offset := t.where(x, less, t.number(smallest), t.number(magic+t.bias()+lift), t.number(magic+t.bias()))
+
+	root := t.bitsOf(math.Sqrt2 / 2)
+	moved := t.addBits(normal, t.bits(t.bitsOf(1)-root))
+	exponent := t.apply(build.VPSRLD, build.VPSRLQ, moved, operand.U8(t.mantissaBits()))
+	n := t.sub(t.or(exponent, t.number(magic)), offset)
+	m := t.addBits(t.and(moved, t.bits(1<<t.mantissaBits()-1)), t.bits(root))
+	y := t.log1p(t.sub(m, t.number(1)), by(t, 4, 10))
+	y = t.accumulate(t.accumulate(y, n, t.number(ln2Low)), n, t.number(ln2High))
+
+	y = t.where(x, less, t.number(math.Inf(1)), y, x)
+	y = t.where(x, equal, t.number(0), t.number(math.Inf(-1)), y)
+	return t.where(x, less, t.number(0), t.number(math.NaN()), y)
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// tiles writes the product's tiles that fit in the registers, in the order of kernel's tile kinds.
+func (t target) tiles() {
+	fmt.Fprintln(&tables, "tiles: [tileKinds][9][9]kernelFunc{")
+	for kind, label := range []string{"Scalar", "Vector", "MaskedScalar", "MaskedVector"} {
+		fmt.Fprintln(&tables, "{")
+		for _, rows := range []int{1, 2, 3, 4, 5, 6, 8} {
+			fmt.Fprintf(&tables, "%d: {", rows)
+			for _, cols := range []int{1, 2, 3, 4, 8} {
+				s := shape{rows: rows, cols: cols, vectors: kind&1 == 1, masked: kind&2 == 2}
+				if rows*cols+min(rows, cols)+1 <= t.width/2 && (cols == 1 || !s.masked) && (cols < 8 || rows == 1) {
+					fmt.Fprintf(&tables, "%d: %s, ", cols, t.writeTile(label, s))
+				}
+			}
+			fmt.Fprintln(&tables, "},")
+		}
+		fmt.Fprintln(&tables, "},")
+	}
+	fmt.Fprintln(&tables, "},")
+}
+
+type shape struct {
+	rows, cols      int
+	vectors, masked bool // a's entries are vectors; only some lanes are in use
+}
+
+func (t target) writeTile(label string, s shape) string {
+	f, name := t.begin(fmt.Sprintf("%s%dx%d", label, s.rows, s.cols),
+		fmt.Sprintf("out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < %d, j < %d.", s.rows, s.cols))
+	if s.masked {
+		f.loadMask()
+	}
+	sums := make([]vec, s.rows*s.cols)
+	for i := range sums {
+		sums[i] = t.fresh()
+	}
+	f.nest(4, false, func(at []operand.Op) {
+		// visit walks the tile's places in the output or in c.
+		visit := func(of int, do func(sum vec, place operand.Mem)) {
+			row := newLadder(f.stride(tileCols, of), s.cols).from(at[of])
+			for i, sum := range sums {
+				if i > 0 && i%s.cols == 0 {
+					row.move(f.stride(tileRows, of))
+				}
+				do(sum, row.rung(i%s.cols))
+			}
+		}
+		build.CMPQ(f.initKind(), operand.U8(1))
+		build.JB(operand.LabelRef("zero"))
+		build.JA(operand.LabelRef("scalar"))
+		visit(c, func(sum vec, place operand.Mem) { f.loadTo(sum, place, s.masked) })
+		build.JMP(operand.LabelRef("ready"))
+		build.Label("scalar")
+		visit(c, func(sum vec, place operand.Mem) { by(t, build.VBROADCASTSS, build.VBROADCASTSD)(place, sum) })
+		build.JMP(operand.LabelRef("ready"))
+		build.Label("zero")
+		for _, sum := range sums {
+			build.VXORPS(sum, sum, sum)
+		}
+		build.Label("ready")
+		f.sum(s, sums, at)
+		visit(out, func(sum vec, place operand.Mem) { f.store(sum, place, s.masked) })
+	})
+	return name
+}
+
+// sum writes the loop over k. The tile's shorter side waits in registers while the longer streams past.
+func (f *frame) sum(s shape, sums []vec, at []operand.Op) {
+	count := inRegister(f.length(tileSum))
+	build.TESTQ(count, count)
+	build.JZ(operand.LabelRef("summed"))
+	left := newLadder(f.stride(tileRows, a), s.rows).from(at[a])
+	right := newLadder(f.stride(tileCols, b), s.cols).from(at[b])
+	leftStep, rightStep := inRegister(f.stride(tileSum, a)), inRegister(f.stride(tileSum, b))
+	build.Label("turn")
+	lefts, rights := make([]vec, s.rows), make([]vec, s.cols)
+	for n := range sums {
+		i, j := n/s.cols, n%s.cols
+		if s.rows < s.cols {
+			i, j = n%s.rows, n/s.rows
+		}
+		if lefts[i] == nil && s.vectors {
+			lefts[i] = f.load(left.rung(i), s.masked)
+		} else if lefts[i] == nil {
+			lefts[i] = f.broadcast(left.rung(i))
+		}
+		if rights[j] == nil {
+			rights[j] = f.load(right.rung(j), s.masked)
+		}
+		f.accumulate(sums[i*s.cols+j], lefts[i], rights[j])
+	}
+	left.move(leftStep)
+	right.move(rightStep)
+	build.DECQ(count)
+	build.JNZ(operand.LabelRef("turn"))
+	build.Label("summed")
+}

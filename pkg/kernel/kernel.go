@@ -1,0 +1,144 @@
+// Package kernel runs loop nests over arrays: element-wise maps, products and
+// transposes. Each has generated AVX2 and AVX-512 forms, chosen at run time,
+// and a portable twin. GODEBUG=cpu.avx512f=off or cpu.all=off turns them off.
+//
+// A nest is planned once, as a Routine, and run many times. Every sum is added
+// in index order, so an element's bits do not depend on the sizes around it.
+package kernel
+
+//go:generate go run -C gen . -out ../simd_amd64.s
+
+import "unsafe"
+
+// Float is a precision that the kernels have.
+type Float interface{ float32 | float64 }
+
+// The operands of a kernel, in the order of Axis.Stride.
+const (
+	Out = iota
+	A
+	B
+	C
+	Operands
+)
+
+// An Axis is one loop of a nest: its length, and how far each operand moves in
+// one turn. A stride of 0 broadcasts an input; in the output, it sums.
+type Axis struct {
+	N      int
+	Stride [Operands]int
+}
+
+// A Routine is a planned loop nest.
+type Routine[T Float] []call
+
+// Run runs the nest from the given first elements. The caller answers for the
+// arrays being as long as the strides reach; an unused operand may be nil.
+func (r Routine[T]) Run(out, a, b, c *T) {
+	given := [Operands]unsafe.Pointer{unsafe.Pointer(out), unsafe.Pointer(a), unsafe.Pointer(b), unsafe.Pointer(c)}
+	for i := range r {
+		k := &r[i]
+		k.run(k.outer, given[k.source[Out]&3], given[k.source[A]&3], given[k.source[B]&3], given[k.source[C]&3], k.offset)
+	}
+}
+
+// loops is what the assembly reads: up to five axes, with strides in bytes.
+// gen/layout.go repeats its layout.
+type loops struct {
+	axis [5]Axis
+	mask int // bytes in use of the last vector
+	init int // how a product starts: fromZero, fromVector or fromScalar
+}
+
+type kernelFunc func(l *loops, out, a, b, c unsafe.Pointer)
+
+// A call is one kernel under the loops that the kernel does not run itself.
+type call struct {
+	kernel kernelFunc
+	source [Operands]uint8 // which of Run's operands the kernel gets in each place
+	offset [Operands]int   // bytes
+	outer  []Axis          // strides in bytes
+	loops
+}
+
+var inOrder = [Operands]uint8{Out, A, B, C}
+
+func (k *call) run(outer []Axis, out, a, b, c unsafe.Pointer, at [Operands]int) {
+	if len(outer) == 0 {
+		k.kernel(&k.loops, unsafe.Add(out, at[Out]), unsafe.Add(a, at[A]), unsafe.Add(b, at[B]), unsafe.Add(c, at[C]))
+		return
+	}
+	for range outer[0].N {
+		k.run(outer[1:], out, a, b, c, at)
+		at = advance(at, outer[0], 1)
+	}
+}
+
+// repeat puts the call under the given loops, outermost first. The kernel runs the last two.
+func (k call) repeat(axes []Axis) call {
+	k.axis[0], k.axis[1] = Axis{N: 1}, Axis{N: 1}
+	axes = Merge(axes)
+	split := max(len(axes)-2, 0)
+	k.outer = axes[:split]
+	copy(k.axis[2-(len(axes)-split):2], axes[split:])
+	return k
+}
+
+// Merge drops the axes of length 1, and joins neighbours that walk through every operand as one.
+func Merge(axes []Axis) []Axis {
+	merged := make([]Axis, 0, len(axes))
+	for _, axis := range axes {
+		switch last := len(merged) - 1; {
+		case axis.N == 1:
+		case last >= 0 && merged[last].Stride == axis.times(axis.N).Stride:
+			merged[last] = Axis{merged[last].N * axis.N, axis.Stride}
+		default:
+			merged = append(merged, axis)
+		}
+	}
+	return merged
+}
+
+// times returns the axis with every stride multiplied by factor.
+func (a Axis) times(factor int) Axis {
+	a.Stride = advance([Operands]int{}, a, factor)
+	return a
+}
+
+// tiles returns the loop over n runs of size turns each.
+func (a Axis) tiles(n, size int) Axis { return Axis{n, a.times(size).Stride} }
+
+func advance(offset [Operands]int, a Axis, turns int) [Operands]int {
+	for i := range offset {
+		offset[i] += turns * a.Stride[i]
+	}
+	return offset
+}
+
+func inBytes[T Float](axes []Axis) []Axis {
+	scaled := make([]Axis, len(axes))
+	for i, axis := range axes {
+		scaled[i] = axis.times(sizeOf[T]())
+	}
+	return scaled
+}
+
+func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+func at[T Float](p unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(p, offset)) }
+
+// Aligned returns n zeros that start on a cache line.
+func Aligned[T Float](n int) []T {
+	const line = 64
+	spare := make([]T, n+line/sizeOf[T]())
+	skip := int(-uintptr(unsafe.Pointer(&spare[0]))%line) / sizeOf[T]()
+	return spare[skip : skip+n : skip+n]
+}
+
+// Convert copies src to dst, changing the precision.
+func Convert[To, From Float](dst []To, src []From) {
+	dst = dst[:len(src)]
+	for i, v := range src {
+		dst[i] = To(v)
+	}
+}

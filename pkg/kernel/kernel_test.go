@@ -1,0 +1,154 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// eachSet runs a test on every instruction set of this processor, in both precisions.
+func eachSet(t *testing.T, single, double func(t *testing.T)) {
+	defer func(old instructionSet) { chosen = old }(chosen)
+	for _, chosen = range usable {
+		t.Run(Name()+"/float32", single)
+		t.Run(Name()+"/float64", double)
+	}
+}
+
+func twin[T Float](plan func() Routine[T]) Routine[T] {
+	defer func(old instructionSet) { chosen = old }(chosen)
+	chosen = portable
+	return plan()
+}
+
+var awkward = []float64{
+	0, math.Copysign(0, -1), 1, -1, math.NaN(), math.Inf(1), math.Inf(-1), 1e-30, -1e-8, 1e-42, 5e-320,
+	88.5, 89, -87, -100, 709.5, 710, -708, -744, 1e30, -1e30, 1e300, 20, -20,
+}
+
+func random[T Float](r *rand.Rand, n int, special bool) []T {
+	values := make([]T, n)
+	for i := range values {
+		values[i] = T(r.NormFloat64())
+		if special {
+			values[i] *= T(math.Exp(2 * r.NormFloat64()))
+			if r.IntN(4) == 0 {
+				values[i] = T(awkward[r.IntN(len(awkward))])
+			}
+		}
+	}
+	return values
+}
+
+// compare runs a routine and its twin on the same output, whose gaps and margins must stay as they are.
+// They may differ by a few roundings of the result, or of floor if that is larger.
+func compare[T Float](t *testing.T, label string, plan func() Routine[T], out []T, in [3][]T, floor func(i int) float64) {
+	t.Helper()
+	const margin = 16
+	want := slices.Clone(out)
+	plan().Run(&out[margin], &in[0][0], &in[1][0], &in[2][0])
+	twin(plan).Run(&want[margin], &in[0][0], &in[1][0], &in[2][0])
+	epsilon, tiny := 0x1p-52, 0x1p-1022
+	if sizeOf[T]() == 4 {
+		epsilon, tiny = 0x1p-23, 0x1p-126
+	}
+	for i := range out {
+		got, want := float64(out[i]), float64(want[i])
+		if got != want && (got == got || want == want) && !(math.Abs(got-want) <= tiny+4*epsilon*max(math.Abs(want), floor(i-margin))) {
+			t.Fatalf("%s: float %d is %g, not %g", label, i-margin, got, want)
+		}
+	}
+}
+
+func TestMapsEqualTheirTwins(t *testing.T) { eachSet(t, testMaps[float32], testMaps[float64]) }
+
+func testMaps[T Float](t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for op := range opCount {
+		for scalars := range 1 << op.Arity() {
+			for _, n := range []int{1, 3, 8, 16, 17, 47, 331} {
+				row := n + 5
+				axes := []Axis{{2, [4]int{4 * row, 0, row, 0}}, {3, [4]int{row, row, 0, row}}, {n, [4]int{1, 1 &^ scalars, 1 &^ (scalars >> 1), 1 &^ (scalars >> 2)}}}
+				// A fused multiply-add does not overflow, or round, where its twin does.
+				fused := op == MulAdd || op == NegMulAdd
+				in := [3][]T{random[T](r, 3*row, !fused), random[T](r, 3*row, !fused), random[T](r, 3*row, true)}
+				in[0][n/2] = T(math.NaN())
+				compare(t, fmt.Sprintf("op %d, scalars %b, n %d", op, scalars, n), func() Routine[T] { return Map[T](op, axes) },
+					random[T](r, 8*row+32, false), in, func(int) float64 { return pick(fused, 10, 0) })
+			}
+		}
+	}
+}
+
+func TestProductsEqualTheirTwins(t *testing.T) {
+	eachSet(t, testProducts[float32], testProducts[float64])
+}
+
+func testProducts[T Float](t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for rows := 1; rows <= 9; rows++ {
+		for cols := 1; cols <= 9; cols++ {
+			for variant := range 12 {
+				lanes, k, second := []int{1, 5, 16, 23, 67}[r.IntN(5)], r.IntN(7), 1+r.IntN(2)
+				vectors, start := variant%2, variant/2%3
+				row := lanes + 3
+				axes := []Axis{
+					{rows, [4]int{cols * row, 14 * row, 0, row}},
+					{cols, [4]int{row, 0, row, 2}},
+					{second, [4]int{0, 7 * row, 70 * row, 0}},
+					{k, [4]int{0, row, 10 * row, 0}},
+				}
+				vector := Axis{lanes, [4]int{1, vectors, 1, start % 2}}
+				in := [3][]T{random[T](r, 140*row, false), random[T](r, 140*row, false), random[T](r, 20*row, false)}
+				if variant >= 6 {
+					in[1][lanes/2] = T(math.NaN())
+				}
+				compare(t, fmt.Sprintf("%v × %v", axes, vector), func() Routine[T] { return Product[T](axes, vector, start > 0) },
+					random[T](r, rows*cols*row+32, false), in, func(int) float64 { return 20 })
+			}
+		}
+	}
+}
+
+func TestProductIsTheMatrixProduct(t *testing.T) {
+	a, b, c, out := []float64{1, 2, 3, 4, 5, 6}, []float64{1, 0, 2, 1, 0, 3}, []float64{10, 20}, make([]float64, 4)
+	axes := []Axis{{2, [4]int{2, 3, 0, 1}}, {3, [4]int{0, 1, 2, 0}}}
+	Product[float64](axes, Axis{2, [4]int{1, 0, 1, 0}}, true).Run(&out[0], &a[0], &b[0], &c[0])
+	if want := []float64{15, 21, 34, 43}; !slices.Equal(out, want) {
+		t.Errorf("got %v, want %v", out, want)
+	}
+}
+
+func TestTranspose(t *testing.T) { eachSet(t, testTranspose[float32], testTranspose[float64]) }
+
+func testTranspose[T Float](t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, rows := range []int{0, 1, 3, 4, 8, 13, 32} {
+		for _, cols := range []int{0, 1, 5, 8, 21, 64} {
+			src, dst := random[T](r, rows*cols, false), make([]T, rows*cols+1)
+			Transpose(dst, src, rows, cols)
+			for n, want := range src {
+				if got := dst[n%cols*rows+n/cols]; got != want || dst[rows*cols] != 0 {
+					t.Fatalf("%d×%d: element %d is %g, not %g", rows, cols, n, got, want)
+				}
+			}
+		}
+	}
+}
+
+// BenchmarkProduct multiplies a square matrix by a block of columns.
+func BenchmarkProduct(b *testing.B) {
+	for _, size := range [][2]int{{32, 16}, {32, 32}, {32, 64}, {32, 96}, {128, 64}} {
+		n, lanes := size[0], size[1]
+		b.Run(fmt.Sprintf("%dx%d", n, lanes), func(b *testing.B) {
+			w, x, y := Aligned[float32](n*n), Aligned[float32](n*lanes), Aligned[float32](n*lanes)
+			routine := Product[float32]([]Axis{{n, [4]int{lanes, n}}, {n, [4]int{0, 1, lanes}}}, Axis{lanes, [4]int{1, 0, 1}}, false)
+			for b.Loop() {
+				routine.Run(&y[0], &w[0], &x[0], nil)
+			}
+			b.ReportMetric(float64(n*n*lanes*b.N)/b.Elapsed().Seconds()/1e9, "Gmadd/s")
+		})
+	}
+}

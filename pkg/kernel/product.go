@@ -1,0 +1,214 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
+
+// A tile keeps rows × columns vectors of the output in registers. Its entries
+// of b are vectors; its entries of a are scalars or vectors.
+const (
+	scalarTile = iota
+	vectorTile
+	maskedScalarTile
+	maskedVectorTile
+	tileKinds
+)
+
+// How a tile's sums start.
+const (
+	fromZero = iota
+	fromVector
+	fromScalar
+)
+
+// The places of a tile's axes in loops, after the two outer loops.
+const (
+	tileRows = 2 + iota
+	tileCols
+	tileSum
+)
+
+// Product plans out = c + Σ a·b, the sum running over the axes on which the
+// output has stride 0; without start, c is left out. Along vector, the axis
+// that the SIMD lanes take, the output has stride 1 and each input 0 or 1.
+// The output may be c, element for element.
+func Product[T Float](axes []Axis, vector Axis, start bool) Routine[T] {
+	p := productPlan[T]{source: inOrder}
+	axes = inBytes[T](append(slices.Clip(axes), vector))
+	if vector.Stride[B] == 0 {
+		p.source[A], p.source[B] = B, A
+		for i := range axes {
+			stride := &axes[i].Stride
+			stride[A], stride[B] = stride[B], stride[A]
+		}
+	}
+	p.vector, axes = axes[len(axes)-1], axes[:len(axes)-1]
+	var kept, summed []Axis
+	for _, axis := range Merge(axes) {
+		if axis.Stride[Out] == 0 {
+			summed = append(summed, axis)
+		} else {
+			kept = append(kept, axis)
+		}
+	}
+	if isEmpty(kept) || vector.N == 0 {
+		return nil
+	}
+	if p.sum = (Axis{N: 1}); isEmpty(summed) {
+		p.sum, summed = Axis{}, nil
+	} else if last := len(summed) - 1; last >= 0 {
+		p.sum, summed = summed[last], summed[:last]
+	}
+	p.start = start
+	routine := p.cover(nil, kept)
+
+	// A tile sums one axis. Further ones are loops that add to the output.
+	p.start, p.source[C] = true, Out
+	p.vector.Stride[C] = p.vector.Stride[Out]
+	for i := range kept {
+		kept[i].Stride[C] = kept[i].Stride[Out]
+	}
+	for i, axis := range slices.Backward(summed) {
+		p.offset = axis.Stride
+		routine = append(routine, p.cover(append([]Axis{{axis.N - 1, axis.Stride}}, summed[i+1:]...), kept)...)
+	}
+	return routine
+}
+
+type productPlan[T Float] struct {
+	source      [Operands]uint8
+	offset      [Operands]int
+	vector, sum Axis
+	start       bool
+}
+
+// cover plans the whole vectors, then the part of one that is left.
+func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
+	k := call{source: p.source, offset: p.offset}
+	k.axis[tileSum] = p.sum
+	if p.start {
+		k.init = fromVector
+		if p.vector.Stride[C] == 0 {
+			k.init = fromScalar
+		}
+	}
+	kernels := current[T]()
+	if kernels.width == 0 {
+		k.kernel, k.axis[tileCols] = portableProduct[T], p.vector
+		return Routine[T]{k.repeat(slices.Concat(outer, kept))}
+	}
+	kind, lanes := scalarTile, kernels.width/sizeOf[T]()
+	if p.vector.Stride[A] != 0 {
+		kind = vectorTile
+	}
+	whole := p.vector.N / lanes
+	routine := tile(k, &kernels.tiles[kind], outer, append(slices.Clone(kept), p.vector.tiles(whole, lanes)))
+	if k.mask = p.vector.N % lanes * sizeOf[T](); k.mask > 0 {
+		k.offset = advance(k.offset, p.vector, whole*lanes)
+		routine = append(routine, tile(k, &kernels.tiles[kind+maskedScalarTile], outer, slices.Clone(kept))...)
+	}
+	return routine
+}
+
+// tile covers the axes with tiles. Rows share their b, and columns their a.
+func tile(k call, kernels *[9][9]kernelFunc, outer, axes []Axis) (calls []call) {
+	if isEmpty(axes) {
+		return nil
+	}
+	rows, axes := takeLongest(axes, B)
+	cols, axes := takeLongest(axes, A)
+	k.axis[tileRows], k.axis[tileCols] = rows, cols
+	height, width := bestTile(kernels, rows.N, cols.N)
+	for _, j := range strips(cols.N, width, func(n int) bool { return kernels[height][n] != nil }) {
+		for _, i := range strips(rows.N, height, func(n int) bool { return kernels[n][j.size] != nil }) {
+			piece := k
+			piece.kernel = kernels[i.size][j.size]
+			piece.offset = advance(advance(k.offset, rows, i.from), cols, j.from)
+			calls = append(calls, piece.repeat(slices.Concat(outer, axes, []Axis{cols.tiles(j.n, j.size), rows.tiles(i.n, i.size)})))
+		}
+	}
+	return calls
+}
+
+// takeLongest removes the longest axis along which the operand stands still.
+func takeLongest(axes []Axis, operand int) (Axis, []Axis) {
+	longest, found := Axis{N: 1}, -1
+	for i, axis := range axes {
+		if axis.Stride[operand] == 0 && axis.N > longest.N {
+			longest, found = axis, i
+		}
+	}
+	if found < 0 {
+		return longest, axes
+	}
+	return longest, slices.Delete(axes, found, found+1)
+}
+
+type strip struct {
+	run
+	size int
+}
+
+// strips cuts 0..n into runs of tiles, of the given size and then of smaller ones that exist.
+func strips(n, size int, exists func(size int) bool) (all []strip) {
+	for from := 0; from < n; size-- {
+		if count := (n - from) / size; count > 0 && exists(size) {
+			all = append(all, strip{run{from, count}, size})
+			from += count * size
+		}
+	}
+	return all
+}
+
+// bestTile picks the tile that covers rows × cols in the fewest cycles. A turn
+// of the sum is bound by its multiply-adds, by its loads, or by their latency.
+func bestTile(kernels *[9][9]kernelFunc, rows, cols int) (height, width int) {
+	cycles := func(h, w int) float64 {
+		if h == 0 || w == 0 {
+			return 0
+		}
+		return float64(max(h*w, h+w, 8)) + 0.3*float64(h+w)
+	}
+	best := math.Inf(1)
+	for h := 1; h <= min(rows, 8); h++ {
+		for w := 1; w <= min(cols, 8) && kernels[h][1] != nil; w++ {
+			down, across := float64(rows/h), float64(cols/w)
+			cost := down*(across*cycles(h, w)+cycles(h, cols%w)) + across*cycles(rows%h, w) + cycles(rows%h, cols%w)
+			if kernels[h][w] != nil && cost < best {
+				best, height, width = cost, h, w
+			}
+		}
+	}
+	return height, width
+}
+
+// portableProduct is the twin of the tiles: one row of the output at a time.
+func portableProduct[T Float](l *loops, out, a, b, c unsafe.Pointer) {
+	vector, sum := l.axis[tileCols], l.axis[tileSum]
+	l.each(func(from [Operands]int) {
+		row := unsafe.Slice(at[T](out, from[Out]), vector.N)
+		if l.init == fromZero {
+			clear(row)
+		} else {
+			for i := range row {
+				row[i] = *at[T](c, from[C]+i*vector.Stride[C])
+			}
+		}
+		for k := range sum.N {
+			left := at[T](a, from[A]+k*sum.Stride[A])
+			right := unsafe.Slice(at[T](b, from[B]+k*sum.Stride[B]), len(row))
+			if vector.Stride[A] == 0 {
+				factor := *left
+				for i := range row {
+					row[i] += factor * right[i]
+				}
+				continue
+			}
+			for i, factor := range unsafe.Slice(left, len(row)) {
+				row[i] += factor * right[i]
+			}
+		}
+	})
+}
