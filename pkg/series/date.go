@@ -215,13 +215,15 @@ func (d date) at(order string, near int) (time.Time, bool) {
 	return t.Add(d.clock), t.Day() == day && int(t.Month()) == month && year > 0 && year < 10000
 }
 
+const zonelessTime = "2006-01-02T15:04:05.999999999"
+
 // label writes a time in ISO 8601, as a bare date unless withClock.
 func (d date) label(t time.Time, withClock bool) string {
 	switch {
 	case !withClock:
 		return t.Format(time.DateOnly)
 	case d.zone == nil:
-		return t.Format("2006-01-02T15:04:05.999999999")
+		return t.Format(zonelessTime)
 	}
 	return t.Format(time.RFC3339Nano)
 }

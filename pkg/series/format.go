@@ -88,7 +88,10 @@ func quoteAll(texts []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// errorAt is an error at a line of a file.
+// errorAt is an error at a line of a file; line 0 is an Arrow file's schema.
 func errorAt(name string, line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", name, line, fmt.Errorf(format, args...))
+	if line > 0 {
+		name = fmt.Sprint(name, ":", line)
+	}
+	return fmt.Errorf("%s: %w", name, fmt.Errorf(format, args...))
 }

@@ -110,7 +110,7 @@ func matrixRecords(lines []string) (records []record, separator string) {
 		indexed = records[0].cells[0] == "" && len(records[0].cells) == width
 		records = records[1:]
 	}
-	if width > 1 && (indexed || !slices.ContainsFunc(records, func(r record) bool { return isNumber(r.cells[0]) })) {
+	if width > 1 && (indexed || !slices.ContainsFunc(records, func(r record) bool { return isNumber(r.cells[0]) || isMissing(r.cells[0]) })) {
 		for i := range records {
 			records[i].cells = records[i].cells[1:]
 		}

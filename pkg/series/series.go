@@ -51,6 +51,7 @@ func Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	records, err := s.all()
 	if err != nil {
 		return nil, err

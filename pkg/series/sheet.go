@@ -21,10 +21,11 @@ type sheet struct {
 	format  Format
 	header  header
 	cells   func() (line int, cells []string, err error)
+	close   func()
 	time    int  // the date column, or -1
 	trusted bool // its name says that it holds dates
 	started bool // the first row of data has been seen
-	skipped int  // rows before that
+	skipped int  // rows that were not data
 }
 
 // A record is a row of data as text.
@@ -58,7 +59,7 @@ func newSheet(name string, f Format, h header, cells func() (int, []string, erro
 		f.Decimal = "" // it described a file of another kind
 	}
 	f.Separator = h.separator
-	return &sheet{name: name, format: f, header: h, cells: cells, time: h.time, trusted: h.time >= 0}, nil
+	return &sheet{name: name, format: f, header: h, cells: cells, close: func() {}, time: h.time, trusted: h.time >= 0}, nil
 }
 
 // next returns the next row of data, passing over units, metadata and notes.
@@ -127,8 +128,8 @@ func (s *sheet) classify(r *record, cells []string) (isData bool, err error) {
 	if s.time >= 0 {
 		r.stamp = cellAt(cells, s.time)
 		r.date, isData = scanDate(r.stamp, s.trusted)
-		mistyped := r.stamp != "" && isDigit(r.stamp[0]) && len(cells) > 1 && !s.started
-		if !isData && slices.ContainsFunc(r.cells, isNumber) && (s.started || mistyped || r.stamp == "" || s.skipped >= maxMetadata) {
+		isMetadata := !s.started && s.skipped < maxMetadata && r.stamp != "" && !strings.ContainsAny(r.stamp, "0123456789")
+		if !isData && !isMetadata && slices.ContainsFunc(r.cells, isNumber) {
 			return false, s.notADate(r.stamp)
 		}
 	} else {

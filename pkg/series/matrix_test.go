@@ -1,0 +1,46 @@
+package series
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestMatrixSavedManyWays(t *testing.T) {
+	for _, text := range []string{
+		"1.5,-2\n3,4\n",
+		"\uFEFF1.5, -2,\r\n\r\n\"3\",4,\r\n,,\r\n",
+		"1,5;-2\n3;4",
+		"sep=;\n1,5;-2\n3;4",
+		"1.5\t-2\r3\t4\r",
+		"# from numpy 2\n 1.5e+00  -2\n3 4\n",
+		"Loadings\n\nlevel,slope\n1.5,-2\n3,4\n",
+		",0,1\n0,1.5,-2\n1,3,4\n",
+		"\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",3,4\n",
+		"tenor,level,slope\n3 Mo,1.5,-2\n6 Mo,3,4\n",
+		"```\n1.5,-2\n3,4\n```\n",
+	} {
+		matrix, err := readMatrix(strings.NewReader(text), "A.csv")
+		if err != nil || fmt.Sprint(matrix) != "[[1.5 -2] [3 4]]" {
+			t.Errorf("%q: %v, %v", text, matrix, err)
+		}
+	}
+}
+
+func TestMatrixRefusals(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                 "A.csv: no numbers found",
+		"a,b\n":            "A.csv: no numbers found",
+		"1,2\n3\n":         "A.csv:2: the row has 1 cells but line 1 has 2",
+		"1,,2\n3,4,5\n":    `A.csv:1: number 2: "" is not a number`,
+		",1.5\n3,4\n":      `A.csv:1: number 1: "" is not a number`,
+		"x1,2\n3,4\n":      `A.csv:1: number 1: "x1" is not a number`,
+		"4..1\n3\n":        `A.csv:1: number 1: "4..1" is not a number`,
+		"NaN,1\nNaN,2\n":   `A.csv:1: number 1: "NaN" is not a number`,
+		"1,2\nTotal,3\n":   `A.csv:2: number 1: "Total" is not a number`,
+		"1.234;2\n3;4.567": "may have decimals or thousands",
+	} {
+		_, err := readMatrix(strings.NewReader(text), "A.csv")
+		wantError(t, err, want)
+	}
+}
