@@ -1,0 +1,164 @@
+// Package formula turns the text of a formula into a graph expression.
+//
+// Values are numbers and vectors, and a number broadcasts. The operators
+// + - * / ^ work element by element, except that a matrix times a vector is the
+// matrix product. A formula can name only what its Scope holds.
+package formula
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// Limits on one formula.
+const (
+	MaxLength   = 50_000    // bytes of text
+	MaxNesting  = 100       // brackets open at once
+	MaxElements = 1_000_000 // elements of a vector
+	MaxProducts = 64        // matrices combined before they meet a vector
+)
+
+// A Term is what a name stands for: a number, a vector or a matrix.
+type Term struct {
+	value  graph.Value
+	number bool
+	names  []string // of a vector's elements; may be nil
+	matrix *linear
+}
+
+// Number is the term for a value of one element.
+func Number(v graph.Value) Term { return Term{value: v, number: true} }
+
+// Vector is the term for v, whose elements may have names.
+func Vector(v graph.Value, names ...string) Term { return Term{value: v, names: names} }
+
+// shape describes the term in a message.
+func (t Term) shape() string {
+	switch {
+	case t.matrix != nil:
+		return fmt.Sprintf("is %d×%d", t.matrix.rows, t.matrix.cols)
+	case t.number:
+		return "is a number"
+	case t.value.Len() == 1:
+		return "has 1 element"
+	}
+	return fmt.Sprintf("has %d elements", t.value.Len())
+}
+
+// A Scope holds the names that a formula may use.
+type Scope map[string]Term
+
+// With returns a copy of the scope in which name stands for term.
+func (s Scope) With(name string, term Term) Scope {
+	wider := Scope{}
+	maps.Copy(wider, s)
+	wider[name] = term
+	return wider
+}
+
+// Compile returns the expression that text stands for. Its errors are of type *Error.
+func Compile(text string, scope Scope) (graph.Value, error) {
+	root, err := parse(text)
+	if err != nil {
+		return graph.Value{}, err
+	}
+	c := compiler{text: text, scope: scope}
+	term, err := c.vector(root)
+	return term.value, err
+}
+
+// A compiler walks the syntax tree of one formula.
+type compiler struct {
+	text  string
+	scope Scope
+}
+
+func (c compiler) errorAt(node ast.Node, format string, args ...any) error {
+	return &Error{Text: c.text, At: node.Location().From, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c compiler) term(node ast.Node) (Term, error) {
+	switch n := node.(type) {
+	case *ast.IntegerNode:
+		return Number(graph.Const(float64(n.Value))), nil
+	case *ast.FloatNode:
+		return Number(graph.Const(n.Value)), nil
+	case *ast.IdentifierNode:
+		return c.name(n)
+	case *ast.UnaryNode:
+		return c.sign(n)
+	case *ast.BinaryNode:
+		return c.binary(n)
+	case *ast.BuiltinNode:
+		return c.call(n, n.Name, n.Arguments)
+	case *ast.CallNode:
+		return c.call(n, n.Callee.String(), n.Arguments)
+	case *ast.ArrayNode:
+		return c.join(n)
+	case *ast.MemberNode:
+		return c.element(n)
+	case *ast.SliceNode:
+		return c.slice(n)
+	case *ast.VariableDeclaratorNode:
+		value, err := c.term(n.Value)
+		if err != nil {
+			return Term{}, err
+		}
+		return compiler{c.text, c.scope.With(n.Name, value)}.term(n.Expr)
+	case *ast.SequenceNode:
+		return Term{}, c.errorAt(n, `this value is never used; only "let name = value" may stand before a ";"`)
+	}
+	return Term{}, c.errorAt(node, "%s is not a number or a vector", quote(node))
+}
+
+// vector compiles a node that may not be a matrix.
+func (c compiler) vector(node ast.Node) (Term, error) {
+	term, err := c.term(node)
+	if err == nil && term.matrix != nil {
+		err = c.errorAt(node, "%s %s, but a number or vector belongs here; multiply the matrix by a vector", quote(node), term.shape())
+	}
+	return term, err
+}
+
+func (c compiler) name(n *ast.IdentifierNode) (Term, error) {
+	term, ok := c.scope[n.Value]
+	if !ok {
+		return Term{}, c.errorAt(n, "%s is not defined; the names here are %s", n.Value, list(slices.Sorted(maps.Keys(c.scope))))
+	}
+	return term, nil
+}
+
+// join compiles [a, b, ...], the elements of its parts in order.
+func (c compiler) join(n *ast.ArrayNode) (Term, error) {
+	parts, size := make([]graph.Value, len(n.Nodes)), 0
+	for i, node := range n.Nodes {
+		if _, nested := node.(*ast.ArrayNode); nested {
+			return Term{}, c.errorAt(node, "a matrix can't be written in a formula; make it a constant")
+		}
+		part, err := c.vector(node)
+		if err != nil {
+			return Term{}, err
+		}
+		parts[i] = part.value
+		size += part.value.Len()
+	}
+	if size == 0 || size > MaxElements {
+		return Term{}, c.errorAt(n, "this vector has %d elements; it may have 1 to %d", size, MaxElements)
+	}
+	return Vector(graph.Concat(parts...)), nil
+}
+
+// list joins names for a message, and cuts a long list short.
+func list(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + ", ..."
+	}
+	return strings.Join(names, ", ")
+}

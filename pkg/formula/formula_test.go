@@ -1,0 +1,184 @@
+package formula
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// x and xi have three elements each.
+var (
+	x, xi, now = graph.Input(3), graph.Input(3), graph.Shared(1)
+	leaves     = []graph.Value{x, xi, now}
+	scope      = Scope{
+		"x":  Vector(x, "level", "slope", "curvature"),
+		"xi": Vector(xi),
+		"t":  Number(now),
+		"A":  Matrix(graph.ConstMatrix(mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6}))),
+		"Q":  Matrix(graph.ConstMatrix(mat.NewDense(3, 3, []float64{0, 1, 0, 0, 0, 0.5, -1, 0, 0.25}))),
+		"λ":  Number(graph.Const(10)),
+	}
+)
+
+func TestValues(t *testing.T) {
+	for text, want := range map[string][]float64{
+		"1 + 2*3":                         {7},
+		"1/2":                             {0.5},
+		"010 + .5 + 1e-1":                 {10.6},
+		"-x^2":                            {-1, -4, -9},
+		"2^3^2":                           {512},
+		"2^-1 + 2**2":                     {4.5},
+		"(-x)^3":                          {-1, -8, -27},
+		"x - xi - 1":                      {1, 1, -2},
+		"λ*t / x":                         {5, 2.5, 5.0 / 3},
+		"A*x":                             {14, 32},
+		"-A*x":                            {-14, -32},
+		"2*A*x":                           {28, 64},
+		"A/2*x":                           {7, 16},
+		"A*x^2":                           {36, 78},
+		"transpose(A)*[1, -1]":            {-3, -3, -3},
+		"transpose(A)*A*x":                {142, 188, 234},
+		"transpose(A*Q)*[1, 0]":           {-3, 1, 1.75},
+		"(A - t*A)*x":                     {7, 16},
+		"x[0] + x[2]":                     {4},
+		"[x[1:3], x[:1], xi[2:]]":         {2, 3, 1, 4},
+		`[x["slope"], x[' Level']]`:       {2, 1},
+		"(A*x)[1]":                        {32},
+		"let v = A*x;\n let v = v/2; v*v": {49, 256},
+		"(let x = 1; x) + x":              {2, 3, 4},
+		"[sum(x), mean(x), dot(x, xi)]":   {6, 2, 11},
+		"dot(2, x)":                       {12},
+		"[min(x, 2), max(0, xi)]":         {1, 2, 2, 0, 0, 4},
+		"sqrt(abs(xi))":                   {1, 0, 2},
+		"log(exp(x))":                     {1, 2, 3},
+		"[sin(t), cos(t), tanh(t)]":       {math.Sin(0.5), math.Cos(0.5), math.Tanh(0.5)},
+		"sigmoid(1000*xi)":                {0, 0.5, 1},
+		"softplus(1000*xi)":               {0, math.Ln2, 4000},
+		"logsumexp([1000, 1000*x[0]])":    {1000 + math.Ln2},
+	} {
+		v, err := Compile(text, scope)
+		if err != nil {
+			t.Errorf("%s: %v", text, err)
+			continue
+		}
+		got := graph.Eval(v, leaves, []float64{1, 2, 3}, []float64{-1, 0, 4}, []float64{0.5})
+		if !floats.EqualApprox(got, want, 1e-13) {
+			t.Errorf("%s = %v, want %v", text, got, want)
+		}
+	}
+}
+
+var faults = map[string]string{
+	"":                  "empty",
+	"x +":               "unexpected end of the formula",
+	"sum(x":             "unexpected end of the formula",
+	"2 x":               "unexpected",
+	"x // 2":            `no "//"`,
+	"x /* 2 */ + 1":     `no "//" or "/*"`,
+	"x % 2":             `no "%"`,
+	"x > 0 ? x : 0":     `no ">"`,
+	"x | sum()":         `no "|"`,
+	"x.level":           `no "."`,
+	"x; xi":             "never used",
+	`"text"`:            "not a number",
+	"y":                 "y is not defined; the names here are A, Q, t, x, xi",
+	`readFile("a")`:     "not a function",
+	"len(x)":            "not a function",
+	"max(x)":            "two arguments",
+	"sum(x, 2)":         "one argument",
+	"x + A*x":           "x has 3 elements but A * x has 2 elements",
+	"dot(x, [1, 2])":    "x has 3 elements but [1, 2] has 2 elements",
+	"transpose(A)*x":    "is 3×2 but x has 3 elements; set decision.size = 2",
+	"x*Q":               "as in A*x",
+	"A + 1":             "A is 2×3 but 1 is a number",
+	"A*A":               "A is 2×3 but A is 2×3",
+	"sum(A)":            "a number or vector belongs here",
+	"A":                 "a number or vector belongs here",
+	"transpose(x)":      "takes a matrix",
+	"[[1, 2], [3, 4]]":  "make it a constant",
+	"[]":                "0 elements",
+	"x[3]":              "from 0 to 2",
+	"x[-1]":             "from 0 to 2",
+	"x[0.5]":            "whole number",
+	"x[1:4]":            "from 0 to 3",
+	"x[2:2]":            "empty",
+	`x["height"]`:       "it has level, slope, curvature",
+	`xi["level"]`:       "have no names",
+	"1e999":             "out of range",
+	"let y = 1; z":      "z is not defined",
+	"(let y = 1; y)+ y": "y is not defined",
+}
+
+func TestFaults(t *testing.T) {
+	for text, want := range faults {
+		_, err := Compile(text, scope)
+		if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for want, text := range map[string]string{
+		"the limit is":      strings.Repeat("x+", MaxLength) + "x",
+		"nest more than":    strings.Repeat("(", MaxNesting+1) + "x" + strings.Repeat(")", MaxNesting+1),
+		"it may have 1 to":  strings.Repeat("let x = [x, x];", 60) + "x",
+		"are combined; mak": strings.Repeat("let Q = Q*Q;", 60) + "Q*x",
+	} {
+		if _, err := Compile(text, scope); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	v, err := Compile(strings.Repeat("x[0] + ", 4999)+"x[0]", scope)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := graph.Eval(graph.Gradient(v, x), leaves[:1], []float64{1, 2, 3}); got[0] != 5000 {
+		t.Errorf("the gradient of a long sum is %v", got)
+	}
+}
+
+func TestErrorPointsAtThePlace(t *testing.T) {
+	_, err := Compile("λ * sum(A*x\n- xi)", scope)
+	want := `A * x has 2 elements but xi has 3 elements; the sizes must agree
+    λ * sum(A*x - xi)
+                ^`
+	if err == nil || err.Error() != want {
+		t.Errorf("got\n%v\nwant\n%s", err, want)
+	}
+}
+
+func TestIsName(t *testing.T) {
+	for name, want := range map[string]bool{"A": true, "mean": true, "σ_2": true, "a b": false, "2a": false, "a-b": false, "let": false, "true": false, "(a)": false} {
+		if IsName(name) != want {
+			t.Errorf("IsName(%q) is not %v", name, want)
+		}
+	}
+}
+
+// A formula that compiles can be evaluated and differentiated twice.
+func FuzzCompile(f *testing.F) {
+	for text := range faults {
+		f.Add(text)
+	}
+	f.Add(`let v = transpose(2*A*Q)*[x["level"], t]; logsumexp(v^2 / max(xi, 1)) - dot(x[1:], -A*x)`)
+	f.Fuzz(func(t *testing.T, text string) {
+		v, err := Compile(text, scope)
+		if err != nil {
+			if _, ok := errors.AsType[*Error](err); !ok || strings.Count(err.Error(), "\n") < 2 {
+				t.Fatalf("an error with no place: %v", err)
+			}
+			return
+		}
+		hessian := graph.Jacobian(graph.Gradient(v.Sum(), x), x).Flat()
+		if got := graph.Eval(hessian, leaves, []float64{1, 2, 3}, []float64{-1, 0, 4}, []float64{0.5}); len(got) != 9 {
+			t.Fatalf("the Hessian has %d entries", len(got))
+		}
+	})
+}

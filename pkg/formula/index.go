@@ -1,0 +1,72 @@
+package formula
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+)
+
+// element compiles v[i] and v["name"].
+func (c compiler) element(n *ast.MemberNode) (Term, error) {
+	v, err := c.vector(n.Node)
+	if err != nil {
+		return Term{}, err
+	}
+	var i int
+	if name, ok := n.Property.(*ast.StringNode); ok {
+		i, err = c.named(n.Node, v, name)
+	} else {
+		i, err = c.index(n.Node, v, n.Property, v.value.Len()-1)
+	}
+	if err != nil {
+		return Term{}, err
+	}
+	return Number(v.value.Slice(i, i+1)), nil
+}
+
+// slice compiles v[from:to], which leaves element to out.
+func (c compiler) slice(n *ast.SliceNode) (Term, error) {
+	v, err := c.vector(n.Node)
+	if err != nil {
+		return Term{}, err
+	}
+	ends := [2]int{0, v.value.Len()}
+	for i, node := range []ast.Node{n.From, n.To} {
+		if node == nil {
+			continue
+		}
+		if ends[i], err = c.index(n.Node, v, node, v.value.Len()); err != nil {
+			return Term{}, err
+		}
+	}
+	if ends[0] >= ends[1] {
+		return Term{}, c.errorAt(n, "the slice %d:%d is empty; its end is not included", ends[0], ends[1])
+	}
+	return Vector(v.value.Slice(ends[0], ends[1])), nil
+}
+
+func (c compiler) index(owner ast.Node, v Term, node ast.Node, last int) (int, error) {
+	i, ok := node.(*ast.IntegerNode)
+	if !ok || i.Value > last {
+		return 0, c.errorAt(node, "%s %s, so the index here is a whole number from 0 to %d", quote(owner), v.shape(), last)
+	}
+	return i.Value, nil
+}
+
+// named finds an element by its exact name or, failing that, whatever its case and outer spaces.
+func (c compiler) named(owner ast.Node, v Term, name *ast.StringNode) (int, error) {
+	if len(v.names) == 0 {
+		return 0, c.errorAt(name, "the elements of %s have no names; use an index from 0", quote(owner))
+	}
+	i := slices.Index(v.names, name.Value)
+	if i < 0 {
+		i = slices.IndexFunc(v.names, func(s string) bool {
+			return strings.EqualFold(strings.TrimSpace(s), strings.TrimSpace(name.Value))
+		})
+	}
+	if i < 0 {
+		return 0, c.errorAt(name, "%s has no element %q; it has %s", quote(owner), name.Value, list(v.names))
+	}
+	return i, nil
+}

@@ -1,0 +1,106 @@
+package formula
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/parser/lexer"
+)
+
+// An Error is a fault at one place in a formula.
+type Error struct {
+	Text    string // the formula
+	At      int    // the place, in characters from its start
+	Message string
+}
+
+// Error gives the message, then the text around the place with a mark under it.
+func (e *Error) Error() string {
+	const reach = 60
+	text := []rune(strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, e.Text))
+	at := min(max(e.At, 0), len(text))
+	from, to := max(at-reach, 0), min(at+reach, len(text))
+	return fmt.Sprintf("%s\n    %s\n    %*s", e.Message, string(text[from:to]), at-from+1, "^")
+}
+
+// IsName reports whether a formula can refer to something called name.
+func IsName(name string) bool {
+	node, err := parse(name)
+	identifier, ok := node.(*ast.IdentifierNode)
+	return err == nil && ok && identifier.Value == name
+}
+
+func parse(text string) (ast.Node, error) {
+	if len(text) > MaxLength {
+		return nil, &Error{text, 0, fmt.Sprintf("the formula is %d bytes long, and the limit is %d; move its numbers into constants", len(text), MaxLength)}
+	}
+	if strings.TrimSpace(text) == "" {
+		return nil, &Error{text, 0, "the formula is empty"}
+	}
+	var tree *parser.Tree
+	err := checkTokens(text)
+	if err == nil {
+		tree, err = parser.ParseWithConfig(text, &conf.Config{})
+	}
+	if syntax, ok := errors.AsType[*file.Error](err); ok {
+		return nil, &Error{text, syntax.From, strings.Replace(syntax.Message, "token EOF", "end of the formula", 1)}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return tree.Node, nil
+}
+
+// checkTokens refuses what the parser's language has and ours lacks. That
+// includes its comments, which would turn x // 2 into x.
+func checkTokens(text string) error {
+	tokens, err := lexer.Lex(file.NewSource(text))
+	if err != nil {
+		return err
+	}
+	runes, end, depth := []rune(text), 0, 0
+	for _, token := range tokens {
+		if token.Is(lexer.EOF) {
+			token.From, token.To = len(runes), len(runes)
+		}
+		for ; end < min(token.From, len(runes)); end++ {
+			if runes[end] == '/' {
+				return &Error{text, end, `formulas have no "//" or "/*"; divide with "/"`}
+			}
+		}
+		end = token.To
+		switch {
+		case token.Is(lexer.Bracket, "(", "["):
+			if depth++; depth > MaxNesting {
+				return &Error{text, token.From, fmt.Sprintf("brackets nest more than %d deep; name the parts with let", MaxNesting)}
+			}
+		case token.Is(lexer.Bracket, ")", "]"):
+			depth--
+		case token.Is(lexer.Operator, "+", "-", "*", "/", "^", "**", ",", ":", ";", "=", "let"):
+		case token.Is(lexer.Operator), token.Is(lexer.Bracket):
+			return &Error{text, token.From, fmt.Sprintf("formulas have no %q; the operators are + - * / ^", token.Value)}
+		}
+	}
+	return nil
+}
+
+// quote gives a part of a formula for a message.
+func quote(node ast.Node) string {
+	const most = 40
+	text := []rune(node.String())
+	if len(text) > most {
+		return string(text[:most]) + "..."
+	}
+	return string(text)
+}

@@ -1,0 +1,89 @@
+package problem
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+func (p *Problem) setDecision() error {
+	d := p.Spec.Decision
+	p.D, p.Names, p.Simplex, p.L1 = d.Size, d.Names, d.Simplex, d.L1
+	if d.Names != nil {
+		if err := checkNames("decision.names", d.Names); err != nil {
+			return err
+		}
+		if p.D = len(d.Names); d.Size != 0 && d.Size != p.D {
+			return wrong("decision.size", "is %d but there are %d names; give one of the two keys", d.Size, p.D)
+		}
+	}
+	if err := checkCount("decision.size", p.D, MaxSize); err != nil {
+		return err
+	}
+	if !(p.L1 >= 0) || math.IsInf(p.L1, 0) {
+		return wrong("decision.l1", "is %v; the weight must be finite, and 0 or more", p.L1)
+	}
+	size := sizer{n: p.D, reason: fmt.Sprintf("x has %d elements", p.D)}
+	p.Start = size.vector("decision.start", d.Start)
+	p.Lower = bound(size.vector("decision.lower", d.Lower), math.Inf(-1))
+	p.Upper = bound(size.vector("decision.upper", d.Upper), math.Inf(1))
+	if size.err != nil {
+		return size.err
+	}
+	return p.checkFeasible()
+}
+
+// bound drops limits that bind nothing.
+func bound(limits []float64, none float64) []float64 {
+	if slices.ContainsFunc(limits, func(v float64) bool { return v != none }) {
+		return limits
+	}
+	return nil
+}
+
+func (p *Problem) checkFeasible() error {
+	const rounding = 1e-12
+	var least, most float64 // of Σx
+	for i := range p.D {
+		lower, upper := math.Inf(-1), math.Inf(1)
+		if p.Simplex {
+			lower = 0
+		}
+		if p.Lower != nil {
+			if p.Lower[i] < lower {
+				return wrong("decision.lower", "is %v, but x is never negative on the simplex; give 0 or more", p.Lower[i])
+			}
+			lower = p.Lower[i]
+		}
+		if p.Upper != nil {
+			upper = p.Upper[i]
+		}
+		if !(upper-lower >= 0) {
+			return errorAt("decision.upper", "no x[%d] lies between %v and %v; lower may not exceed upper", i, lower, upper)
+		}
+		least, most = least+lower, most+upper
+	}
+	switch {
+	case p.Simplex && least > 1+rounding:
+		return wrong("decision.lower", "sums to %.6g, but x sums to 1 on the simplex; lower the bounds", least)
+	case p.Simplex && most < 1-rounding:
+		return wrong("decision.upper", "sums to %.6g, but x sums to 1 on the simplex; raise the bounds", most)
+	}
+	return nil
+}
+
+func checkNames(key string, names []string) error {
+	if len(names) == 0 || len(names) > MaxSize {
+		return wrong(key, "holds %d names; give 1 to %d", len(names), MaxSize)
+	}
+	for i, name := range names {
+		if strings.TrimSpace(name) == "" {
+			return wrong(key, "holds an empty name; name every element")
+		}
+		if slices.Contains(names[:i], name) {
+			return wrong(key, "holds %q twice; names must differ", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/spf-project/spf/pkg/series"
+)
+
+var tables = []string{"time", "decision", "objective", "process", "constants", "outputs"}
+
+// A decoder fills a Spec from the text of a problem file.
+type decoder struct {
+	text []byte
+	dir  string // where the files that it names lie; empty if it may name none
+	spec Spec
+}
+
+func (d *decoder) decode() error {
+	var document map[string]any
+	if err := toml.Unmarshal(d.text, &document); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(document)) {
+		table, ok := document[name].(map[string]any)
+		if !slices.Contains(tables, name) {
+			return errorAt(name, "unknown key %q%s; the tables are [%s]", name, d.home(name), strings.Join(tables, "], ["))
+		}
+		if !ok {
+			return wrong(name, "must be a table, headed [%s]", name)
+		}
+		for _, key := range slices.Sorted(maps.Keys(table)) {
+			if err := d.set(name, key, table[key]); err != nil {
+				return err
+			}
+		}
+	}
+	if outputs := d.spec.Outputs; len(outputs) > 1 {
+		lines := keyLines(d.text)
+		slices.SortStableFunc(outputs, func(a, b Formula) int { return lines["outputs."+a.Name] - lines["outputs."+b.Name] })
+	}
+	var err error
+	if file := &d.spec.Process.File; *file != "" {
+		if *file, err = d.path(*file); err != nil {
+			return wrong("process.file", "%w", err)
+		}
+	}
+	return nil
+}
+
+func (d *decoder) set(table, name string, value any) (err error) {
+	switch table {
+	case "constants":
+		if d.spec.Constants == nil {
+			d.spec.Constants = map[string]Array{}
+		}
+		d.spec.Constants[name], err = d.array(value)
+	case "outputs":
+		output := Formula{Name: name}
+		err = d.assign(&output.Text, value)
+		d.spec.Outputs = append(d.spec.Outputs, output)
+	default:
+		fields := slices.DeleteFunc(d.spec.fields(), func(f field) bool { return f.table != table })
+		names := make([]string, len(fields))
+		for i, f := range fields {
+			names[i] = f.name
+		}
+		i := slices.Index(names, name)
+		if i < 0 {
+			return errorAt(table+"."+name, "unknown key %q%s; [%s] has %s", name, d.home(name), table, strings.Join(names, ", "))
+		}
+		err = d.assign(fields[i].at, value)
+	}
+	if err != nil {
+		return wrong(table+"."+name, "%w", err)
+	}
+	return nil
+}
+
+// home says where a misplaced key belongs.
+func (d *decoder) home(name string) string {
+	for _, f := range d.spec.fields() {
+		if f.name == name {
+			return fmt.Sprintf(", which belongs in [%s]", f.table)
+		}
+	}
+	return ""
+}
+
+// assign stores a TOML value through a pointer into the Spec.
+func (d *decoder) assign(at, value any) (err error) {
+	ok, want := true, ""
+	switch at := at.(type) {
+	case *Array:
+		*at, err = d.array(value)
+	case *float64:
+		*at, ok = toFloat(value)
+		want = "a number"
+	case *int:
+		*at, ok = toInt(value)
+		want = "a whole number"
+	case *bool:
+		*at, ok = value.(bool)
+		want = "true or false"
+	case *string:
+		*at, ok = toString(value)
+		want = "text in quotes"
+	case *[]string:
+		*at, ok = toList(value, toString)
+		want = `a list of names in quotes, as in ["a", "b"]`
+	case *[]int:
+		*at, ok = toList(value, toInt)
+		want = "a list of whole numbers"
+	}
+	if !ok {
+		return fmt.Errorf("must be %s", want)
+	}
+	return err
+}
+
+// array reads a number, a list of them, a list of rows, or the name of a CSV file.
+func (d *decoder) array(value any) (Array, error) {
+	if name, ok := value.(string); ok {
+		return d.arrayFile(name)
+	}
+	if number, ok := toFloat(value); ok {
+		return Number(number), nil
+	}
+	if vector, ok := toList(value, toFloat); ok {
+		return Vector(vector...), nil
+	}
+	rows, ok := value.([]any)
+	if !ok {
+		return Array{}, errors.New("must be a number, a vector, a matrix or the name of a CSV file")
+	}
+	first, _ := rows[0].([]any)
+	a := Array{Shape: []int{len(rows), len(first)}}
+	for i, value := range rows {
+		row, ok := toList(value, toFloat)
+		if !ok {
+			return Array{}, errors.New("must hold only numbers, or only rows of numbers, with no quotes")
+		}
+		if len(row) != len(first) {
+			return Array{}, fmt.Errorf("has %d numbers in row %d but %d in row 1; all rows must be as long", len(row), i+1, len(first))
+		}
+		a.Data = append(a.Data, row...)
+	}
+	return a, nil
+}
+
+// arrayFile reads a matrix from a CSV file. A single column is a vector.
+func (d *decoder) arrayFile(name string) (Array, error) {
+	if strings.Trim(name, "0123456789+-.,eE[] ") == "" {
+		return Array{}, fmt.Errorf("is the text %q; write numbers without quotes, and with a decimal point", name)
+	}
+	path, err := d.path(name)
+	if err != nil {
+		return Array{}, err
+	}
+	rows, err := series.ReadMatrix(path)
+	if err != nil {
+		return Array{}, fmt.Errorf("can't be read: %w", err)
+	}
+	a := Array{[]int{len(rows), len(rows[0])}, slices.Concat(rows...)}
+	if a.Shape[1] == 1 {
+		a.Shape = a.Shape[:1]
+	}
+	return a, nil
+}
+
+func (d *decoder) path(name string) (string, error) {
+	switch {
+	case d.dir == "":
+		return "", fmt.Errorf("names the file %q, but this problem must hold all its numbers; make it with spf-gen --resolve", name)
+	case filepath.IsAbs(name):
+		return name, nil
+	}
+	return filepath.Join(d.dir, name), nil
+}
+
+func toFloat(value any) (float64, bool) {
+	if n, ok := value.(int64); ok {
+		return float64(n), true
+	}
+	v, ok := value.(float64)
+	return v, ok
+}
+
+func toInt(value any) (int, bool) {
+	v, ok := toFloat(value)
+	return int(v), ok && v == math.Trunc(v) && math.Abs(v) < 1<<53
+}
+
+// toString also takes a date, which TOML lets stand without quotes.
+func toString(value any) (string, bool) {
+	switch v := value.(type) {
+	case string:
+		return v, true
+	case toml.LocalDate, toml.LocalDateTime:
+		return fmt.Sprint(v), true
+	case time.Time:
+		return v.Format(time.RFC3339Nano), true
+	}
+	return "", false
+}
+
+func toList[T any](value any, convert func(any) (T, bool)) ([]T, bool) {
+	items, ok := value.([]any)
+	list := make([]T, len(items))
+	for i, item := range items {
+		if list[i], ok = convert(item); !ok {
+			break
+		}
+	}
+	return list, ok
+}

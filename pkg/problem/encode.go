@@ -1,0 +1,123 @@
+package problem
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// TOML writes the spec as a problem file. Every number reads back to the same bits.
+func (s *Spec) TOML() string {
+	fields := slices.DeleteFunc(s.fields(), func(f field) bool { return !f.given() })
+	for _, name := range slices.Sorted(maps.Keys(s.Constants)) {
+		fields = append(fields, field{table: "constants", name: name, at: new(s.Constants[name])})
+	}
+	for _, output := range s.Outputs {
+		fields = append(fields, field{table: "outputs", name: output.Name, at: &output.Text})
+	}
+	return encode(fields)
+}
+
+func (f field) given() bool { return !reflect.ValueOf(f.at).Elem().IsZero() }
+
+func encode(fields []field) string {
+	size := 1 << 10
+	for _, f := range fields {
+		if a, ok := f.at.(*Array); ok {
+			size += 24 * len(a.Data)
+		}
+	}
+	b, table := make([]byte, 0, size), ""
+	for _, f := range fields {
+		if f.table != table {
+			table = f.table
+			b = fmt.Appendf(b, "\n[%s]\n", table)
+		}
+		b = append(appendKey(b, f.name), " = "...)
+		b = append(appendValue(b, f.at), '\n')
+	}
+	return strings.TrimPrefix(string(b), "\n")
+}
+
+func appendValue(b []byte, at any) []byte {
+	switch at := at.(type) {
+	case *Array:
+		return appendArray(b, *at)
+	case *float64:
+		return appendFloat(b, *at)
+	case *string:
+		return appendString(b, *at)
+	case *[]string:
+		return appendList(b, *at, appendString)
+	case *[]int:
+		return appendList(b, *at, func(b []byte, n int) []byte { return strconv.AppendInt(b, int64(n), 10) })
+	}
+	return fmt.Append(b, reflect.ValueOf(at).Elem())
+}
+
+func appendArray(b []byte, a Array) []byte {
+	switch len(a.Shape) {
+	case 0:
+		return appendFloat(b, a.Data[0])
+	case 1:
+		return appendList(b, a.Data, appendFloat)
+	}
+	b = append(b, "[\n"...)
+	for row := range slices.Chunk(a.Data, a.Shape[1]) {
+		b = append(appendList(append(b, "  "...), row, appendFloat), ",\n"...)
+	}
+	return append(b, ']')
+}
+
+func appendList[T any](b []byte, list []T, appendItem func([]byte, T) []byte) []byte {
+	b = append(b, '[')
+	for i, item := range list {
+		if i > 0 {
+			b = append(b, ", "...)
+		}
+		b = appendItem(b, item)
+	}
+	return append(b, ']')
+}
+
+func appendFloat(b []byte, v float64) []byte {
+	switch {
+	case math.IsInf(v, 1):
+		return append(b, "inf"...)
+	case math.IsInf(v, -1):
+		return append(b, "-inf"...)
+	case v == math.Trunc(v) && math.Abs(v) < 1e15:
+		return append(strconv.AppendFloat(b, v, 'f', -1, 64), ".0"...)
+	}
+	return strconv.AppendFloat(b, v, 'g', -1, 64)
+}
+
+func appendKey(b []byte, key string) []byte {
+	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	if strings.Trim(key, bare) == "" {
+		return append(b, key...)
+	}
+	return appendString(b, key)
+}
+
+func appendString(b []byte, s string) []byte {
+	b = append(b, '"')
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			b = append(b, '\\', byte(r))
+		case r == '\n':
+			b = append(b, `\n`...)
+		case unicode.IsControl(r):
+			b = fmt.Appendf(b, `\u%04X`, r)
+		default:
+			b = append(b, string(r)...)
+		}
+	}
+	return append(b, '"')
+}

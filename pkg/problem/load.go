@@ -1,0 +1,114 @@
+package problem
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load reads a problem file or, if there is no such file, the built-in example of that name.
+func Load(nameOrPath string) (*Problem, error) { return LoadSteps(nameOrPath, 0) }
+
+// LoadSteps is Load with time.steps replaced by steps, unless that is 0.
+func LoadSteps(nameOrPath string, steps int) (*Problem, error) {
+	if info, err := os.Stat(nameOrPath); err != nil || info.IsDir() {
+		if example, ok := FindExample(nameOrPath); ok {
+			return parse([]byte(example.Text), nameOrPath, "", steps)
+		}
+	}
+	file, err := os.Open(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such problem file or built-in example; the examples are %s", nameOrPath, strings.Join(exampleNames(), ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return parse(text, nameOrPath, filepath.Dir(nameOrPath), steps)
+}
+
+// Parse reads the text of a problem file. Errors begin with name and a line.
+// Paths are relative to dir; if dir is empty, the text may name no file.
+func Parse(text, name, dir string) (*Problem, error) { return parse([]byte(text), name, dir, 0) }
+
+func parse(text []byte, name, dir string, steps int) (*Problem, error) {
+	if len(text) > MaxBytes {
+		return nil, fmt.Errorf("%s: a problem file may have at most %d MB", name, MaxBytes>>20)
+	}
+	if bytes.HasPrefix(text, []byte("ARROW1")) || bytes.HasPrefix(text, []byte("\xff\xff\xff\xff")) {
+		return nil, fmt.Errorf("%s: this is an Arrow file, but a problem file (TOML) belongs here", name)
+	}
+	d := decoder{text: text, dir: dir}
+	if err := d.decode(); err != nil {
+		return nil, locate(err, text, name)
+	}
+	if steps != 0 {
+		d.spec.Time.Steps = steps
+	}
+	p, err := New(d.spec)
+	if err != nil {
+		return nil, locate(err, text, name)
+	}
+	return p, nil
+}
+
+// locate puts the file and the line before an error. For a key that is missing it is the line of its table.
+func locate(err error, text []byte, name string) error {
+	if _, ok := errors.AsType[dataError](err); ok {
+		return err
+	}
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntax.Position()
+		return fmt.Errorf("%s:%d:%d: not valid TOML: %s", name, line, column, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	if fault, ok := errors.AsType[*KeyError](err); ok {
+		lines := keyLines(text)
+		table, _, _ := strings.Cut(fault.Key, ".")
+		for _, key := range []string{fault.Key, table} {
+			if line := lines[key]; line > 0 {
+				return fmt.Errorf("%s:%d: %w", name, line, err)
+			}
+		}
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// keyLines gives the first line of every table and key, by its dotted name.
+func keyLines(text []byte) map[string]int {
+	lines := map[string]int{}
+	var parser unstable.Parser
+	parser.Reset(text)
+	table, line, counted := "", 1, 0
+	for parser.NextExpression() {
+		node, path := parser.Expression(), ""
+		if node.Kind == unstable.KeyValue {
+			path = table
+		}
+		for parts := node.Key(); parts.Next(); {
+			offset := int(parts.Node().Raw.Offset)
+			line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+			path = strings.TrimPrefix(path+"."+string(parts.Node().Data), ".")
+			if lines[path] == 0 {
+				lines[path] = line
+			}
+		}
+		if node.Kind != unstable.KeyValue {
+			table = path
+		}
+	}
+	return lines
+}

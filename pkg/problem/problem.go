@@ -1,0 +1,155 @@
+// Package problem reads a problem file, or a Spec built in Go, and turns it into
+// an objective, its constraints and a process.
+package problem
+
+import (
+	"math"
+	"sync"
+
+	"github.com/spf-project/spf/pkg/formula"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/process"
+	"github.com/spf-project/spf/pkg/series"
+)
+
+// Limits on a problem.
+const (
+	MaxBytes   = 64 << 20    // of a problem file
+	MaxSteps   = 100_000_000 // N
+	MaxSize    = 2000        // each of d, m and k
+	MaxEps     = 100_000
+	MaxOutputs = 1000
+)
+
+// A Problem asks for the x that minimises f(x, ξ, t) at each step of a grid.
+// It does not change once made, and goroutines may share it.
+type Problem struct {
+	Spec Spec // self-contained: a data process has become a var
+
+	D, M, K    int // the sizes of x, ξ and Δw
+	Steps      int
+	H, Horizon float64
+
+	Names, XiNames []string  // of the elements of x and ξ, or nil
+	Start          []float64 // x₀; nil for the optimum at step 0
+	Lower, Upper   []float64 // nil, or D bounds, which may be infinite
+	Simplex        bool
+	L1             float64
+
+	Eps      int  // the size of eps in the sampled objective
+	UsesTime bool // whether the objective or the process names t
+	Outputs  []Output
+
+	Process process.Process
+	Reading series.Format    // how to read observed rows of ξ
+	Fit     *process.Summary // nil unless the process was fitted just now
+
+	constants formula.Scope
+	f, sample function
+	starts    *process.Rows
+	generator func() *process.Generator
+	resolved  func() string
+}
+
+// New checks a spec and builds its problem. A fault in one key is a *KeyError.
+func New(spec Spec) (*Problem, error) {
+	p := &Problem{Spec: spec}
+	for _, stage := range []func() error{p.checkKeys, p.fitData, p.setGrid, p.setDecision, p.setConstants, p.setProcess, p.setFormulas} {
+		if err := stage(); err != nil {
+			return nil, err
+		}
+	}
+	p.generator = sync.OnceValue(func() *process.Generator { return process.NewGenerator(p.Process, p.Grid(), p.starts) })
+	p.resolved = sync.OnceValue(p.Spec.TOML)
+	return p, nil
+}
+
+// WithSteps returns the same problem on a grid of that many steps.
+func (p *Problem) WithSteps(steps int) (*Problem, error) {
+	if steps == p.Steps {
+		return p, nil
+	}
+	spec := p.Spec
+	spec.Time.Steps = steps
+	return New(spec)
+}
+
+// Resolved is the problem as a file that needs no other, and gives the same results.
+func (p *Problem) Resolved() string { return p.resolved() }
+
+// Grid is the problem's grid.
+func (p *Problem) Grid() process.Grid { return process.Grid{Horizon: p.Horizon, Steps: p.Steps} }
+
+// Time is tⱼ. Observed rows may go on past j = Steps.
+func (p *Problem) Time(j int) float64 { return p.Grid().Time(j) }
+
+// Constrained reports whether a proximal map is needed: for bounds, the simplex or l1.
+func (p *Problem) Constrained() bool {
+	return p.Lower != nil || p.Upper != nil || p.Simplex || p.L1 > 0
+}
+
+// Generator returns a generator of the problem's paths, for one goroutine.
+func (p *Problem) Generator() *process.Generator { return p.generator().Clone() }
+
+// Rows returns the real rows that the process was fitted to, or nil if there are none.
+func (p *Problem) Rows() *process.Rows {
+	if p.Spec.Process.Breaks == nil {
+		return nil
+	}
+	return p.starts
+}
+
+// checkKeys refuses arrays that are malformed in themselves.
+func (p *Problem) checkKeys() error {
+	for _, f := range p.Spec.fields() {
+		if a, ok := f.at.(*Array); ok && a.given() {
+			if err := a.check(f.name == "lower" || f.name == "upper"); err != nil {
+				return wrong(f.key(), "%w", err)
+			}
+		}
+	}
+	return checkKind(&p.Spec)
+}
+
+func (p *Problem) setGrid() error {
+	p.Steps, p.Horizon = p.Spec.Time.Steps, p.Spec.Time.Horizon
+	if err := checkCount("time.steps", p.Steps, MaxSteps); err != nil {
+		return err
+	}
+	if p.Horizon == 0 && p.Spec.Process.Kind == "var" {
+		p.Horizon = float64(p.Steps)
+	}
+	if p.H = p.Grid().H(); !(p.H > 1e-300) || math.IsInf(p.H, 0) {
+		return wrong("time.horizon", "must be given as a positive number, the length of a path in time")
+	}
+	return nil
+}
+
+func checkCount(key string, n, most int) error {
+	switch {
+	case n == 0:
+		return wrong(key, "must be given, as a whole number from 1 to %d", most)
+	case n < 0 || n > most:
+		return wrong(key, "is %d; it must be from 1 to %d", n, most)
+	}
+	return nil
+}
+
+// A function is an expression in leaves of its own, for which any arguments can be put.
+type function struct {
+	leaves   []graph.Value // x first
+	value    graph.Value
+	gradient func() graph.Value // in x
+}
+
+func newFunction(value graph.Value, leaves ...graph.Value) function {
+	return function{leaves, value, sync.OnceValue(func() graph.Value { return graph.Gradient(value, leaves[0]) })}
+}
+
+func (f function) at(args ...graph.Value) graph.Value {
+	return graph.Substitute(f.value, f.leaves, args)
+}
+
+func (f function) gradientAt(args ...graph.Value) graph.Value {
+	return graph.Substitute(f.gradient(), f.leaves, args)
+}

@@ -1,0 +1,133 @@
+package problem
+
+import (
+	"fmt"
+
+	"github.com/spf-project/spf/pkg/series"
+)
+
+// A Spec is a problem as its file states it. A zero field is a key that is not given.
+type Spec struct {
+	Time      Time
+	Decision  Decision
+	Objective Objective
+	Process   Process
+	Constants map[string]Array
+	Outputs   []Formula
+}
+
+// Time is the grid. A var or data process needs no Horizon, and then h = 1.
+type Time struct {
+	Horizon float64
+	Steps   int
+}
+
+// Decision describes x by its Size or its Names, and constrains it.
+type Decision struct {
+	Size         int
+	Names        []string
+	Start        Array
+	Lower, Upper Array
+	Simplex      bool    // x ≥ 0 and Σx = 1
+	L1           float64 // the weight of Σ|x| in the objective
+}
+
+// Objective holds the formula to minimise, and its noisy form with Eps fresh normal numbers.
+type Objective struct {
+	F, Sample string
+	Eps       int
+}
+
+// Process describes ξ. Its Kind, "ou", "sde", "var", "data" or "" for none, says which fields count.
+type Process struct {
+	Kind  string
+	Names []string // of ξ's elements; by default the columns
+	Start Array
+
+	Reversion, Mean, Volatility Array // ou
+
+	Drift, Diffusion, Solver string // sde
+	Noises                   int
+
+	Intercept, Transition, Covariance Array // var
+	Starts                            Array // rows from which training paths start
+	Breaks                            []int // if not nil, Starts are consecutive observations, except before these rows
+
+	File, Until string // data
+
+	Reading series.Format // how to read observed rows
+}
+
+// A Formula is a named function of x, xi and t.
+type Formula struct{ Name, Text string }
+
+// A field ties a key of the file to its place in a Spec.
+type field struct {
+	table, name string
+	at          any    // a pointer into the Spec
+	kinds       string // the kinds of process that have the key; empty for all
+}
+
+func (f field) key() string { return f.table + "." + f.name }
+
+// fields lists the fixed keys in the order in which they are written.
+func (s *Spec) fields() []field {
+	d, p := &s.Decision, &s.Process
+	return []field{
+		{"time", "horizon", &s.Time.Horizon, ""},
+		{"time", "steps", &s.Time.Steps, ""},
+		{"decision", "size", &d.Size, ""},
+		{"decision", "names", &d.Names, ""},
+		{"decision", "start", &d.Start, ""},
+		{"decision", "lower", &d.Lower, ""},
+		{"decision", "upper", &d.Upper, ""},
+		{"decision", "simplex", &d.Simplex, ""},
+		{"decision", "l1", &d.L1, ""},
+		{"objective", "f", &s.Objective.F, ""},
+		{"objective", "sample", &s.Objective.Sample, ""},
+		{"objective", "eps", &s.Objective.Eps, ""},
+		{"process", "kind", &p.Kind, ""},
+		{"process", "names", &p.Names, ""},
+		{"process", "file", &p.File, "data"},
+		{"process", "until", &p.Until, "data"},
+		{"process", "columns", &p.Reading.Columns, ""},
+		{"process", "time", &p.Reading.Time, ""},
+		{"process", "transform", &p.Reading.Transform, ""},
+		{"process", "dates", &p.Reading.Dates, ""},
+		{"process", "decimal", &p.Reading.Decimal, ""},
+		{"process", "separator", &p.Reading.Separator, ""},
+		{"process", "reversion", &p.Reversion, "ou"},
+		{"process", "mean", &p.Mean, "ou"},
+		{"process", "volatility", &p.Volatility, "ou"},
+		{"process", "drift", &p.Drift, "sde"},
+		{"process", "diffusion", &p.Diffusion, "sde"},
+		{"process", "noises", &p.Noises, "sde"},
+		{"process", "solver", &p.Solver, "sde"},
+		{"process", "intercept", &p.Intercept, "var"},
+		{"process", "transition", &p.Transition, "var"},
+		{"process", "covariance", &p.Covariance, "var"},
+		{"process", "start", &p.Start, "ou, sde, var"},
+		{"process", "breaks", &p.Breaks, "var"},
+		{"process", "starts", &p.Starts, "var"},
+	}
+}
+
+// A KeyError is a fault in the value of one key, such as "decision.size".
+type KeyError struct {
+	Key string
+	Err error
+}
+
+func (e *KeyError) Error() string { return e.Err.Error() }
+
+func (e *KeyError) Unwrap() error { return e.Err }
+
+// errorAt is a KeyError whose message names the key in its own way.
+func errorAt(key, format string, args ...any) error {
+	return &KeyError{key, fmt.Errorf(format, args...)}
+}
+
+// wrong is a KeyError whose message goes on from the key: "time.steps" + " is missing".
+func wrong(key, format string, args ...any) error {
+	return errorAt(key, "%s %w", key, fmt.Errorf(format, args...))
+}
