@@ -19,14 +19,26 @@ var tables = []string{"time", "decision", "objective", "process", "constants", "
 
 // A decoder fills a Spec from the text of a problem file.
 type decoder struct {
-	text []byte
-	dir  string // where the files that it names lie; empty if it may name none
-	spec Spec
+	dir    string          // where the files that it names lie; empty if it may name none
+	lifted map[int64]Array // the matrices taken out of the text, until they are used
+	spec   Spec
 }
 
-func (d *decoder) decode() error {
+func decode(text []byte, dir string) (Spec, error) {
+	rest, matrices := lift(text)
+	d := decoder{dir: dir, lifted: matrices}
+	if d.decode(rest) == nil && len(matrices) == 0 {
+		return d.spec, nil
+	}
+	// There is a fault to place, or what looked like a matrix was part of a string.
+	d = decoder{dir: dir}
+	err := d.decode(text)
+	return d.spec, err
+}
+
+func (d *decoder) decode(text []byte) error {
 	var document map[string]any
-	if err := toml.Unmarshal(d.text, &document); err != nil {
+	if err := toml.Unmarshal(text, &document); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(document)) {
@@ -44,7 +56,7 @@ func (d *decoder) decode() error {
 		}
 	}
 	if outputs := d.spec.Outputs; len(outputs) > 1 {
-		lines := keyLines(d.text)
+		lines := keyLines(text)
 		slices.SortStableFunc(outputs, func(a, b Formula) int { return lines["outputs."+a.Name] - lines["outputs."+b.Name] })
 	}
 	var err error
@@ -128,6 +140,12 @@ func (d *decoder) assign(at, value any) (err error) {
 
 // array reads a number, a list of them, a list of rows, or the name of a CSV file.
 func (d *decoder) array(value any) (Array, error) {
+	if table, ok := value.(map[string]any); ok {
+		if index, ok := table[liftedKey].(int64); ok && d.lifted[index].given() {
+			defer delete(d.lifted, index)
+			return d.lifted[index], nil
+		}
+	}
 	if name, ok := value.(string); ok {
 		return d.arrayFile(name)
 	}

@@ -52,14 +52,14 @@ func parse(text []byte, name, dir string, steps int) (*Problem, error) {
 	if bytes.HasPrefix(text, []byte("ARROW1")) || bytes.HasPrefix(text, []byte("\xff\xff\xff\xff")) {
 		return nil, fmt.Errorf("%s: this is an Arrow file, but a problem file (TOML) belongs here", name)
 	}
-	d := decoder{text: text, dir: dir}
-	if err := d.decode(); err != nil {
+	spec, err := decode(text, dir)
+	if err != nil {
 		return nil, locate(err, text, name)
 	}
 	if steps != 0 {
-		d.spec.Time.Steps = steps
+		spec.Time.Steps = steps
 	}
-	p, err := New(d.spec)
+	p, err := New(spec)
 	if err != nil {
 		return nil, locate(err, text, name)
 	}

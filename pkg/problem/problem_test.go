@@ -166,6 +166,9 @@ var faults = []struct{ text, want string }{
 	{withProcess(varKeys + "covariance = 1\nstarts = [[1, 2, 3]]\nbreaks = [1]"), "p.toml:14: process.breaks"},
 	{withProcess("kind = 'data'\nfile = 'a.csv'\ncolumns = ['a']"), "spf-gen --resolve"},
 	{edited("[3, 4]", "[3]"), "p.toml:13: constants.A has 1 numbers in row 2 but 2 in row 1"},
+	{base + "B = [\n[1, 2],\n[3],\n]\n", "p.toml:14: constants.B has 1 numbers in row 2"},
+	{base + "B = [\n[1, 2],\n]\nt = 1", "p.toml:17: t is a variable"},
+	{base + "[outputs]\ny = '''let v = [\n[1, 2],\n]\n; v'''", "a matrix can't be written in a formula"},
 	{base + "b = []", "p.toml:14: constants.b"},
 	{base + "b = [1, 'a']", "only numbers"},
 	{base + "t = 1", "p.toml:14: t is a variable"},
@@ -189,6 +192,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"BOM": "\ufeff" + base, "UTF-16": utf16, "CRLF": edited("\n", "\r\n"),
+		"a row a line":      edited("[[1, 2], [3, 4], [5, 6]]", "[\n  [1, 2],\n  [3.0,4e0],\n[5, 6],\n]"),
+		"with a comment":    edited("[[1, 2], [3, 4], [5, 6]]", "[\n  [1, 2],\n  [3, 4], # second\n  [5, 6],\n]"),
 		"inline table":      edited("[time]\nhorizon = 1.0\nsteps = 4", "time = {steps = 4.0, horizon = 1}"),
 		"arrays from files": edited("[[1, 2], [3, 4], [5, 6]]", "'A.csv'", "[0.5, 1, 2]", "'v.csv'"),
 	} {

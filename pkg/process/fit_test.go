@@ -16,7 +16,7 @@ func observed(n int, columns func(i, a, b float64) []float64) *Rows {
 	random, rows := rand.New(rand.NewPCG(5, 6)), &Rows{}
 	var a, b float64
 	for i := range n {
-		a, b = 1+0.9*a+0.1*b+random.NormFloat64(), 0.5*b+2*random.NormFloat64()
+		a, b = 0.2+0.9*a+0.1*b+random.NormFloat64(), 0.5*b+2*random.NormFloat64()
 		row := columns(float64(i), a, b)
 		rows.Width, rows.Values = len(row), append(rows.Values, row...)
 	}
@@ -37,7 +37,7 @@ func fit(t *testing.T, rows *Rows) VAR {
 func TestFitFindsTheTruth(t *testing.T) {
 	v := fit(t, observed(50000, plain))
 	got := slices.Concat(v.Intercept, v.Transition.RawMatrix().Data, v.Covariance.RawMatrix().Data, []float64{v.SpectralRadius()})
-	if want := []float64{1, 0, 0.9, 0.1, 0, 0.5, 1, 0, 0, 4, 0.9}; !floats.EqualApprox(got, want, 0.05) {
+	if want := []float64{0.2, 0, 0.9, 0.1, 0, 0.5, 1, 0, 0, 4, 0.9}; !floats.EqualApprox(got, want, 0.04) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 )
 
 // A Block holds steps First..First+Steps of paths Path..Path+Lanes−1.
@@ -111,8 +112,14 @@ func (g *Generator) shape(b *Block, lanes, steps int) {
 	m, k := g.process.Size()
 	rows := lanes * (steps + 1)
 	b.Lanes, b.Steps = lanes, steps
-	b.Xi = slices.Grow(b.Xi[:0], m*rows)[:m*rows]
-	b.DW = slices.Grow(b.DW[:0], k*rows)[:k*rows]
+	b.Xi, b.DW = resized(b.Xi, m*rows), resized(b.DW, k*rows)
+}
+
+func resized(v []float64, n int) []float64 {
+	if cap(v) < n {
+		return kernel.Aligned[float64](n)
+	}
+	return v[:n]
 }
 
 // checkFinite looks at the last row alone unless that fails: a step adds to ξ, so a NaN or an infinity stays.

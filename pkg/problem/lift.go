@@ -1,0 +1,66 @@
+package problem
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Every stage reads its problem as it starts, and the TOML parser spends most of its
+// time on a tree node for each number. So plain matrices are lifted out beforehand.
+
+// liftedKey is the one key of the table that stands in for a lifted matrix.
+const liftedKey = "lifted matrix"
+
+// lift returns text with each matrix that is written a row a line replaced by
+// a table that holds the matrix's index.
+func lift(text []byte) (rest []byte, matrices map[int64]Array) {
+	matrices = map[int64]Array{}
+	for {
+		before, after, found := bytes.Cut(text, []byte("= [\n"))
+		if rest = append(rest, before...); !found {
+			return rest, matrices
+		}
+		if matrix, tail := plainMatrix(after); tail != nil {
+			rest, text = fmt.Appendf(rest, "= {%q = %d}\n", liftedKey, len(matrices)), tail
+			matrices[int64(len(matrices))] = matrix
+		} else {
+			rest, text = append(rest, "= [\n"...), after
+		}
+	}
+}
+
+// plainMatrix reads lines like "[1, -2.5]," up to a line "]". The tail is nil if it meets anything else.
+func plainMatrix(text []byte) (matrix Array, tail []byte) {
+	var data []float64
+	for rows, cols := 0, 0; ; rows++ {
+		line, rest, _ := bytes.Cut(text, []byte("\n"))
+		if string(line) == "]" && rows > 0 {
+			return Array{[]int{rows, cols}, data}, rest
+		}
+		line, opens := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte("["))
+		line, closes := bytes.CutSuffix(line, []byte("],"))
+		if !opens || !closes {
+			return Array{}, nil
+		}
+		for cell := range bytes.SplitSeq(line, []byte(",")) {
+			cell = bytes.TrimPrefix(cell, []byte(" "))
+			v, err := strconv.ParseFloat(string(cell), 64)
+			if err != nil || cell[len(cell)-1]-'0' > 9 { // not inf or nan, which Go spells in more ways
+				return Array{}, nil
+			}
+			if len(data) == cap(data) {
+				data = slices.Grow(data, 3*len(data))
+			}
+			data = append(data, v)
+		}
+		if rows == 0 {
+			cols = len(data)
+		}
+		if len(data) != (rows+1)*cols {
+			return Array{}, nil
+		}
+		text = rest
+	}
+}
