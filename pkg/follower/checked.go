@@ -1,0 +1,103 @@
+package follower
+
+import (
+	"slices"
+
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// A Checker wraps a follower. It estimates the error of each decision,
+//
+//	error = √ meanᵢ ((xᵢ − x*ᵢ) / sᵢ)²
+//
+// where sᵢ is the optimum's typical move in a step. A decision whose estimate is
+// not within the tolerance is replaced by the exact one, and the follower goes on from there.
+type Checker struct {
+	inner     Follower
+	problem   *problem.Problem
+	solver    *optimum.Solver
+	gauge     *optimum.Gauge
+	tolerance float64
+
+	errors   []float64
+	repaired []bool
+	last     []float64 // the decisions of the step before
+}
+
+// NewChecker checks any follower. move is s, and hessian, d × d, is a typical Hessian.
+func NewChecker(inner Follower, p *problem.Problem, move, hessian []float64, tolerance float64) *Checker {
+	solver := optimum.NewSolver(p)
+	return &Checker{inner: inner, problem: p, solver: solver, gauge: optimum.NewGauge(solver, move, hessian), tolerance: tolerance}
+}
+
+// Errors returns the estimated error of each lane's latest decision, which is 0 after a repair.
+func (c *Checker) Errors() []float64 { return c.errors }
+
+// Repaired reports for each lane whether the exact solver made the latest decision.
+func (c *Checker) Repaired() []bool { return c.repaired }
+
+// Lost counts the repairs during which the local minimum vanished.
+func (c *Checker) Lost() int { return c.solver.Lost() }
+
+// StateSize is that of the follower inside.
+func (c *Checker) StateSize() int { return c.inner.StateSize() }
+
+// Clone returns a *Checker for another goroutine.
+func (c *Checker) Clone() Follower {
+	solver := c.solver.Clone()
+	return &Checker{inner: c.inner.Clone(), problem: c.problem, solver: solver, gauge: c.gauge.On(solver), tolerance: c.tolerance}
+}
+
+// Start checks x₀ too, since decision.start may be far from the optimum.
+func (c *Checker) Start(tick Tick, state []float64) error {
+	if err := c.inner.Start(tick, state); err != nil {
+		return err
+	}
+	c.last = append(c.last[:0], state[:c.problem.D*tick.Lanes()]...)
+	tick.LastXi, tick.LastT = tick.Xi, tick.T
+	return c.check(tick, state)
+}
+
+// Step moves the follower, then checks it.
+func (c *Checker) Step(tick Tick, state []float64) error {
+	c.last = append(c.last[:0], state[:c.problem.D*tick.Lanes()]...)
+	if err := c.inner.Step(tick, state); err != nil {
+		return err
+	}
+	return c.check(tick, state)
+}
+
+func (c *Checker) check(tick Tick, state []float64) error {
+	lanes := tick.Lanes()
+	c.errors, c.repaired = slices.Grow(c.errors[:0], lanes)[:lanes], c.repaired[:0]
+	c.gauge.Errors(c.errors, state[:c.problem.D*lanes], tick.Xi, tick.T)
+	var failed []int
+	for lane, estimate := range c.errors {
+		c.repaired = append(c.repaired, !(estimate <= c.tolerance))
+		if c.repaired[lane] {
+			failed, c.errors[lane] = append(failed, lane), 0
+		}
+	}
+	if failed == nil {
+		return nil
+	}
+	// The last decision was sound, and the failed one may be anywhere, so repairs start from the last.
+	x := pickLanes(c.last, lanes, failed)
+	err := c.solver.Track(len(failed), x, pickLanes(tick.LastXi, lanes, failed), pickLanes(tick.Xi, lanes, failed), tick.LastT, tick.T)
+	for i, value := range x {
+		state[i/len(failed)*lanes+failed[i%len(failed)]] = value
+	}
+	return optimum.Locate(err, pickLanes(tick.Paths, lanes, failed), tick.Step)
+}
+
+// pickLanes returns the block that the chosen lanes make up.
+func pickLanes[T any](block []T, lanes int, chosen []int) []T {
+	picked := make([]T, 0, len(block)/lanes*len(chosen))
+	for row := range slices.Chunk(block[:len(block)/lanes*lanes], lanes) {
+		for _, lane := range chosen {
+			picked = append(picked, row[lane])
+		}
+	}
+	return picked
+}

@@ -1,0 +1,66 @@
+package follower
+
+import (
+	"slices"
+
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// predictCorrect is the classical follower. It predicts with the derivatives at
+// step j−1, so that the gradient stays as it was, then takes one gradient step:
+//
+//	H·Δx + C·Δξ + (∂g/∂t)·h = 0     xⱼ = prox(y − η·∇f(y, ξⱼ, tⱼ)),  y = xⱼ₋₁ + Δx
+//
+// Under constraints Δx minimises the quadratic model over the feasible set. The
+// model's gradient then includes g − G, the part of g that the constraints bear.
+type predictCorrect struct {
+	*Starter
+	drift, correct *graph.Machine[float64]
+	d              int
+	tuning         Tuning
+	scratch        []float64
+}
+
+func newPredictCorrect(p *problem.Problem) (Follower, error) {
+	step, err := optimum.Eta(p)
+	if err != nil {
+		return nil, err
+	}
+	x, xi, next, t, scalar := graph.Input(p.D), graph.Input(p.M), graph.Input(p.M), graph.Shared(1), graph.Shared(1)
+	g := p.Gradient(x, xi, t)
+	h, eta := scalar, scalar
+	drift := graph.Tangents([]graph.Value{g}, []graph.Value{xi, t}, []graph.Value{next.Sub(xi), h})[0]
+	if borne := optimum.Mapping(p, x, xi, t, step); borne != g {
+		drift = drift.Add(g.Sub(borne))
+	}
+	corrected := optimum.ProxBy(p, x.Sub(g.Mul(eta)), eta)
+	return &predictCorrect{
+		Starter: NewStarter(p), d: p.D, tuning: Tuning{Step: step},
+		drift:   graph.Compile[float64]([]graph.Value{x, xi, next, t, h}, []graph.Value{drift}).NewMachine(),
+		correct: graph.Compile[float64]([]graph.Value{x, xi, t, eta}, []graph.Value{corrected}).NewMachine(),
+	}, nil
+}
+
+func (f *predictCorrect) StateSize() int  { return f.d }
+func (f *predictCorrect) Tuning() *Tuning { return &f.tuning }
+func (f *predictCorrect) Averages() bool  { return false }
+
+func (f *predictCorrect) Clone() Follower {
+	return &predictCorrect{
+		Starter: f.Starter.Clone(), d: f.d, tuning: f.tuning,
+		drift: f.drift.Program().NewMachine(), correct: f.correct.Program().NewMachine(),
+	}
+}
+
+func (f *predictCorrect) Step(tick Tick, x []float64) error {
+	lanes := tick.Lanes()
+	f.scratch = slices.Grow(f.scratch[:0], 2*f.d*lanes)
+	drift, y := halves(f.scratch, f.d*lanes)
+	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.Xi, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{drift})
+	copy(y, x)
+	f.solver.Predict(lanes, y, drift, tick.LastXi, tick.LastT)
+	f.correct.Run(lanes, [][]float64{y, tick.Xi, {tick.T}, {f.tuning.Step}}, [][]float64{x})
+	return nil
+}

@@ -1,0 +1,76 @@
+package follower
+
+import (
+	"slices"
+
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// psg takes one proximal gradient step a tick, and decides on a running average:
+//
+//	zⱼ = prox(zⱼ₋₁ − η·∇f(zⱼ₋₁, ξⱼ, tⱼ))     xⱼ = ρ·xⱼ₋₁ + (1 − ρ)·zⱼ
+//
+// Its state is (xⱼ, zⱼ). The sampled form sees the noisy objective in place of f.
+type psg struct {
+	starter *Starter
+	machine *graph.Machine[float64]
+	d, eps  int
+	tuning  Tuning
+
+	noise      process.Noise
+	draws, old []float64
+}
+
+func newPSG(p *problem.Problem) (Follower, error) {
+	return buildPSG(p, 0, func(x, xi, t, _ graph.Value) graph.Value { return p.Gradient(x, xi, t) })
+}
+
+func newSampledPSG(p *problem.Problem) (Follower, error) { return buildPSG(p, p.Eps, p.SampleGradient) }
+
+func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.Value) graph.Value) (Follower, error) {
+	x, z, xi, eps := graph.Input(p.D), graph.Input(p.D), graph.Input(p.M), graph.Input(draws)
+	numbers := graph.Shared(3)
+	t, eta, rho := numbers.Slice(0, 1), numbers.Slice(1, 2), numbers.Slice(2, 3)
+	next := optimum.ProxBy(p, z.Sub(gradient(z, xi, t, eps).Mul(eta)), eta)
+	average := next.Add(x.Sub(next).Mul(rho))
+	if p.Lower != nil { // against rounding
+		average = average.Max(graph.Const(p.Lower...))
+	}
+	if p.Upper != nil {
+		average = average.Min(graph.Const(p.Upper...))
+	}
+	program := graph.Compile[float64]([]graph.Value{x, z, xi, eps, numbers}, []graph.Value{average, next})
+	step, err := optimum.Eta(p)
+	return &psg{starter: NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: Tuning{Step: step}}, err
+}
+
+func (f *psg) StateSize() int  { return 2 * f.d }
+func (f *psg) Tuning() *Tuning { return &f.tuning }
+func (f *psg) Averages() bool  { return true }
+
+func (f *psg) Clone() Follower {
+	return &psg{starter: f.starter.Clone(), machine: f.machine.Program().NewMachine(), d: f.d, eps: f.eps, tuning: f.tuning}
+}
+
+func (f *psg) Start(tick Tick, state []float64) error {
+	x, z := halves(state, f.d*tick.Lanes())
+	err := f.starter.Start(tick, x)
+	copy(z, x)
+	return err
+}
+
+func (f *psg) Step(tick Tick, state []float64) error {
+	lanes := tick.Lanes()
+	if f.eps > 0 {
+		f.draws = slices.Grow(f.draws[:0], f.eps*lanes)[:f.eps*lanes]
+		f.noise.Eps(f.draws, 0, tick.Paths, tick.Step)
+	}
+	f.old = append(f.old[:0], state[:2*f.d*lanes]...)
+	oldX, oldZ := halves(f.old, f.d*lanes)
+	x, z := halves(state, f.d*lanes)
+	f.machine.Run(lanes, [][]float64{oldX, oldZ, tick.Xi, f.draws, {tick.T, f.tuning.Step, f.tuning.Averaging}}, [][]float64{x, z})
+	return nil
+}

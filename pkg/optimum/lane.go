@@ -1,0 +1,27 @@
+package optimum
+
+import "slices"
+
+// getLane copies one lane of a block to v.
+func getLane(v, block []float64, lanes, lane int) {
+	for i := range v {
+		v[i] = block[i*lanes+lane]
+	}
+}
+
+// setLane copies v to one lane of a block.
+func setLane(block, v []float64, lanes, lane int) {
+	for i, x := range v {
+		block[i*lanes+lane] = x
+	}
+}
+
+// copyLanes copies the first n lanes of each of the elements from one block to another.
+func copyLanes(dst []float64, dstLanes int, src []float64, srcLanes, elements, n int) {
+	for i := range elements {
+		copy(dst[i*dstLanes:][:n], src[i*srcLanes:])
+	}
+}
+
+// sized returns v's memory with length n, grown if need be.
+func sized(v []float64, n int) []float64 { return slices.Grow(v[:0], n)[:n] }
