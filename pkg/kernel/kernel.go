@@ -126,19 +126,3 @@ func inBytes[T Float](axes []Axis) []Axis {
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 func at[T Float](p unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(p, offset)) }
-
-// Aligned returns n zeros that start on a cache line.
-func Aligned[T Float](n int) []T {
-	const line = 64
-	spare := make([]T, n+line/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&spare[0]))%line) / sizeOf[T]()
-	return spare[skip : skip+n : skip+n]
-}
-
-// Convert copies src to dst, changing the precision.
-func Convert[To, From Float](dst []To, src []From) {
-	dst = dst[:len(src)]
-	for i, v := range src {
-		dst[i] = To(v)
-	}
-}

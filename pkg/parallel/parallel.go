@@ -23,7 +23,7 @@ func For(n int, work func(worker, i int) error) error {
 	)
 	run := func(worker int) {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if err := work(worker, i); err != nil {
+			if err := Safely(func() error { return work(worker, i) }); err != nil {
 				next.Store(int64(n))
 				mutex.Lock()
 				if i < failed {

@@ -1,0 +1,50 @@
+package follower
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// ErrNotFinite is a neural follower's failure. The other lanes' decisions are still good.
+var ErrNotFinite = errors.New("x is no longer finite; raise time.steps, or pass --tolerance to repair such rows")
+
+// neural runs a model. Its state is the decision.
+type neural struct {
+	d       int
+	starter *Starter
+	machine *graph.Machine[float64]
+	in      [][]float64
+	next    []float64
+}
+
+// Follower compiles the model.
+func (m *Model) Follower() (Follower, error) {
+	if err := m.Settings.Check(m.Problem); err != nil {
+		return nil, err
+	}
+	step := m.Step()
+	program := graph.Compile[float64](append(step.Given(), step.X), []graph.Value{step.Next})
+	return &neural{d: m.Problem.D, starter: NewStarter(m.Problem), machine: program.NewMachine()}, nil
+}
+
+func (f *neural) StateSize() int { return f.d }
+
+func (f *neural) Start(tick Tick, x []float64) error { return f.starter.Start(tick, x) }
+
+func (f *neural) Step(tick Tick, x []float64) error {
+	size := f.d * tick.Lanes()
+	f.in, f.next = append(tick.Given(f.in[:0]), x), slices.Grow(f.next[:0], size)[:size]
+	f.machine.Run(tick.Lanes(), f.in, [][]float64{f.next})
+	copy(x, f.next)
+	if at := slices.IndexFunc(f.next, notFinite); at >= 0 {
+		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%tick.Lanes()], tick.Step, ErrNotFinite)
+	}
+	return nil
+}
+
+func (f *neural) Clone() Follower {
+	return &neural{d: f.d, starter: f.starter.Clone(), machine: f.machine.Program().NewMachine()}
+}

@@ -1,0 +1,194 @@
+package loss
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/internal/sysmem"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/parallel"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// A Block is whole paths, steps 0..N.
+type Block struct {
+	Lanes     int
+	DW, Xi, X []float64 // [step][element][lane]
+	DX, DXi   []float64 // for Flow: path after path, each as in a Path
+}
+
+// A Path is one whole path, as a stream holds it.
+type Path struct {
+	DW, Xi, X []float64 // [step][element]
+	DX, DXi   []float64 // for Flow: the j entries of each step j, one after another
+}
+
+// An Accumulator estimates the energy from paths that come in turn. The result
+// depends on their order, and not on the threads.
+type Accumulator struct {
+	p         *problem.Problem
+	estimator Estimator
+	times     []float64
+	program   *graph.Program[float64]
+	workers   []worker
+
+	groups  []group // for the jackknife
+	turn    int     // the number of blocks so far
+	waiting Block   // path after path, until there are enough for a block
+	block   Block
+}
+
+type worker struct {
+	machine *graph.Machine[float64]
+	dx, dxi []float64
+}
+
+// A group holds sums over its paths for each step j: of g (d), of the second
+// condition (d × jk), and, for Weight, of that condition's squared length (jk).
+type group struct {
+	paths int
+	steps [][3][]float64
+}
+
+// jackknifeGroups is the number of groups that a standard error is taken from.
+const jackknifeGroups = 16
+
+// NewAccumulator returns an accumulator for paths on the given times t₀..t_N.
+// It fails if they are too long for the memory. Without errors, it gives no
+// standard error and needs a sixteenth of the memory.
+func NewAccumulator(p *problem.Problem, estimator Estimator, times []float64, withErrors bool) (*Accumulator, error) {
+	a := &Accumulator{p: p, estimator: estimator, times: times, groups: make([]group, 1), workers: make([]worker, parallel.Workers())}
+	if withErrors {
+		a.groups = make([]group, jackknifeGroups)
+	}
+	if err := sysmem.Check(float64(len(a.groups)+2) * Bytes(p, len(times)-1)); err != nil {
+		return nil, fmt.Errorf("the energy of %d steps %w; use fewer --steps", len(times)-1, err)
+	}
+	eta, err := optimum.Eta(p)
+	if err != nil {
+		return nil, err
+	}
+	t, past := graph.Shared(1), Past()
+	c := Conditions{X: graph.Input(p.D), Xi: graph.Input(p.M)}
+	c.G = optimum.Mapping(p, c.X, c.Xi, t, eta)
+	open := func(n int) graph.Value {
+		return graph.Leaf(graph.Shape{Len: n, Dirs: past.Shape().Dirs, PerPath: true})
+	}
+	dx, dxi := open(p.D), open(p.M)
+
+	sums := []graph.Value{c.First(), c.ByWeight(past, p.H), c.G.Square().Sum().Scale(1 / (p.H * p.H)).Mul(past.Square()).SumPaths()}
+	if estimator == Flow {
+		sums[1], sums[2] = c.ByFlow(dx, dxi, p.K*len(times)/2).Broadcast(sums[1].Shape()), graph.Zeros(sums[2].Shape())
+	} else {
+		dx, dxi = graph.Input(0), graph.Input(0)
+	}
+	inputs := []graph.Value{c.X, c.Xi, t, past, dx, dxi}
+	for i, sum := range sums {
+		before := graph.Leaf(sum.Shape())
+		inputs, sums[i] = append(inputs, before), before.Add(sum)
+	}
+	a.program = graph.CompileShaped[float64](inputs, sums)
+	return a, nil
+}
+
+// Bytes is the memory that the sums over paths of that many steps take.
+func Bytes(p *problem.Problem, steps int) float64 {
+	n := float64(steps)
+	return 8 * n * (float64(p.D) + float64((p.D+1)*p.K)*(n+1)/2)
+}
+
+// Add takes one more path. It keeps a copy until it has enough for a block.
+func (a *Accumulator) Add(path Path) error {
+	const mostLanes, mostFloats = 32, 1 << 21
+	w := &a.waiting
+	w.Lanes++
+	w.DW, w.Xi, w.X = append(w.DW, path.DW...), append(w.Xi, path.Xi...), append(w.X, path.X...)
+	if a.estimator == Flow {
+		w.DX, w.DXi = append(w.DX, path.DX...), append(w.DXi, path.DXi...)
+	}
+	// Blocks start small and double each round, so that even two paths fall in two groups.
+	if w.Lanes < min(1<<min(a.turn/len(a.groups), 8), mostLanes) && len(w.DX)+len(w.DXi)+len(w.X) < mostFloats {
+		return nil
+	}
+	return a.flush()
+}
+
+func (a *Accumulator) flush() error {
+	w, b := &a.waiting, &a.block
+	if w.Lanes == 0 {
+		return nil
+	}
+	transposed := func(to, from []float64) []float64 {
+		to = slices.Grow(to[:0], len(from))[:len(from)]
+		kernel.Transpose(to, from, w.Lanes, len(from)/w.Lanes)
+		return to
+	}
+	*b = Block{w.Lanes, transposed(b.DW, w.DW), transposed(b.Xi, w.Xi), transposed(b.X, w.X), w.DX, w.DXi}
+	*w = Block{0, w.DW[:0], w.Xi[:0], w.X[:0], w.DX[:0], w.DXi[:0]}
+	return a.AddBlock(*b)
+}
+
+// AddBlock takes a block of paths.
+func (a *Accumulator) AddBlock(b Block) error {
+	p, steps := a.p, len(a.times)-1
+	g := &a.groups[a.turn%len(a.groups)]
+	if g.steps == nil {
+		*g = a.newGroup()
+	}
+	a.turn++
+	g.paths += b.Lanes
+	return parallel.For(steps, func(id, i int) error {
+		w, j := &a.workers[id], steps-i // the longest first
+		if w.machine == nil {
+			w.machine = a.program.NewMachine()
+		}
+		if a.estimator == Flow {
+			w.dx, w.dxi = a.entries(w.dx, b.DX, p.D, j, b.Lanes), a.entries(w.dxi, b.DXi, p.M, j, b.Lanes)
+		}
+		sums := g.steps[j][:]
+		in := [][]float64{b.X[j*p.D*b.Lanes:], b.Xi[j*p.M*b.Lanes:], a.times[j:], b.DW[p.K*b.Lanes:], w.dx, w.dxi}
+		w.machine.RunOpen(b.Lanes, j*p.K, append(in, sums...), sums)
+		if !kernel.Finite(sums[0]) || !kernel.Finite(sums[1]) {
+			return fmt.Errorf("step %d: %w", j, ErrNotFinite)
+		}
+		return nil
+	})
+}
+
+// ErrNotFinite is the failure of a decision at which the conditions are undefined.
+var ErrNotFinite = errors.New("the objective's derivatives are not finite at a decision; x has left its domain")
+
+// entries lays step j's derivatives out as a block.
+func (a *Accumulator) entries(block, paths []float64, elements, j, lanes int) []float64 {
+	entry := elements * a.p.K
+	block = slices.Grow(block[:0], j*entry*lanes)[:j*entry*lanes]
+	layout := malliavin.Layout{Elements: elements, Noises: a.p.K, Entries: j, Lanes: lanes}
+	layout.FromRows(block, paths[j*(j-1)/2*entry:], len(paths)/lanes)
+	return block
+}
+
+func (a *Accumulator) newGroup() group {
+	g := group{steps: make([][3][]float64, len(a.times))}
+	for j := range g.steps {
+		for i, n := range []int{a.p.D, a.p.D * j * a.p.K, j * a.p.K} {
+			g.steps[j][i] = make([]float64, n)
+		}
+	}
+	return g
+}
+
+// add adds sign times another group's sums.
+func (g *group) add(sign int, o group) {
+	g.paths += sign * o.paths
+	for j, sums := range o.steps {
+		for i, sum := range sums {
+			floats.AddScaled(g.steps[j][i], float64(sign), sum)
+		}
+	}
+}
