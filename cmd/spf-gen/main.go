@@ -1,0 +1,6 @@
+// Spf-gen writes a problem's scenarios, simulated or observed.
+package main
+
+import "github.com/spf-project/spf/pkg/stage/gen"
+
+func main() { gen.Command.Main() }

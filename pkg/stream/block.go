@@ -1,0 +1,157 @@
+package stream
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// A Block holds steps First to First+Len−1 of some paths: whole paths, or a
+// piece of one. Its columns are in the table's order, [path][step][element].
+type Block struct {
+	Paths      []int64
+	First, Len int
+	Continues  bool // it goes on with the path of the block before
+
+	Times     []string
+	DW, Xi, X []float64
+	DX, DXi   []float64 // [path][step][entry][element]; see Header.Entries
+	Errors    []float64
+	Repaired  []bool
+	Other     map[string]arrow.Array // the remaining columns, by name
+}
+
+// Rows is the number of rows in the block.
+func (b *Block) Rows() int { return len(b.Paths) * b.Len }
+
+// Place names a row for a message.
+func (b *Block) Place(row int) string {
+	place := place(b.Paths[row/b.Len], int64(b.First+row%b.Len))
+	if row < len(b.Times) {
+		place += " (" + b.Times[row] + ")"
+	}
+	return place
+}
+
+func place(path, step int64) string { return fmt.Sprintf("path %d, step %d", path, step) }
+
+// numbers returns one of the vector columns, or nil for any other name.
+func (b *Block) numbers(name string) *[]float64 {
+	switch name {
+	case DW:
+		return &b.DW
+	case Xi:
+		return &b.Xi
+	case X:
+		return &b.X
+	case DX:
+		return &b.DX
+	case DXi:
+		return &b.DXi
+	}
+	return nil
+}
+
+// Reset empties the block, and keeps its memory.
+func (b *Block) Reset() {
+	clear(b.Other)
+	if b.Other == nil {
+		b.Other = map[string]arrow.Array{}
+	}
+	*b = Block{
+		Paths: b.Paths[:0], Times: b.Times[:0], DW: b.DW[:0], Xi: b.Xi[:0], X: b.X[:0], DX: b.DX[:0], DXi: b.DXi[:0],
+		Errors: b.Errors[:0], Repaired: b.Repaired[:0], Other: b.Other,
+	}
+}
+
+// ToLanes returns a column as [step][element][lane], in dst if that is large enough.
+func (b *Block) ToLanes(dst, column []float64) []float64 {
+	dst = Resize(dst, len(column))
+	kernel.Transpose(dst, column, len(b.Paths), len(column)/len(b.Paths))
+	return dst
+}
+
+// FromLanes undoes ToLanes.
+func (b *Block) FromLanes(dst, lanes []float64) []float64 {
+	dst = Resize(dst, len(lanes))
+	kernel.Transpose(dst, lanes, len(lanes)/len(b.Paths), len(b.Paths))
+	return dst
+}
+
+// At returns step j of the block, counted from First, out of values that ToLanes laid out.
+func (b *Block) At(lanes []float64, j int) []float64 {
+	size := len(lanes) / b.Len
+	return lanes[j*size : (j+1)*size]
+}
+
+// Resize returns n numbers of any value, in buffer if that is large enough.
+func Resize(buffer []float64, n int) []float64 {
+	if cap(buffer) < n {
+		return kernel.Aligned[float64](n + min(cap(buffer), n/4))[:n] // room for pieces that grow
+	}
+	return buffer[:n]
+}
+
+// firstNotFinite returns the index of the first NaN or infinity, or −1.
+func firstNotFinite(values []float64) int {
+	broken := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+	if !broken(floats.Sum(values)) {
+		return -1
+	}
+	return slices.IndexFunc(values, broken)
+}
+
+// NotFinite returns the first row in which values, the block's column of that
+// name, has a NaN or an infinity; or −1.
+func (h Header) NotFinite(b *Block, name string, values []float64) int {
+	at := firstNotFinite(values)
+	if at < 0 {
+		return -1
+	}
+	if name != DX && name != DXi {
+		return at / (len(values) / b.Rows())
+	}
+	for row := 0; ; row++ {
+		if at -= h.Entries(b.First+row%b.Len) * h.Width(name); at < 0 {
+			return row
+		}
+	}
+}
+
+// An Implier fills in Δw, as a process implies it from ξ.
+type Implier struct {
+	header  Header
+	implier *process.Implier
+	Last    []float64 // ξ in the row before a block that Continues
+	xi, dw  []float64
+}
+
+// NewImplier returns an Implier by the process p, for the blocks of a table.
+func NewImplier(h Header, p process.Process) *Implier {
+	return &Implier{header: h, implier: process.NewImplier(p)}
+}
+
+// Fill sets b.DW. It is zero in a path's first row.
+func (im *Implier) Fill(b *Block) error {
+	p := im.header.Problem
+	im.xi, im.dw = b.ToLanes(im.xi, b.Xi), Resize(im.dw, b.Rows()*p.K)
+	clear(b.At(im.dw, 0))
+	last := im.Last
+	for j := range b.Len {
+		if j > 0 || b.Continues {
+			im.implier.Imply(len(b.Paths), b.At(im.dw, j), last, b.At(im.xi, j), p.Time(b.First+j-1))
+		}
+		last = b.At(im.xi, j)
+	}
+	im.Last, b.DW = append(im.Last[:0], last...), b.FromLanes(b.DW, im.dw)
+	if row := im.header.NotFinite(b, DW, b.DW); row >= 0 {
+		return fmt.Errorf("%s: no finite dw takes the process to this xi; check the row", b.Place(row))
+	}
+	return nil
+}

@@ -1,0 +1,205 @@
+package stream
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/spf-project/spf/pkg/table"
+)
+
+var allocator = memory.DefaultAllocator
+
+// copyRows checks rows lo to hi of the batch, and appends them to b.
+func (r *Reader) copyRows(b *Block, lo, hi int) error {
+	for _, field := range r.own.Columns {
+		name, column := field.Name, r.column(field.Name)
+		row, err := lo, error(nil)
+		switch numbers := b.numbers(name); {
+		case name == Path || name == Step:
+		case name == T:
+			row, err = r.checkGrid(column, lo, hi)
+		case numbers != nil:
+			row, err = r.copyVectors(numbers, name, column, lo, hi)
+		case name == Time && r.Observed:
+			row, err = eachRow(column, name, lo, hi, func(i int) { b.Times = append(b.Times, strings.Clone(column.ValueStr(i))) })
+		case name == Repaired:
+			row, err = eachRow(column, name, lo, hi, func(i int) { b.Repaired = append(b.Repaired, column.(*array.Boolean).Value(i)) })
+		case name == Error && r.Has(Repaired):
+			b.Errors = table.AppendFloats(b.Errors, column, lo, hi)
+		default:
+			err = r.copyOther(name, column, lo, hi)
+		}
+		if err != nil {
+			return r.failf(r.paths[row], r.steps[row], "%w", err)
+		}
+	}
+	return nil
+}
+
+func nullError(name string) error {
+	return fmt.Errorf("%s is null or NaN; drop the whole path, or mend the value", name)
+}
+
+// eachRow visits rows that must not be null. Like the functions below, it returns the row of a fault.
+func eachRow(column arrow.Array, name string, lo, hi int, visit func(int)) (int, error) {
+	for i := lo; i < hi; i++ {
+		if table.IsNull(column, i) {
+			return i, nullError(name)
+		}
+		visit(i)
+	}
+	return 0, nil
+}
+
+// checkGrid compares t with the problem's grid, as closely as float32 can follow it.
+func (r *Reader) checkGrid(column arrow.Array, lo, hi int) (int, error) {
+	r.scratch = table.AppendFloats(r.scratch[:0], column, lo, hi)
+	grid, h := r.Problem.Grid(), r.Problem.H
+	for i, t := range r.scratch {
+		step := r.steps[lo+i]
+		if want := float64(step) * h; math.Abs(t-want) <= 1e-6*(want+h) {
+			continue
+		}
+		if math.IsNaN(t) {
+			return lo + i, nullError(T)
+		}
+		return lo + i, fmt.Errorf("t is %g, but the problem's grid has %g; give the problem that made the rows, with its --steps", t, grid.Time(int(step)))
+	}
+	return 0, nil
+}
+
+func (r *Reader) copyVectors(dst *[]float64, name string, column arrow.Array, lo, hi int) (int, error) {
+	width, nested := r.Width(name), name == DX || name == DXi
+	if nested {
+		if row, err := r.checkEntries(column.(array.ListLike), name, lo, hi); err != nil {
+			return row, err
+		}
+	} else if row, err := checkWidth(column, name, width, lo, hi); err != nil {
+		return row, err
+	}
+	start := len(*dst)
+	*dst = table.AppendFloats(*dst, column, lo, hi)
+	values := (*dst)[start:]
+	if at := firstNotFinite(values); at >= 0 {
+		row := lo + at/width
+		if nested {
+			row = lo
+			for left := at / width; left >= r.Entries(int(r.steps[row])); row++ {
+				left -= r.Entries(int(r.steps[row]))
+			}
+		}
+		if math.IsNaN(values[at]) {
+			return row, nullError(name)
+		}
+		return row, fmt.Errorf("%s is infinite, not a finite number; drop the whole path, or mend the value", name)
+	}
+	for i := lo; name == DW && !r.Observed && i < hi; i += r.Problem.Steps + 1 - int(r.steps[i]) {
+		if r.steps[i] == 0 && slices.ContainsFunc(values[(i-lo)*width:][:width], func(v float64) bool { return v != 0 }) {
+			return i, errors.New("dw is not 0; put each increment in the row that it leads into")
+		}
+	}
+	return 0, nil
+}
+
+// checkWidth checks that rows lo to hi hold width numbers each.
+func checkWidth(column arrow.Array, name string, width, lo, hi int) (int, error) {
+	list, ok := column.(array.ListLike)
+	if !ok || table.Width(column.DataType()) == width && column.NullN() == 0 {
+		return 0, nil
+	}
+	for i := lo; i < hi; i++ {
+		if list.IsNull(i) {
+			return i, nullError(name)
+		}
+		if start, end := list.ValueOffsets(i); int(end-start) != width {
+			return i, fmt.Errorf("%s has width %d, but the problem's has width %d; give the problem that made the rows", name, end-start, width)
+		}
+	}
+	return 0, nil
+}
+
+// checkEntries checks the lists of dx or dxi.
+func (r *Reader) checkEntries(list array.ListLike, name string, lo, hi int) (int, error) {
+	for i := lo; i < hi; i++ {
+		if list.IsNull(i) {
+			return i, nullError(name)
+		}
+		start, end := table.Entries(list, i, i+1)
+		step := int(r.steps[i])
+		if r.guessLags && r.Lags == 0 && end-start == step-1 {
+			r.Lags = step - 1
+		}
+		if end-start != r.Entries(step) {
+			return i, fmt.Errorf("%s has %d entries, where %d belong; run spf-malliavin again", name, end-start, r.Entries(step))
+		}
+		if _, err := checkWidth(list.ListValues(), name, r.Width(name), start, end); err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+// plainType is the type in which a user's column is passed on. A slice of a
+// view column would drag the text of its whole batch along.
+func plainType(kind arrow.DataType) arrow.DataType {
+	switch kind.ID() {
+	case arrow.STRING_VIEW:
+		return arrow.BinaryTypes.String
+	case arrow.BINARY_VIEW:
+		return arrow.BinaryTypes.Binary
+	}
+	return kind
+}
+
+// copyOther copies rows of a user's column out of the batch, whose memory will be used again.
+func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) (err error) {
+	var part arrow.Array
+	if kind := plainType(column.DataType()); kind.ID() != column.DataType().ID() {
+		builder := array.NewBuilder(allocator, kind)
+		for i := lo; i < hi && err == nil; i++ {
+			switch text, isText := builder.(*array.StringBuilder); {
+			case column.IsNull(i):
+				builder.AppendNull()
+			case isText:
+				text.Append(column.ValueStr(i))
+			default:
+				builder.(*array.BinaryBuilder).Append(column.(*array.BinaryView).Value(i))
+			}
+		}
+		part = builder.NewArray()
+	} else {
+		slice := array.NewSlice(column, int64(lo), int64(hi))
+		defer slice.Release()
+		if part, err = array.Concatenate([]arrow.Array{slice}, allocator); err != nil {
+			return fmt.Errorf("column %q cannot be passed on (%w); drop it", name, err)
+		}
+	}
+	if r.others == nil {
+		r.others = map[string][]arrow.Array{}
+	}
+	r.others[name] = append(r.others[name], part)
+	return nil
+}
+
+// finish completes a block whose rows have been copied.
+func (r *Reader) finish(b *Block) (err error) {
+	for name, parts := range r.others {
+		if b.Other[name] = parts[0]; len(parts) > 1 {
+			if b.Other[name], err = array.Concatenate(parts, allocator); err != nil {
+				return fmt.Errorf("%s: column %q cannot be passed on (%w); drop it", r.Name(), name, err)
+			}
+		}
+	}
+	clear(r.others)
+	if r.implier != nil {
+		return r.implier.Fill(b)
+	}
+	return nil
+}

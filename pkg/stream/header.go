@@ -1,0 +1,225 @@
+// Package stream reads and writes what the stages pass to each other: the path
+// table, with a row for each (path, step), the model file and the state file.
+package stream
+
+import (
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/table"
+)
+
+// The columns of a path table.
+const (
+	Path     = "path"
+	Step     = "step"
+	T        = "t"
+	Time     = "time"
+	DW       = "dw"
+	Xi       = "xi"
+	X        = "x"
+	Error    = "error"
+	Repaired = "repaired"
+	DX       = "dx"
+	DXi      = "dxi"
+)
+
+// Format is the version of the three kinds of file.
+const Format = 1
+
+// Keys in a schema's metadata.
+const (
+	KeyFormat    = "spf.format"
+	KeyKind      = "spf.kind" // "simulated" or "observed" paths, "model" or "state"
+	KeyProblem   = "spf.problem"
+	KeySeed      = "spf.seed"
+	KeyFirstPath = "spf.first_path"
+	KeyLive      = "spf.live"
+	KeyFollower  = "spf.follower" // a model's Digest, or a baseline's name
+	KeySolver    = "spf.solver"
+	KeyLags      = "spf.lags"
+	KeySettings  = "spf.settings"
+)
+
+// The values of KeyKind.
+const (
+	kindSimulated = "simulated"
+	kindObserved  = "observed"
+	kindModel     = "model"
+	kindState     = "state"
+)
+
+// A Header describes a path table.
+type Header struct {
+	Problem  *problem.Problem
+	Observed bool // the paths are real rows, of any length; simulated ones have steps 0..N
+	Live     bool // rows arrive one by one, and a signal is the normal end
+	Lags     int  // the most entries in a row of dx and dxi; 0 if all are kept
+	Metadata map[string]string
+	Columns  []arrow.Field
+}
+
+// NewHeader describes the scenarios of a problem; dated ones have the column time.
+func NewHeader(p *problem.Problem, observed, dated bool) Header {
+	h := Header{Problem: p, Observed: observed}.With(Path, Step, T)
+	if dated {
+		h = h.With(Time)
+	}
+	return h.With(DW, Xi)
+}
+
+// Has reports whether the table has a column.
+func (h Header) Has(name string) bool {
+	return slices.ContainsFunc(h.Columns, func(f arrow.Field) bool { return f.Name == name })
+}
+
+// With appends those of this package's columns that are missing, but none of width 0.
+func (h Header) With(names ...string) Header {
+	for _, name := range names {
+		if kind := h.typeOf(name); kind != nil && !h.Has(name) {
+			h = h.WithOther(name, kind)
+		}
+	}
+	return h
+}
+
+// WithOther appends a column whose values are in Block.Other, in place of any of that name.
+func (h Header) WithOther(name string, kind arrow.DataType) Header {
+	h = h.Without(name)
+	h.Columns = append(h.Columns, arrow.Field{Name: name, Type: kind, Nullable: true})
+	return h
+}
+
+// Without drops columns. The result shares nothing with h that it may change.
+func (h Header) Without(names ...string) Header {
+	h.Columns = slices.DeleteFunc(slices.Clone(h.Columns), func(f arrow.Field) bool { return slices.Contains(names, f.Name) })
+	h.Metadata = maps.Collect(maps.All(h.Metadata))
+	return h
+}
+
+// Width is the number of elements in a vector column, or in one entry of dx or dxi.
+func (h Header) Width(name string) int {
+	switch p := h.Problem; name {
+	case DW:
+		return p.K
+	case Xi:
+		return p.M
+	case X:
+		return p.D
+	case DX:
+		return p.D * p.K
+	case DXi:
+		return p.M * p.K
+	}
+	return 0
+}
+
+// Entries is the length of dx and dxi at a step.
+func (h Header) Entries(step int) int {
+	if h.Lags > 0 {
+		return min(step, h.Lags)
+	}
+	return step
+}
+
+// typeOf is the type in which a column is written; nil for one of width 0, or of the user's.
+func (h Header) typeOf(name string) arrow.DataType {
+	switch width := h.Width(name); {
+	case name == Path || name == Step:
+		return arrow.PrimitiveTypes.Int64
+	case name == T || name == Error:
+		return arrow.PrimitiveTypes.Float64
+	case name == Time:
+		return arrow.BinaryTypes.String
+	case name == Repaired:
+		return arrow.FixedWidthTypes.Boolean
+	case width == 0:
+		return nil
+	case name == DX || name == DXi:
+		return arrow.ListOf(table.VectorType(width))
+	default:
+		return table.VectorType(width)
+	}
+}
+
+// A block should stay in cache, and have enough paths to fill the vector unit.
+const (
+	idealBytes, maxBytes = 512 << 10, 8 << 20
+	idealLanes, maxLanes = 16, 1024
+)
+
+// Bytes is the size of one path's rows at steps lo to hi − 1.
+func (h Header) Bytes(lo, hi int) float64 {
+	var row, entry float64
+	for _, f := range h.Columns {
+		if f.Name == DX || f.Name == DXi {
+			entry += float64(h.Width(f.Name))
+		} else {
+			row += float64(max(table.Width(f.Type), 1))
+		}
+	}
+	entriesBefore := func(step int) float64 { // Σ Entries(j), j < step
+		rising := float64(h.Entries(step))
+		return rising*(rising-1)/2 + rising*(float64(step)-rising)
+	}
+	return 8 * (row*float64(hi-lo) + entry*(entriesBefore(hi)-entriesBefore(lo)))
+}
+
+// Whole reports whether blocks hold whole paths. Otherwise each is a piece of one path.
+func (h Header) Whole() bool { return !h.Observed && h.Bytes(0, h.Problem.Steps+1) <= maxBytes }
+
+// Shape returns the most paths, and rows of each, in a block that begins at a
+// step. It depends on nothing else, so neither do the batches written.
+func (h Header) Shape(first int) (paths, rows int) {
+	if h.Whole() {
+		bytes := h.Bytes(0, h.Problem.Steps+1)
+		lanes := min(max(idealBytes/bytes, idealLanes), maxBytes/bytes, maxLanes)
+		return 1 << (bits.Len(uint(lanes)) - 1), h.Problem.Steps + 1
+	}
+	for rows = 1; h.Bytes(first, first+2*rows) <= idealBytes; rows *= 2 {
+	}
+	if !h.Observed {
+		rows = min(rows, h.Problem.Steps+1-first)
+	}
+	return 1, rows
+}
+
+// Schema is the table's schema, with its metadata.
+func (h Header) Schema() *arrow.Schema {
+	metadata := stamp(h.Metadata, kindSimulated)
+	metadata[KeyProblem] = h.Problem.Resolved()
+	delete(metadata, "pandas") // it lists the columns as they were
+	delete(metadata, KeyLive)
+	delete(metadata, KeyLags)
+	if h.Observed {
+		metadata[KeyKind] = kindObserved
+	}
+	if h.Live {
+		metadata[KeyLive] = "true"
+	}
+	if h.Has(DX) {
+		metadata[KeyLags] = strconv.Itoa(h.Lags)
+	}
+	return table.NewSchema(metadata, h.Columns)
+}
+
+// stamp returns a copy of metadata for a file of the given kind.
+func stamp(metadata map[string]string, kind string) map[string]string {
+	stamped := maps.Collect(maps.All(metadata))
+	stamped[KeyFormat], stamped[KeyKind] = strconv.Itoa(Format), kind
+	return stamped
+}
+
+// checkFormat refuses a file from a later version.
+func checkFormat(metadata map[string]string, name string) error {
+	if format, ok := metadata[KeyFormat]; ok && format != strconv.Itoa(Format) {
+		return fmt.Errorf("%s has %s %.20s, and this version reads format %d; install a newer spf", name, KeyFormat, format, Format)
+	}
+	return nil
+}

@@ -1,0 +1,228 @@
+package stream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/table"
+)
+
+// An Input is a table to read, and its name for messages.
+type Input struct {
+	Name string
+	io.Reader
+}
+
+// Options say what a stage wants of its input.
+type Options struct {
+	// Problem stands in for the one in the metadata, with which it must agree.
+	Problem *problem.Problem
+	// Known, if it is the problem in the metadata, saves building that again.
+	Known *problem.Problem
+	// Need lists the columns that must be there, besides path, step and xi.
+	// Where dw is needed and absent, it is implied from the process.
+	Need []string
+	// PassOn keeps the user's columns, in Block.Other. It takes one input.
+	PassOn bool
+}
+
+// A shard is one of the tables that make up the input.
+type shard struct {
+	*table.Reader
+	name     string
+	metadata map[string]string
+}
+
+// Open starts to read one path table, or several shards of one run.
+func Open(inputs []Input, options Options) (*Reader, error) {
+	r := &Reader{options: options, seen: map[string]*pathSet{}}
+	if err := r.open(inputs); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Reader) open(inputs []Input) (err error) {
+	for _, in := range inputs {
+		t, err := table.NewReader(in.Reader, in.Name)
+		if err != nil {
+			return err
+		}
+		r.shards = append(r.shards, shard{t, in.Name, table.Metadata(t.Schema())})
+	}
+	// In the order of the unsharded run, sums come out the same to the last bit.
+	slices.SortStableFunc(r.shards, func(a, b shard) int {
+		return cmp.Or(cmp.Compare(a.number(KeySeed), b.number(KeySeed)), cmp.Compare(a.number(KeyFirstPath), b.number(KeyFirstPath)))
+	})
+	if r.Header, err = r.shards[0].header(r.options); err != nil {
+		return err
+	}
+	if err := r.checkShards(); err != nil {
+		return err
+	}
+	r.own = r.Header
+	if err := r.checkNeeds(); err != nil {
+		return err
+	}
+	r.sizing = r.Header
+	if _, stated := r.Metadata[KeyLags]; r.Has(DX) && !stated {
+		r.guessLags, r.ahead = true, &Block{} // the rows show how many lags were kept
+		err = r.fill(r.ahead)
+	}
+	return err
+}
+
+func (s shard) number(key string) int {
+	v, _ := strconv.Atoi(s.metadata[key])
+	return v
+}
+
+func (s shard) header(options Options) (h Header, err error) {
+	if err := checkFormat(s.metadata, s.name); err != nil {
+		return h, err
+	}
+	kind, schema := s.metadata[KeyKind], s.Schema()
+	if kind == kindModel || kind == kindState {
+		return h, fmt.Errorf("%s is a %s file, but paths belong here, as spf-gen writes them", s.name, kind)
+	}
+	h = Header{
+		Observed: kind == kindObserved || kind == "" && schema.HasField(Time),
+		Live:     s.metadata[KeyLive] == "true",
+		Lags:     max(s.number(KeyLags), 0),
+		Metadata: s.metadata,
+	}
+	if h.Problem, err = s.problem(options); err != nil {
+		return h, err
+	}
+	for _, field := range schema.Fields() {
+		switch own := h.typeOf(field.Name); {
+		case len(schema.FieldIndices(field.Name)) > 1:
+			return h, fmt.Errorf("%s has two columns named %q; rename one", s.name, field.Name)
+		case own != nil && (field.Name != Time || h.Observed) && (field.Name != Error || schema.HasField(Repaired)):
+			if !readable(field, own) {
+				return h, fmt.Errorf("%s: column %s is of type %v, but should be %v; convert it", s.name, field.Name, field.Type, own)
+			}
+			h.Columns = append(h.Columns, arrow.Field{Name: field.Name, Type: own, Nullable: true})
+		case own == nil && (&Block{}).numbers(field.Name) != nil:
+			return h, fmt.Errorf("%s has a column %s, but its problem has no process; give the problem that made the rows", s.name, field.Name)
+		case options.PassOn:
+			field.Type = plainType(field.Type)
+			h.Columns = append(h.Columns, field)
+		}
+	}
+	return h, nil
+}
+
+// readable reports whether a column can be converted to the type that we write.
+func readable(field arrow.Field, own arrow.DataType) bool {
+	switch depth := table.Depth(field.Type); field.Name {
+	case Path, Step:
+		return arrow.IsInteger(field.Type.ID())
+	case Time:
+		return !arrow.IsNested(field.Type.ID())
+	case Repaired:
+		return field.Type.ID() == arrow.BOOL
+	default:
+		return depth == table.Depth(own) || depth == 0 && table.Width(own) == 1
+	}
+}
+
+func (s shard) problem(options Options) (*problem.Problem, error) {
+	text, ok := s.metadata[KeyProblem]
+	switch {
+	case !ok && options.Problem == nil:
+		return nil, fmt.Errorf("%s has no %s in its metadata, which pandas and polars drop; pass --problem FILE", s.name, KeyProblem)
+	case !ok:
+		return options.Problem, nil
+	}
+	p, err := parseProblem(text, s.name, options.Problem, options.Known)
+	if err == nil && options.Problem != nil && !problem.Same(p, options.Problem) {
+		return nil, fmt.Errorf("%s carries its own problem, and --problem names another; leave --problem out", s.name)
+	}
+	return p, err
+}
+
+// parseProblem builds the problem in a file's metadata, unless it is one of those known.
+func parseProblem(text, name string, known ...*problem.Problem) (*problem.Problem, error) {
+	for _, p := range known {
+		if p != nil && p.Resolved() == text {
+			return p, nil
+		}
+	}
+	return problem.Parse(text, name+": "+KeyProblem, "")
+}
+
+func (r *Reader) checkShards() error {
+	first, options := r.shards[0], r.options
+	options.Known = r.Problem
+	for _, s := range r.shards[1:] {
+		h, err := s.header(options)
+		if err != nil {
+			return err
+		}
+		var differs string
+		switch {
+		case h.Problem != r.Problem && !problem.Same(h.Problem, r.Problem):
+			differs = "problems"
+		case s.metadata[KeyFollower] != first.metadata[KeyFollower] || s.metadata[KeySolver] != first.metadata[KeySolver]:
+			differs = "models"
+		case h.Observed != r.Observed || h.Lags != r.Lags || len(h.Columns) != len(r.Columns) ||
+			slices.ContainsFunc(h.Columns, func(f arrow.Field) bool { return !r.Has(f.Name) }):
+			differs = "columns"
+		default:
+			continue
+		}
+		return fmt.Errorf("%s and %s have different %s; give only shards of one run", first.name, s.name, differs)
+	}
+	return nil
+}
+
+// makers names the stage that adds each column.
+var makers = map[string]string{X: "spf-sim", DX: "spf-malliavin", DXi: "spf-malliavin"}
+
+func (r *Reader) checkNeeds() error {
+	name := r.shards[0].name
+	for _, column := range append([]string{Path, Step, Xi}, r.options.Need...) {
+		switch {
+		case r.Has(column) || r.typeOf(column) == nil:
+		case column == DW && !r.Observed && !r.Problem.Process.Determined():
+			return errors.New(name + " has no column dw, and xi does not determine it in this process; add the increments that made xi")
+		case column == DW:
+			r.implier = NewImplier(r.Header, r.Problem.Process)
+		default:
+			return fmt.Errorf("%s has no column %s; %s adds it", name, column, cmp.Or(makers[column], "spf-gen"))
+		}
+	}
+	r.Header = r.With(T).With(r.options.Need...)
+	return nil
+}
+
+// A pathSet holds rising path numbers as runs.
+type pathSet struct{ runs []pathRun }
+
+type pathRun struct {
+	first, last int64
+	shard       int
+}
+
+// add puts in a path of a shard, and returns the shard that has it already, or −1.
+func (s *pathSet) add(path int64, shard int) int {
+	i, _ := slices.BinarySearchFunc(s.runs, path, func(run pathRun, path int64) int { return cmp.Compare(run.last, path) })
+	switch {
+	case i < len(s.runs) && s.runs[i].first <= path:
+		return s.runs[i].shard
+	case i > 0 && s.runs[i-1].last == path-1 && s.runs[i-1].shard == shard:
+		s.runs[i-1].last = path
+	default:
+		s.runs = slices.Insert(s.runs, i, pathRun{path, path, shard})
+	}
+	return -1
+}
