@@ -1,0 +1,100 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// undefined stands in text for a number that is null in JSON.
+const undefined = "-"
+
+func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+var exponentPadding = regexp.MustCompile(`e\+?(-?)0*(\d)`)
+
+// shortExponent turns 1e-08 into 1e-8, and 1e+06 into 1e6.
+func shortExponent(text string) string { return exponentPadding.ReplaceAllString(text, "e$1$2") }
+
+// Scientific writes v with the given number of significant digits, as in 1.23e-4.
+func Scientific(v float64, digits int) string {
+	switch {
+	case !isFinite(v):
+		return undefined
+	case v == 0:
+		return "0"
+	}
+	return shortExponent(strconv.FormatFloat(v, 'e', digits-1, 64))
+}
+
+// withError writes a mean, and its standard error if it has one.
+func withError(mean, stdErr float64) string {
+	if !isFinite(mean) || !(stdErr > 0) {
+		return Scientific(mean, 3)
+	}
+	return Scientific(mean, 3) + " ± " + Scientific(stdErr, 1)
+}
+
+// Duration writes seconds to three digits, in the unit that suits them.
+func Duration(seconds float64) string {
+	if !(seconds > 0) {
+		return undefined
+	}
+	for _, unit := range []struct {
+		name string
+		size float64
+	}{{"ns", 1e-9}, {"µs", 1e-6}, {"ms", 1e-3}, {"s", 1}} {
+		if seconds < 999.5*unit.size {
+			return fmt.Sprintf("%.3g %s", seconds/unit.size, unit.name)
+		}
+	}
+	return fmt.Sprintf("%.0f s", seconds)
+}
+
+// count writes "1 path" or "2 paths".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// A number is null in JSON unless it is finite.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) {
+	if !isFinite(float64(n)) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+func writeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(v)
+}
+
+// align lays a table out in columns, the first set left and the rest right.
+func align(table [][]string) string {
+	widths := make([]int, len(table[0]))
+	for _, row := range table {
+		for j, cell := range row {
+			widths[j] = max(widths[j], utf8.RuneCountInString(cell))
+		}
+	}
+	var text strings.Builder
+	for _, row := range table {
+		fmt.Fprintf(&text, "%-*s", widths[0], row[0])
+		for j := 1; j < len(row); j++ {
+			fmt.Fprintf(&text, "  %*s", widths[j], row[j])
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
