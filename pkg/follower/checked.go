@@ -25,6 +25,15 @@ type Checker struct {
 	last     []float64 // the decisions of the step before
 }
 
+// Checked returns a model's follower, checked to the tolerance.
+func Checked(m *Model, tolerance float64) (*Checker, error) {
+	inner, err := m.Follower()
+	if err != nil {
+		return nil, err
+	}
+	return NewChecker(inner, m.Problem, m.Tensor("move"), m.Tensor("hessian"), tolerance), nil
+}
+
 // NewChecker checks any follower. move is s, and hessian, d × d, is a typical Hessian.
 func NewChecker(inner Follower, p *problem.Problem, move, hessian []float64, tolerance float64) *Checker {
 	solver := optimum.NewSolver(p)
@@ -55,7 +64,6 @@ func (c *Checker) Start(tick Tick, state []float64) error {
 		return err
 	}
 	c.last = append(c.last[:0], state[:c.problem.D*tick.Lanes()]...)
-	tick.LastXi, tick.LastT = tick.Xi, tick.T
 	return c.check(tick, state)
 }
 
@@ -84,7 +92,13 @@ func (c *Checker) check(tick Tick, state []float64) error {
 	}
 	// The last decision was sound, and the failed one may be anywhere, so repairs start from the last.
 	x := pickLanes(c.last, lanes, failed)
-	err := c.solver.Track(len(failed), x, pickLanes(tick.LastXi, lanes, failed), pickLanes(tick.Xi, lanes, failed), tick.LastT, tick.T)
+	xi := pickLanes(tick.Xi, lanes, failed)
+	var err error
+	if tick.Step == 0 {
+		err = c.solver.Solve(len(failed), x, xi, tick.T)
+	} else {
+		err = c.solver.Track(len(failed), x, pickLanes(tick.LastXi, lanes, failed), xi, tick.LastT, tick.T)
+	}
 	for i, value := range x {
 		state[i/len(failed)*lanes+failed[i%len(failed)]] = value
 	}
