@@ -172,7 +172,7 @@ func (p *planner[T]) isConstant(at place) bool { return p.bases[at.slot] != nil 
 
 // packConstant makes the copy now, once for all of the program's plans.
 func (p *planner[T]) packConstant(from place, moves []kernel.Axis, floats int) place {
-	source := (*T)(unsafe.Add(p.bases[from.slot], from.offset*int(unsafe.Sizeof(T(0)))))
+	source := (*T)(unsafe.Add(p.bases[from.slot], from.offset*kernel.SizeOf[T]()))
 	key := fmt.Sprint(source, moves)
 	p.program.mutex.Lock()
 	defer p.program.mutex.Unlock()

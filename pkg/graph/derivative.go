@@ -74,7 +74,7 @@ type Pullback struct {
 	PerPath bool
 }
 
-// To returns the derivative by each leaf, added to its partner in starts if those are given.
+// To returns the derivative by each leaf, added to its partner in starts if it has one.
 func (p Pullback) To(leaves, starts []Value) []Value {
 	order, active := inOrder(p.Of), map[Value]bool{}
 	cotangent := map[Value]Value{}
@@ -86,7 +86,7 @@ func (p Pullback) To(leaves, starts []Value) []Value {
 	}
 	for i, x := range leaves {
 		active[x] = true
-		if add(x, Const(0)); starts != nil {
+		if add(x, Const(0)); i < len(starts) {
 			add(x, starts[i])
 		}
 	}

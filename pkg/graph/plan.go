@@ -226,7 +226,7 @@ func (p *planner[T]) release(v view) {
 }
 
 // width is the number of floats in a cache line, and in the widest vector.
-func (p *planner[T]) width() int { return 64 / int(unsafe.Sizeof(T(0))) }
+func (p *planner[T]) width() int { return 64 / kernel.SizeOf[T]() }
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 

@@ -76,7 +76,7 @@ func (p *Program[T]) planFor(size runSize) *plan[T] {
 // tiles, and fewer where the scratch space would leave the cache.
 func (p *Program[T]) Lanes() int {
 	const cacheBytes, least = 512 << 10, 16
-	size := int(unsafe.Sizeof(T(0)))
+	size := kernel.SizeOf[T]()
 	lanes := 256 / size
 	for perLane := p.Scratch(least, 0) * size / least; lanes > least && lanes*perLane > cacheBytes; {
 		lanes /= 2
@@ -142,7 +142,7 @@ func (m *Machine[T]) bind(first int, buffers [][]T) {
 }
 
 func (m *Machine[T]) address(at place) *T {
-	return (*T)(unsafe.Add(m.bases[at.slot], at.offset*int(unsafe.Sizeof(T(0)))))
+	return (*T)(unsafe.Add(m.bases[at.slot], at.offset*kernel.SizeOf[T]()))
 }
 
 // Eval computes y on one path. It compiles a program each time.

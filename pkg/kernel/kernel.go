@@ -118,11 +118,12 @@ func advance(offset [Operands]int, a Axis, turns int) [Operands]int {
 func inBytes[T Float](axes []Axis) []Axis {
 	scaled := make([]Axis, len(axes))
 	for i, axis := range axes {
-		scaled[i] = axis.times(sizeOf[T]())
+		scaled[i] = axis.times(SizeOf[T]())
 	}
 	return scaled
 }
 
-func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+// SizeOf is the number of bytes in a T.
+func SizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 func at[T Float](p unsafe.Pointer, offset int) *T { return (*T)(unsafe.Add(p, offset)) }

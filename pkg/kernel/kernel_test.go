@@ -51,7 +51,7 @@ func compare[T Float](t *testing.T, label string, plan func() Routine[T], out []
 	plan().Run(&out[margin], &in[0][0], &in[1][0], &in[2][0])
 	twin(plan).Run(&want[margin], &in[0][0], &in[1][0], &in[2][0])
 	epsilon, tiny := 0x1p-52, 0x1p-1022
-	if sizeOf[T]() == 4 {
+	if SizeOf[T]() == 4 {
 		epsilon, tiny = 0x1p-23, 0x1p-126
 	}
 	for i := range out {

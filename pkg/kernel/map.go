@@ -94,7 +94,7 @@ func pick(condition bool, yes, no float64) float64 {
 // be one of the inputs, element for element.
 func Map[T Float](op Op, axes []Axis) Routine[T] {
 	axes = Merge(inBytes[T](axes))
-	size, kernels := sizeOf[T](), current[T]()
+	size, kernels := SizeOf[T](), current[T]()
 	inner := Axis{N: 1}
 	if len(axes) > 0 {
 		inner, axes = axes[len(axes)-1], axes[:len(axes)-1]

@@ -99,13 +99,13 @@ func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
 		k.kernel, k.axis[tileCols] = portableProduct[T], p.vector
 		return Routine[T]{k.repeat(slices.Concat(outer, kept))}
 	}
-	kind, lanes := scalarTile, kernels.width/sizeOf[T]()
+	kind, lanes := scalarTile, kernels.width/SizeOf[T]()
 	if p.vector.Stride[A] != 0 {
 		kind = vectorTile
 	}
 	whole := p.vector.N / lanes
 	routine := tile(k, &kernels.tiles[kind], outer, append(slices.Clone(kept), p.vector.tiles(whole, lanes)))
-	if k.mask = p.vector.N % lanes * sizeOf[T](); k.mask > 0 {
+	if k.mask = p.vector.N % lanes * SizeOf[T](); k.mask > 0 {
 		k.offset = advance(k.offset, p.vector, whole*lanes)
 		routine = append(routine, tile(k, &kernels.tiles[kind+maskedScalarTile], outer, slices.Clone(kept))...)
 	}

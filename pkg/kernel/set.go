@@ -20,7 +20,7 @@ var (
 	chosen = usable[len(usable)-1]
 )
 
-func current[T Float]() *set { return chosen[sizeOf[T]()/8] }
+func current[T Float]() *set { return chosen[SizeOf[T]()/8] }
 
 // Name names the instruction set in use: portable, avx2 or avx512.
 func Name() string { return chosen[0].name }

@@ -5,8 +5,8 @@ import "unsafe"
 // Aligned returns n zeros that start on a cache line.
 func Aligned[T Float](n int) []T {
 	const line = 64
-	spare := make([]T, n+line/sizeOf[T]())
-	skip := int(-uintptr(unsafe.Pointer(&spare[0]))%line) / sizeOf[T]()
+	spare := make([]T, n+line/SizeOf[T]())
+	skip := int(-uintptr(unsafe.Pointer(&spare[0]))%line) / SizeOf[T]()
 	return spare[skip : skip+n : skip+n]
 }
 
@@ -26,17 +26,27 @@ func Accumulate[T Float](dst, src []T) {
 	}
 }
 
+// Dot is Σ aᵢ·bᵢ.
+func Dot[T Float](a, b []T) T { return sumOfProducts(a, b[:len(a)], 1) }
+
 // Finite reports whether no value is NaN or infinite, from Σ 0·vᵢ.
-func Finite[T Float](values []T) bool {
+func Finite[T Float](values []T) bool { return sumOfProducts(values, []T{0}, 0) == 0 }
+
+// sumOfProducts is Σ a[i]·b[i·step], for a step of 0 or 1.
+func sumOfProducts[T Float](a, b []T, step int) (sum T) {
 	const width, worthPlanning = 64, 2048
-	rest, sum := values, T(0)
-	if rows := len(values) / width; len(values) >= worthPlanning {
-		sums := make([]T, width+1) // the last stays zero
-		Product[T]([]Axis{{rows, [Operands]int{B: width}}}, Axis{width, [Operands]int{Out: 1, B: 1}}, false).Run(&sums[0], &sums[width], &values[0], nil)
-		rest = append(sums, values[rows*width:]...)
+	done := 0
+	if len(a) >= worthPlanning {
+		rows, sums := len(a)/width, make([]T, width)
+		along := Axis{width, [Operands]int{1, 1, step}}
+		Product[T]([]Axis{{rows, [Operands]int{0, width, width * step}}}, along, false).Run(&sums[0], &a[0], &b[0], nil)
+		for _, part := range sums {
+			sum += part
+		}
+		done = rows * width
 	}
-	for _, v := range rest {
-		sum += 0 * v
+	for i := done; i < len(a); i++ {
+		sum += a[i] * b[i*step]
 	}
-	return sum == 0
+	return sum
 }

@@ -17,8 +17,8 @@ func Transpose[T Float](dst, src []T, rows, cols int) {
 // input is contiguous along one of the other axes. It returns nil where the
 // assembly does not apply. Strides are in bytes.
 func planTranspose[T Float](axes []Axis, inner Axis) (routine Routine[T]) {
-	side := 32 / sizeOf[T]()
-	found := slices.IndexFunc(axes, func(a Axis) bool { return a.Stride[A] == sizeOf[T]() })
+	side := 32 / SizeOf[T]()
+	found := slices.IndexFunc(axes, func(a Axis) bool { return a.Stride[A] == SizeOf[T]() })
 	simd := current[T]().transpose
 	if simd == nil || found < 0 || axes[found].N < side || inner.N < side {
 		return nil

@@ -74,7 +74,7 @@ func NewAccumulator(p *problem.Problem, estimator Estimator, times []float64, wi
 	if err != nil {
 		return nil, err
 	}
-	t, past := graph.Shared(1), Past()
+	t, past := graph.Shared(1), Past(0)
 	c := Conditions{X: graph.Input(p.D), Xi: graph.Input(p.M)}
 	c.G = optimum.Mapping(p, c.X, c.Xi, t, eta)
 	open := func(n int) graph.Value {

@@ -1,0 +1,6 @@
+// Spf-train trains a follower on a problem, or on given scenarios.
+package main
+
+import "github.com/spf-project/spf/pkg/stage/train"
+
+func main() { train.Command.Main() }

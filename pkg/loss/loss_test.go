@@ -1,0 +1,117 @@
+package loss_test
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/spf-project/spf/internal/testmodel"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/pkg/loss"
+	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths []loss.Path) *loss.Result {
+	t.Helper()
+	var times []float64
+	for j := range p.Steps + 1 {
+		times = append(times, p.Time(j))
+	}
+	a, err := loss.NewAccumulator(p, estimator, times, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range paths {
+		if err := a.Add(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, err := a.Result()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// simulate returns a random follower's paths with their derivatives.
+func simulate(t *testing.T, c testmodel.Case, count int) []loss.Path {
+	p, model, b := c.Problem, c.Model(t, follower.Settings{Follower: follower.Paper}), c.Paths(t, count)
+	f, _ := model.Follower()
+	runner, err := malliavin.New(model, p.Process, p.Steps, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	entries := p.Steps * (p.Steps + 1) / 2 * p.K
+	dx, dxi := make([]float64, count*entries*p.D), make([]float64, count*entries*p.M)
+	x := testmodel.Follow(t, f, p, b, func(tick follower.Tick, lastX []float64) {
+		if err := runner.Step(tick, lastX, make([]float64, len(lastX))); err != nil {
+			t.Fatal(err)
+		}
+		before := tick.Step * (tick.Step - 1) / 2 * p.K
+		runner.DX.Write(dx[before*p.D:], entries*p.D)
+		runner.DXi.Write(dxi[before*p.M:], entries*p.M)
+	})
+	columns := [][]float64{b.DW, b.Xi, x, dx, dxi}
+	for i, lanes := range columns[:3] {
+		columns[i] = make([]float64, len(lanes))
+		kernel.Transpose(columns[i], lanes, len(lanes)/count, count)
+	}
+	paths := make([]loss.Path, count)
+	for n := range paths {
+		of := func(i int) []float64 { return columns[i][n*len(columns[i])/count : (n+1)*len(columns[i])/count] }
+		paths[n] = loss.Path{DW: of(0), Xi: of(1), X: of(2), DX: of(3), DXi: of(4)}
+	}
+	return paths
+}
+
+func TestEstimatorsAgreeWithinTheirError(t *testing.T) {
+	for _, c := range testmodel.Cases(t) {
+		paths := simulate(t, c, 6000)
+		flow, weight := estimate(t, c.Problem, loss.Flow, paths), estimate(t, c.Problem, loss.Weight, paths)
+		spread := math.Hypot(flow.StdErr, weight.StdErr)
+		if !(math.Abs(flow.Energy-weight.Energy) < 4*spread && spread < 0.1*flow.Second) || math.Abs(flow.First/weight.First-1) > 1e-12 {
+			t.Errorf("%s: flow %v ± %v, of which second %v; weight %v ± %v", c.Name, flow.Energy, flow.StdErr, flow.Second, weight.Energy, weight.StdErr)
+		}
+	}
+}
+
+func TestStandardErrorIsTheSpreadOfRepeats(t *testing.T) {
+	c := testmodel.Cases(t)[0]
+	paths := simulate(t, c, 100*70)
+	var energies, errors []float64
+	for from := 0; from < len(paths); from += 70 {
+		r := estimate(t, c.Problem, loss.Weight, paths[from:from+70])
+		energies, errors = append(energies, r.Energy), append(errors, r.StdErr)
+	}
+	if ratio := floats.Norm(errors, 2) / 10 / stat.StdDev(energies, nil); !(0.75 < ratio && ratio < 1.5) {
+		t.Errorf("the standard error is %v times the spread", ratio)
+	}
+}
+
+// With g = x − ξ, h = ½ and two steps, the sums can be done by hand.
+func TestEnergyByHand(t *testing.T) {
+	p, err := problem.Parse("time = {horizon = 1, steps = 2}\ndecision.size = 1\nobjective.f = '0.5*sum((x - xi)^2)'\n"+
+		"process = {kind = 'ou', reversion = 0, mean = [0], volatility = 1, start = [0]}", "hand", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	zeros := []float64{0, 0, 0}
+	paths := []loss.Path{
+		{DW: []float64{0, 1, 2}, Xi: zeros, X: []float64{9, 1, 2}, DX: []float64{2, 4, 6}, DXi: []float64{1, 1, 1}},
+		{DW: []float64{0, -1, 1}, Xi: zeros, X: []float64{9, 3, 4}, DX: []float64{4, 4, 8}, DXi: []float64{1, 1, 1}},
+	}
+	for estimator, want := range map[loss.Estimator][]float64{
+		loss.Flow:   {2 * 2, 6 * 6, 3 * 3},   // the squared means of dx − dxi
+		loss.Weight: {2 * -6, 4 * -8, 8 * 8}, // the products of the two paths' g·Δw/h
+	} {
+		r := estimate(t, p, estimator, paths)
+		if got := append(r.ByIncrement[1], r.ByIncrement[2]...); !floats.EqualApprox(got, want, 1e-12) ||
+			math.Abs(r.Energy-(0.5*(4+9)+0.25*floats.Sum(want))) > 1e-12 {
+			t.Errorf("%s: %v and energy %v, not %v", estimator, got, r.Energy, want)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package train
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/stage"
+	"github.com/spf-project/spf/pkg/table"
+	"github.com/spf-project/spf/pkg/train"
+)
+
+// A bar shows progress on a terminal, and nothing elsewhere.
+type bar struct {
+	c     *stage.Call
+	on    bool
+	drawn time.Time
+}
+
+func newBar(c *stage.Call) *bar { return &bar{c: c, on: c.Interactive()} }
+
+func (b *bar) show(episode, episodes int, best float64) {
+	const width = 24
+	if !b.on || time.Since(b.drawn) < 100*time.Millisecond {
+		return
+	}
+	b.drawn = time.Now()
+	done := strings.Repeat("=", width*episode/episodes)
+	_, _ = fmt.Fprintf(b.c.Stderr, "\r[%-*s] %d/%d  relative distance %.1e\x1b[K", width, done, episode, episodes, best)
+}
+
+func (b *bar) clear() {
+	if !b.drawn.IsZero() {
+		_, _ = fmt.Fprint(b.c.Stderr, "\r\x1b[K")
+	}
+}
+
+func writeLog(c *stage.Call, log []train.Validation) error {
+	if !c.IsSet("log") {
+		return nil
+	}
+	var episodes []int64
+	var losses, distances, seconds []float64
+	for _, v := range log {
+		episodes, losses = append(episodes, int64(v.Episode)), append(losses, v.Loss)
+		distances, seconds = append(distances, v.RelativeDistance), append(seconds, v.Seconds)
+	}
+	return c.WriteTable(c.String("log"), table.New(nil,
+		table.Column{Name: "episode", Values: table.Ints(episodes)},
+		table.Column{Name: "loss", Values: table.FloatsOrNull(losses)},
+		table.Column{Name: "relative_distance", Values: table.FloatsOrNull(distances)},
+		table.Column{Name: "seconds", Values: table.Floats(seconds)}))
+}
+
+// summarise ends with one line that sets the follower beside psg and newton on the validation paths.
+func summarise(c *stage.Call, r *train.Result) {
+	if r.Skipped > 0 {
+		c.Notef("%d of %d episodes were not finite, and were skipped", r.Skipped, r.Episodes)
+	}
+	if r.Lost > 0 {
+		c.Notef("%s", optimum.LostNote(r.Lost))
+	}
+	comparison, err := r.Compare("psg", "newton")
+	if err != nil {
+		c.Notef("the model is written, but could not be compared with the baselines: %v", err)
+		return
+	}
+	measure, scores := "relative distance", make([]float64, 3)
+	for i, f := range comparison.Followers {
+		if scores[i] = f.RelativeDistance.Mean; scores[i] != scores[i] { // the optimum stands still
+			measure, scores[i] = "distance", f.Distance.Mean
+		}
+	}
+	line := fmt.Sprintf("after %d episodes the %s is %.1e, beside %.1e for psg and %.1e for newton", r.Episodes, measure, scores[0], scores[1], scores[2])
+	var better []string
+	for i, f := range comparison.Followers[1:] {
+		if scores[0] > max(scores[i+1], train.Exact) {
+			better = append(better, f.Name)
+		}
+	}
+	if better != nil {
+		line += "; the follower is worse than " + strings.Join(better, " and ")
+	}
+	c.Notef("%s", line)
+}

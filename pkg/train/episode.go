@@ -1,0 +1,128 @@
+package train
+
+import (
+	"fmt"
+
+	"github.com/spf-project/spf/internal/sysmem"
+	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/pkg/parallel"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// A differentiator gives the loss on one episode's paths, and its gradient.
+// Weights and gradient hold the tensors one after another.
+type differentiator interface {
+	differentiate(episode int, weights, gradient []float64) (loss float64, err error)
+}
+
+func newDifferentiator[T kernel.Float](o *objective, m method, from *source, paths int) (differentiator, error) {
+	if m.forward {
+		return newSensitivities[T](o, from, paths)
+	}
+	return newSweeps[T](o, from, paths)
+}
+
+// An episode is the paths of one gradient step, in blocks. Sums are added in
+// the order of the blocks, so they do not depend on which thread took which.
+type episode[T kernel.Float] struct {
+	*objective
+	source  *source
+	paths   int
+	blocks  []block[T]
+	drawers []drawer
+	times   []T
+	flat    []T   // the weights
+	tensors [][]T // its parts
+}
+
+// A block holds some of an episode's paths, [step][element][lane].
+type block[T kernel.Float] struct {
+	first, lanes  int
+	dw, xi, start []T
+	sums          []T // the objective's, step after step
+	gradient      []T
+	tensors       [][]T // its parts
+}
+
+type drawer struct {
+	draw  drawFunc
+	paths process.Block
+	start []float64
+}
+
+// newEpisode fails if the blocks, with so many floats more for the caller, do not fit in memory.
+func newEpisode[T kernel.Float](o *objective, from *source, paths, lanes int, floats float64) (*episode[T], error) {
+	p, weights := o.p, 0
+	for _, w := range o.step.Weights {
+		weights += w.Leaf.Len()
+	}
+	rows := float64(p.Steps+1) * float64(p.M+p.K)
+	floats += float64(paths)*(rows+float64(weights)/float64(lanes)) + 2*rows*float64(lanes*parallel.Workers())
+	if err := sysmem.Check(floats * float64(kernel.SizeOf[T]())); err != nil {
+		return nil, fmt.Errorf("an episode %w; lower --steps, --paths or --width", err)
+	}
+	e := &episode[T]{objective: o, source: from, paths: paths, drawers: make([]drawer, parallel.Workers())}
+	e.flat = kernel.Aligned[T](weights)
+	e.tensors = split(o, e.flat)
+	for j := range p.Steps + 1 {
+		e.times = append(e.times, T(p.Time(j)))
+	}
+	for first := 0; first < paths; first += lanes {
+		n := min(lanes, paths-first)
+		b := block[T]{
+			first: first, lanes: n, start: kernel.Aligned[T](p.D * n), gradient: kernel.Aligned[T](weights),
+			dw: kernel.Aligned[T]((p.Steps + 1) * p.K * n), xi: kernel.Aligned[T]((p.Steps + 1) * p.M * n),
+		}
+		b.tensors = split(o, b.gradient)
+		e.blocks = append(e.blocks, b)
+	}
+	return e, nil
+}
+
+// split cuts a vector of all weights into its tensors.
+func split[T any](o *objective, flat []T) (tensors [][]T) {
+	for _, w := range o.step.Weights {
+		n := w.Leaf.Len()
+		tensors, flat = append(tensors, flat[:n:n]), flat[n:]
+	}
+	return tensors
+}
+
+// draw fills a block with its paths of the numbered episode.
+func (e *episode[T]) draw(worker int, b *block[T], number int) error {
+	d := &e.drawers[worker]
+	if d.draw == nil {
+		d.draw, d.start = e.source.newDrawer(), make([]float64, len(e.blocks[0].start))
+	}
+	if err := d.draw(&d.paths, d.start[:len(b.start)], int64(number)*int64(e.paths)+int64(b.first), b.lanes); err != nil {
+		return fmt.Errorf("training %w", err)
+	}
+	kernel.Convert(b.dw, d.paths.DW)
+	kernel.Convert(b.xi, d.paths.Xi)
+	kernel.Convert(b.start, d.start[:len(b.start)])
+	return nil
+}
+
+// buffers appends those for objective.given at step j.
+func (e *episode[T]) buffers(in [][]T, b *block[T], j int) [][]T {
+	m, k := e.p.M*b.lanes, e.p.K*b.lanes
+	return append(append(in, e.tensors...), b.xi[(j-1)*m:], e.times[j-1:], b.dw[j*k:], b.xi[j*m:], e.times[j:], b.dw[k:])
+}
+
+// total adds up one vector of each block in the first block's, and returns that.
+func (e *episode[T]) total(of func(b *block[T]) []T) []T {
+	const piece = 1 << 13
+	sum := of(&e.blocks[0])
+	_ = parallel.For((len(sum)+piece-1)/piece, func(_, i int) error { // nothing in it fails
+		from, to := i*piece, min((i+1)*piece, len(sum))
+		for n := 1; n < len(e.blocks); n++ {
+			kernel.Accumulate(sum[from:to], of(&e.blocks[n])[from:to])
+		}
+		return nil
+	})
+	return sum
+}
+
+func (e *episode[T]) totalSums() []T { return e.total(func(b *block[T]) []T { return b.sums }) }
+
+func (e *episode[T]) totalGradient() []T { return e.total(func(b *block[T]) []T { return b.gradient }) }

@@ -1,0 +1,103 @@
+package train
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/internal/testmodel"
+	"github.com/spf-project/spf/pkg/sde"
+)
+
+// prepare returns a method's float64 differentiator at random weights, on two blocks of unequal size.
+func prepare(t *testing.T, c testmodel.Case, name, loss string) (differentiator, *objective, []float64) {
+	t.Helper()
+	settings, _ := Defaults(name)
+	settings.Paths, settings.Loss = 35, loss
+	model := c.Model(t, settings)
+	o := newObjective(model, methods[name].estimator)
+	from, err := newSource(c.Problem, 1, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := newDifferentiator[float64](o, methods[name], from, settings.Paths)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var weights []float64
+	for _, w := range o.step.Weights {
+		weights = append(weights, model.Tensor(w.Name)...)
+	}
+	return d, o, weights
+}
+
+func lossAndGradient(t *testing.T, d differentiator, weights []float64) (float64, []float64) {
+	t.Helper()
+	gradient := make([]float64, len(weights))
+	loss, err := d.differentiate(3, weights, gradient)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loss, gradient
+}
+
+func TestGradientsEqualFiniteDifferences(t *testing.T) {
+	for _, c := range testmodel.Cases(t) {
+		for _, run := range [][2]string{{"spf", Both}, {"spf", Energy}, {"paper", Energy}, {"adjoint", Objective}, {"adjoint", Both}, {"pdm", Objective}} {
+			t.Run(c.Name+"/"+run[0]+"/"+run[1], func(t *testing.T) {
+				d, o, weights := prepare(t, c, run[0], run[1])
+				loss, gradient := lossAndGradient(t, d, weights)
+				random := rand.New(rand.NewPCG(1, 1))
+				for i, w := range o.step.Weights {
+					direction := make([]float64, len(weights))
+					part := split(o, direction)[i]
+					for n := range part {
+						part[n] = random.NormFloat64()
+					}
+					at := func(by float64) float64 {
+						loss, _ := lossAndGradient(t, d, floats.AddScaledTo(slices.Clone(weights), weights, by, direction))
+						return loss
+					}
+					const step = 1e-6
+					got, want := floats.Dot(gradient, direction), (at(step)-at(-step))/(2*step)
+					if rounding := 1e-15 * math.Abs(loss) / step; want == 0 || !(math.Abs(got-want) <= 1e-6*math.Abs(want)+rounding) {
+						t.Errorf("%s: slope %v, finite difference %v", w.Name, got, want)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestPDMGivesTheAdjointsGradient(t *testing.T) {
+	for _, c := range testmodel.Cases(t) {
+		reverse, _, weights := prepare(t, c, "adjoint", Objective)
+		forward, _, _ := prepare(t, c, "pdm", Objective)
+		_, want := lossAndGradient(t, reverse, weights)
+		if _, got := lossAndGradient(t, forward, weights); !(floats.Distance(got, want, 2) < 1e-12*floats.Norm(want, 2)) {
+			t.Errorf("%s: the gradients differ by %v", c.Name, floats.Distance(got, want, 2))
+		}
+	}
+}
+
+func TestRecomputedStatesGiveTheSameGradient(t *testing.T) {
+	d, _, weights := prepare(t, testmodel.Cases(t)[0], "paper", Energy)
+	_, want := lossAndGradient(t, d, weights)
+	s := d.(*sweeps[float64])
+	s.kept, s.tapes = false, make([]tape[float64], len(s.workers))
+	if _, got := lossAndGradient(t, d, weights); !slices.Equal(got, want) {
+		t.Error("the gradients differ")
+	}
+}
+
+func TestMilsteinIsRefusedForSeveralNoises(t *testing.T) {
+	settings, _ := Defaults("paper")
+	settings.Solver = "milstein"
+	if err := Check(testmodel.Cases(t)[0].Problem, settings); !errors.Is(err, sde.ErrNotCommuting) {
+		t.Errorf("got %v", err)
+	}
+}

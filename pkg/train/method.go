@@ -1,0 +1,84 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/loss"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// The losses, as Settings.Loss names them.
+const (
+	Energy    = "energy"
+	Objective = "f"
+	Both      = "both"
+)
+
+// A method is a follower, a loss, and a way to descend it.
+type method struct {
+	defaults  follower.Settings
+	estimator loss.Estimator
+	forward   bool // forward sensitivities in place of a reverse sweep
+	optimiser optimiser
+}
+
+func papers(loss string) follower.Settings {
+	return follower.Settings{Follower: follower.Paper, Loss: loss, Width: 32, Depth: 3, Paths: 400, Episodes: 1500}
+}
+
+var methods = map[string]method{
+	"spf": {
+		defaults:  follower.Settings{Follower: follower.Tracking, Loss: Both, Width: 32, Depth: 2, Paths: 128, Corrections: 1},
+		estimator: loss.Weight, optimiser: soap,
+	},
+	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
+	"adjoint": {defaults: papers(Objective), estimator: loss.Flow, optimiser: amsgrad},
+	"pdm":     {defaults: papers(Objective), forward: true, optimiser: amsgrad},
+}
+
+// Methods lists the methods' names.
+func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
+
+// Defaults returns the settings with which a method trains; the empty name is "spf".
+// Where Episodes is 0, Run chooses it from the cost of the problem.
+func Defaults(name string) (follower.Settings, error) {
+	name = cmp.Or(name, "spf")
+	m, ok := methods[name]
+	if !ok {
+		return follower.Settings{}, fmt.Errorf("there is no method %q; choose from %v", name, Methods())
+	}
+	m.defaults.Method, m.defaults.Solver = name, "euler"
+	return m.defaults, nil
+}
+
+// Check reports whether the settings can train on the problem.
+func Check(p *problem.Problem, s follower.Settings) error {
+	m, ok := methods[s.Method]
+	switch {
+	case !ok || m.defaults.Follower != s.Follower:
+		return fmt.Errorf("method %q does not train the %q follower; start from Defaults", s.Method, s.Follower)
+	case !slices.Contains([]string{Energy, Objective, Both}, s.Loss):
+		return fmt.Errorf("there is no loss %q; choose energy, f or both", s.Loss)
+	case m.forward && s.Loss != Objective:
+		return fmt.Errorf("--method %s differentiates the mean of f only; use --loss f, or --method paper", s.Method)
+	case s.Follower == follower.Paper && s.Corrections != 0:
+		return fmt.Errorf("the follower of --method %s has no correction; leave out --corrections", s.Method)
+	case s.Paths < 1 || s.Episodes < 0:
+		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
+	}
+	return s.Check(p)
+}
+
+// affordable is the number of episodes that fit in a fixed amount of arithmetic.
+// Counting work, and not time, keeps the result the same on every run.
+func affordable(o *objective, paths int) int {
+	const work, overhead, least, most = 1.5e12, 2e7, 300, 20_000 // multiply-adds
+	cost := graph.OpenCost(o.meanOpen(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
+	episodes := work / (cost*float64(paths*o.p.Steps) + overhead)
+	return int(min(max(episodes, least), most)) / 100 * 100
+}

@@ -1,0 +1,93 @@
+package train
+
+import (
+	"math"
+
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/loss"
+	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// An objective is one step of the training loss. With linear and squares summed over all paths,
+//
+//	loss = Σⱼ (linearⱼ + Σ |squaresⱼ|²)
+//
+// Step j has (j−1)·k open directions.
+type objective struct {
+	p           *problem.Problem
+	step        follower.Step
+	past        graph.Value   // Δw₁..Δwⱼ
+	state, next []graph.Value // x, then any flows
+	linear      graph.Value
+	squares     []graph.Value
+	cost        graph.Value // one path's share of linear, in terms of step.X for xⱼ
+}
+
+func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
+	p, s := m.Problem, m.Trainable()
+	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next}, cost: graph.Const(0)}
+	paths := float64(m.Settings.Paths)
+
+	// The tracking follower's loss is in whitened units, so that its two parts
+	// weigh the same whatever the units of x and f.
+	c := loss.Conditions{X: s.X, Xi: s.Xi, G: optimum.Mapping(p, s.X, s.Xi, s.T, m.Tensor("eta")[0])}
+	unit := 1.0
+	if m.Settings.Follower == follower.Tracking {
+		unit = m.Tensor("unit")[0]
+		c.G = m.Whitening().T().Apply(c.G).Scale(knobf("energy", 1) / unit)
+	}
+	if m.Settings.Loss != Energy {
+		o.cost = optimum.Objective(p, s.X, s.Xi, s.T).Scale(p.H / paths / unit)
+	}
+	o.linear = o.atNext(o.cost).SumPaths()
+	if m.Settings.Loss == Objective {
+		return o
+	}
+	c.G = c.G.Scale(math.Sqrt(p.H) / paths)
+	o.squares = []graph.Value{o.atNext(c.First())}
+	switch root := math.Sqrt(p.H); {
+	case p.K == 0:
+	case estimator == loss.Weight:
+		o.squares = append(o.squares, o.atNext(c.ByWeight(o.past, root)))
+	default:
+		f := malliavin.NewFlow(s, p.Process, o.meanOpen())
+		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX, f.NextDXi)
+		d := leavesLike(o.next[1:])
+		second := o.atNext(c.ByFlow(d[0], d[1], o.meanOpen()).Scale(root))
+		o.squares = append(o.squares, graph.Substitute(second, d, o.next[1:]))
+	}
+	return o
+}
+
+// atNext moves an expression in the leaf x to the new decision.
+func (o *objective) atNext(v graph.Value) graph.Value {
+	return graph.Substitute(v, o.state[:1], o.next[:1])
+}
+
+func (o *objective) open(j int) int { return (j - 1) * o.p.K }
+func (o *objective) meanOpen() int  { return o.p.Steps * o.p.K / 2 }
+
+func (o *objective) weights() []graph.Value {
+	leaves := make([]graph.Value, len(o.step.Weights))
+	for i, w := range o.step.Weights {
+		leaves[i] = w.Leaf
+	}
+	return leaves
+}
+
+// given lists the leaves that every program of a step reads, in the order of block.given.
+func (o *objective) given() []graph.Value {
+	return append(append(o.weights(), o.step.Given()...), o.past)
+}
+
+// leavesLike returns a new leaf of each value's shape.
+func leavesLike(values []graph.Value) []graph.Value {
+	leaves := make([]graph.Value, len(values))
+	for i, v := range values {
+		leaves[i] = graph.Leaf(v.Shape())
+	}
+	return leaves
+}

@@ -1,0 +1,148 @@
+package train
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/spf-project/spf/internal/sysmem"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/parallel"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// A source gives the paths to train on, and those to validate on with their exact optimum.
+type source struct {
+	p          *problem.Problem
+	solver     *optimum.Solver
+	newFiller  func() func(b *process.Block, first int64, lanes int) error
+	validation []follower.Solved
+	starts     sync.Map // x₀ by the bytes of ξ₀
+	lost       int      // the validation steps at which a local minimum vanished
+}
+
+// A drawFunc writes the training paths first..first+lanes−1 and their x₀. It serves one goroutine.
+type drawFunc func(b *process.Block, x []float64, first int64, lanes int) error
+
+const validationLanes = 32
+
+// newSource trains on the given scenarios, or else on fresh paths. It validates
+// on scenarios that are held out, or else on the problem's real rows, or else on fresh paths.
+func newSource(p *problem.Problem, seed uint64, given *Scenarios) (*source, error) {
+	simulate := func(domain process.Domain) func(*process.Block, int64, int) error {
+		generator := p.Generator()
+		return func(b *process.Block, first int64, lanes int) error {
+			return generator.Fill(b, domain, seed, first, lanes)
+		}
+	}
+	s := &source{p: p, solver: optimum.NewSolver(p)}
+	s.newFiller = func() func(*process.Block, int64, int) error { return simulate(process.Training) }
+
+	var blocks []*process.Block
+	switch {
+	case given != nil:
+		training, heldOut := given.split()
+		filler, err := training.filler(p, seed)
+		if err != nil {
+			return nil, err
+		}
+		s.newFiller, blocks = func() func(*process.Block, int64, int) error { return filler }, heldOut.tiles(p)
+	case p.Rows() != nil:
+		blocks = observed(p).tiles(p)
+	default:
+		paths := validationPaths(p)
+		if err := sysmem.Check(8 * float64(paths) * float64(p.Steps) * float64(p.D+p.M+p.K)); err != nil {
+			return nil, fmt.Errorf("validation %w; lower --steps", err)
+		}
+		fill := simulate(process.Validation)
+		for first := 0; first < paths; first += validationLanes {
+			blocks = append(blocks, new(process.Block))
+			if err := fill(blocks[len(blocks)-1], int64(first), min(validationLanes, paths)); err != nil {
+				return nil, fmt.Errorf("validation %w", err)
+			}
+		}
+	}
+	return s, s.solve(blocks)
+}
+
+// validationPaths aims at about ten thousand decisions.
+func validationPaths(p *problem.Problem) int {
+	if !isRandom(p) {
+		return 1
+	}
+	return validationLanes * min(max(320/p.Steps, 2), 8)
+}
+
+// isRandom reports whether one path can differ from another.
+func isRandom(p *problem.Problem) bool { return p.K > 0 || p.Spec.Process.Starts.Data != nil }
+
+func (s *source) solve(blocks []*process.Block) error {
+	s.validation = make([]follower.Solved, len(blocks))
+	lost := make([]int, len(blocks))
+	err := parallel.For(len(blocks), func(_, i int) error {
+		b, solver := blocks[i], s.solver.Clone()
+		s.validation[i] = follower.Solved{Block: b, X: make([]float64, (b.Steps+1)*s.p.D*b.Lanes)}
+		err := solver.Along(b, s.validation[i].X)
+		lost[i] = solver.Lost()
+		return optimum.Locate(err, follower.TickAt(s.p, b, 0).Paths, 0)
+	})
+	if err != nil {
+		return fmt.Errorf("validation %w", err)
+	}
+	for _, n := range lost {
+		s.lost += n
+	}
+	return nil
+}
+
+func (s *source) newDrawer() drawFunc {
+	fill, start := s.newFiller(), s.newStarter()
+	return func(b *process.Block, x []float64, first int64, lanes int) error {
+		if err := fill(b, first, lanes); err != nil {
+			return err
+		}
+		return start(b, x)
+	}
+}
+
+// newStarter returns a function, for one goroutine, that writes a block's x₀.
+// Paths start from one ξ₀ or from a set of rows, so each is solved only once.
+func (s *source) newStarter() func(b *process.Block, x []float64) error {
+	solver, xi := s.solver.Clone(), make([]float64, s.p.M)
+	var (
+		key   []byte
+		start []float64
+	)
+	return func(b *process.Block, x []float64) error {
+		for lane := range b.Lanes {
+			for i := range xi {
+				if v := b.Xi[i*b.Lanes+lane]; v != xi[i] {
+					xi[i], start = v, nil
+				}
+			}
+			if start == nil {
+				key = key[:0]
+				for _, v := range xi {
+					key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
+				}
+				known, ok := s.starts.Load(string(key))
+				if !ok {
+					fresh := make([]float64, s.p.D)
+					if err := solver.Start(1, fresh, slices.Clone(xi), 0); err != nil {
+						return optimum.Locate(err, []int64{b.Path + int64(lane)}, 0)
+					}
+					known, _ = s.starts.LoadOrStore(string(key), fresh)
+				}
+				start = known.([]float64)
+			}
+			for i, v := range start {
+				x[i*b.Lanes+lane] = v
+			}
+		}
+		return nil
+	}
+}

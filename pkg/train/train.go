@@ -1,0 +1,241 @@
+// Package train fits a neural follower to a problem. The same problem, settings
+// and seed give the same model on any number of threads, also across a resume.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/internal/sysmem"
+	"github.com/spf-project/spf/pkg/eval"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/parallel"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// Options are the settings of a run, which start from Defaults, and what it tells its caller.
+type Options struct {
+	follower.Settings
+	StopEarly bool            // end before Episodes once validation stops improving
+	Untrained bool            // run no episode
+	Scenarios *Scenarios      // nil to train on fresh paths
+	Resume    *follower.Model // a checkpoint to go on from
+
+	// Progress is called after each episode, with the best relative distance so far.
+	Progress func(episode, episodes int, best float64)
+	// Checkpoint is called every few seconds, and when the context ends.
+	Checkpoint func(*follower.Model) error
+}
+
+// A Result is a finished run.
+type Result struct {
+	Model             *follower.Model // the best on the validation paths
+	Log               []Validation
+	Episodes, Skipped int  // run; and of those, not finite
+	Best              int  // the episode after which Model was taken; 0 is before training
+	Double            bool // float32 was too coarse, so training ran in float64
+	Lost              int  // validation steps at which a local minimum vanished
+
+	validation []*process.Block
+}
+
+// Compare scores the model and the named baselines on the validation paths.
+func (r *Result) Compare(baselines ...string) (*eval.Result, error) {
+	f, err := r.Model.Follower()
+	if err != nil {
+		return nil, err
+	}
+	return eval.Compare(r.Model.Problem, f, r.validation, baselines...)
+}
+
+type trainer struct {
+	progress
+	options   Options
+	model     *follower.Model // without weights
+	objective *objective
+	source    *source
+	descents  []*descent
+	identity  []float64
+
+	differentiator
+	double                  bool
+	weights, best, gradient []float64
+	log                     []Validation
+	began                   time.Time
+}
+
+// Run trains a model. If the context ends first, it returns the context's error after a last checkpoint.
+func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, error) {
+	t, err := newTrainer(p, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Resume != nil {
+		err = t.restore(options.Resume)
+	} else {
+		err = t.validate()
+	}
+	if err == nil && t.Episode < t.End {
+		err = t.loop(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if math.IsInf(t.Score, 1) {
+		return nil, errors.New("no model stayed finite on the validation paths; raise time.steps, or bound x with decision.lower and decision.upper")
+	}
+	r := &Result{Model: t.modelWith(t.best), Log: t.log, Episodes: t.Episode, Skipped: t.Episode - t.Steps, Best: t.Best, Double: t.double, Lost: t.source.lost}
+	for _, b := range t.source.validation {
+		if b.Steps == t.source.validation[0].Steps {
+			r.validation = append(r.validation, b.Block)
+		}
+	}
+	return r, nil
+}
+
+func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
+	if err := Check(p, options.Settings); err != nil {
+		return nil, err
+	}
+	t = &trainer{options: options, identity: identify(options)}
+	settings, method := options.Settings, methods[options.Method]
+	if !isRandom(p) && options.Scenarios == nil {
+		settings.Paths = 1
+	}
+	width := float64(settings.Width)
+	if err := sysmem.Check(200 * width * (float64(settings.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
+		return nil, fmt.Errorf("the network %w; lower --width or --depth", err)
+	}
+	if t.source, err = newSource(p, settings.Seed, options.Scenarios); err != nil {
+		return nil, err
+	}
+	if t.model, err = follower.Pilot(p, settings, t.source.validation); err != nil {
+		return nil, err
+	}
+	t.objective = newObjective(t.model, method.estimator)
+	if settings.Episodes == 0 && !options.Untrained {
+		t.model.Settings.Episodes = affordable(t.objective, settings.Paths)
+	}
+	random := rand.New(rand.NewPCG(settings.Seed, 0))
+	for _, w := range t.objective.step.Weights {
+		t.weights, t.descents = append(t.weights, w.Draw(random).Data...), append(t.descents, method.optimiser.on(w))
+	}
+	t.best, t.gradient = slices.Clone(t.weights), make([]float64, len(t.weights))
+	t.progress = progress{End: t.model.Settings.Episodes, Share: 1, Score: math.Inf(1), MilestoneBar: math.Inf(1)}
+	return t, t.choosePrecision(method)
+}
+
+// choosePrecision takes float32, unless it misses the float64 gradient on a few paths.
+func (t *trainer) choosePrecision(m method) (err error) {
+	const tolerance = 2e-3
+	few := min(t.model.Settings.Paths, 8)
+	var gradients [2][]float64
+	builders := []func(*objective, method, *source, int) (differentiator, error){newDifferentiator[float32], newDifferentiator[float64]}
+	if t.differentiator, err = builders[0](t.objective, m, t.source, t.model.Settings.Paths); err != nil {
+		return err
+	}
+	for i, build := range builders {
+		trial, err := build(t.objective, m, t.source, few)
+		if err != nil {
+			return err
+		}
+		gradients[i] = make([]float64, len(t.weights))
+		if _, err := trial.differentiate(0, t.weights, gradients[i]); err != nil {
+			return err
+		}
+	}
+	if t.double = !(floats.Distance(gradients[0], gradients[1], 2) <= tolerance*floats.Norm(gradients[1], 2)); t.double {
+		t.differentiator, err = builders[1](t.objective, m, t.source, t.model.Settings.Paths)
+	}
+	return err
+}
+
+func (t *trainer) loop(ctx context.Context) error {
+	const checkpointEvery = 5 * time.Second
+	saved := time.Now()
+	t.began = saved.Add(-time.Duration(t.log[len(t.log)-1].Seconds * float64(time.Second)))
+	for t.Episode < t.End {
+		if stop := ctx.Err(); stop != nil || time.Since(saved) > checkpointEvery {
+			if t.options.Checkpoint != nil {
+				if err := t.options.Checkpoint(t.checkpoint()); err != nil {
+					return err
+				}
+			}
+			if saved = time.Now(); stop != nil {
+				return stop
+			}
+		}
+		if err := t.descend(); err != nil {
+			return err
+		}
+		if t.Episode++; t.validationDue(t.model.Settings.Episodes) {
+			if err := t.validate(); err != nil {
+				return err
+			}
+		}
+		if t.options.Progress != nil {
+			t.options.Progress(t.Episode, t.End, t.Score)
+		}
+	}
+	return nil
+}
+
+// descend runs one episode. One that is not finite moves nothing.
+func (t *trainer) descend() error {
+	loss, err := t.differentiate(t.Episode, t.weights, t.gradient)
+	length := math.Sqrt(floats.Dot(t.gradient, t.gradient))
+	if sum := loss + length; err != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return err
+	}
+	floats.Scale(t.clip(length), t.gradient)
+	weights, gradient, share := split(t.objective, t.weights), split(t.objective, t.gradient), t.share(t.model.Settings.Episodes)
+	err = parallel.For(len(t.descents), func(_, i int) error {
+		t.descents[i].step(weights[i], gradient[i], share, t.Steps)
+		return nil
+	})
+	t.Steps, t.LossSum, t.LossCount = t.Steps+1, t.LossSum+loss, t.LossCount+1
+	return err
+}
+
+// validate keeps the weights if they are the best so far. If they have blown up,
+// training goes back to the best, at half the rate.
+func (t *trainer) validate() error {
+	score, err := t.source.score(t.modelWith(t.weights))
+	if err != nil {
+		return err
+	}
+	switch {
+	case score < t.Score:
+		t.Score, t.Best = score, t.Episode
+		copy(t.best, t.weights)
+	case t.Episode > 0 && (math.IsInf(score, 1) || t.LossCount == 0):
+		t.Share /= 2
+		copy(t.weights, t.best)
+	}
+	v := Validation{Episode: t.Episode, Loss: t.LossSum / float64(t.LossCount), RelativeDistance: score}
+	if t.Episode > 0 {
+		v.Seconds = time.Since(t.began).Seconds()
+	}
+	t.log, t.LossSum, t.LossCount = append(t.log, v), 0, 0
+	if t.options.StopEarly {
+		t.shorten(t.model.Settings.Episodes)
+	}
+	return nil
+}
+
+func (t *trainer) modelWith(weights []float64) *follower.Model {
+	var tensors []follower.Tensor
+	for i, data := range split(t.objective, slices.Clone(weights)) {
+		tensors = append(tensors, t.objective.step.Weights[i].Tensor)
+		tensors[i].Data = data
+	}
+	return t.model.With(tensors...)
+}
