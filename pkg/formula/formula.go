@@ -18,10 +18,10 @@ import (
 
 // Limits on one formula.
 const (
-	MaxLength   = 50_000    // bytes of text
-	MaxNesting  = 100       // brackets open at once
-	MaxElements = 1_000_000 // elements of a vector
-	MaxProducts = 64        // matrices combined before they meet a vector
+	MaxLength   = 50_000  // bytes of text
+	MaxNesting  = 100     // brackets open at once
+	MaxElements = 100_000 // elements of a vector written as [a, b]
+	MaxProducts = 64      // matrices combined before they meet a vector
 )
 
 // A Term is what a name stands for: a number, a vector or a matrix.
@@ -68,7 +68,8 @@ func Compile(text string, scope Scope) (graph.Value, error) {
 	if err != nil {
 		return graph.Value{}, err
 	}
-	c := compiler{text: text, scope: scope}
+	c := compiler{text: text, scope: Scope{}}
+	maps.Copy(c.scope, scope)
 	term, err := c.vector(root)
 	return term.value, err
 }
@@ -106,11 +107,7 @@ func (c compiler) term(node ast.Node) (Term, error) {
 	case *ast.SliceNode:
 		return c.slice(n)
 	case *ast.VariableDeclaratorNode:
-		value, err := c.term(n.Value)
-		if err != nil {
-			return Term{}, err
-		}
-		return compiler{c.text, c.scope.With(n.Name, value)}.term(n.Expr)
+		return c.let(n)
 	case *ast.SequenceNode:
 		return Term{}, c.errorAt(n, `this value is never used; only "let name = value" may stand before a ";"`)
 	}
@@ -132,6 +129,21 @@ func (c compiler) name(n *ast.IdentifierNode) (Term, error) {
 		return Term{}, c.errorAt(n, "%s is not defined; the names here are %s", n.Value, list(slices.Sorted(maps.Keys(c.scope))))
 	}
 	return term, nil
+}
+
+// let gives a name its value until the end of the expression after it.
+func (c compiler) let(n *ast.VariableDeclaratorNode) (Term, error) {
+	value, err := c.term(n.Value)
+	if err != nil {
+		return Term{}, err
+	}
+	outer, hidden := c.scope[n.Name]
+	c.scope[n.Name] = value
+	result, err := c.term(n.Expr)
+	if c.scope[n.Name] = outer; !hidden {
+		delete(c.scope, n.Name)
+	}
+	return result, err
 }
 
 // join compiles [a, b, ...], the elements of its parts in order.

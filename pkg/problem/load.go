@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -52,6 +53,9 @@ func parse(text []byte, name, dir string, steps int) (*Problem, error) {
 	if bytes.HasPrefix(text, []byte("ARROW1")) || bytes.HasPrefix(text, []byte("\xff\xff\xff\xff")) {
 		return nil, fmt.Errorf("%s: this is an Arrow file, but a problem file (TOML) belongs here", name)
 	}
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // also within formulas of several lines
+	}
 	spec, err := decode(text, dir)
 	if err != nil {
 		return nil, locate(err, text, name)
@@ -72,8 +76,7 @@ func locate(err error, text []byte, name string) error {
 		return err
 	}
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := syntax.Position()
-		return fmt.Errorf("%s:%d:%d: not valid TOML: %s", name, line, column, strings.TrimPrefix(err.Error(), "toml: "))
+		return fmt.Errorf("%s:%s", name, describeSyntax(syntax, text))
 	}
 	if fault, ok := errors.AsType[*KeyError](err); ok {
 		lines := keyLines(text)
@@ -85,6 +88,21 @@ func locate(err error, text []byte, name string) error {
 		}
 	}
 	return fmt.Errorf("%s: %w", name, err)
+}
+
+// describeSyntax names a pasted character, such as a curly quote, in full: the parser gives its first byte.
+func describeSyntax(err *toml.DecodeError, text []byte) string {
+	line, column := err.Position()
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	if lines := bytes.SplitN(text, []byte("\n"), line+1); line <= len(lines) && column <= len(lines[line-1]) {
+		switch r, size := utf8.DecodeRune(lines[line-1][column-1:]); {
+		case r == utf8.RuneError:
+			cause += "; save the file as UTF-8"
+		case size > 1:
+			cause = fmt.Sprintf("%#U can't stand here; type plain spaces, quotes and signs", r)
+		}
+	}
+	return fmt.Sprintf("%d:%d: not valid TOML: %s", line, column, cause)
 }
 
 // keyLines gives the first line of every table and key, by its dotted name.

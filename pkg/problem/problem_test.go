@@ -122,6 +122,8 @@ var faults = []struct{ text, want string }{
 	{"ARROW1\x00\x00", "an Arrow file"},
 	{edited("steps = 4", "steps = = 4"), "p.toml:3:9: not valid TOML"},
 	{edited("steps = 4", "steps = 4\nsteps = 5"), "p.toml:4:"},
+	{edited("steps = 4", "steps =\u00a04"), "p.toml:3:8: not valid TOML: U+00A0"},
+	{edited(`"ou"`, "“ou”"), "U+201C '“' can't stand here"},
 	{edited("steps = 4", "step = 4"), `p.toml:3: unknown key "step"; [time] has horizon, steps`},
 	{edited("steps = 4", "steps = 4\nlower = 0"), `p.toml:4: unknown key "lower", which belongs in [decision]`},
 	{edited("[constants]", "[constant]"), `p.toml:12: unknown key "constant"`},
@@ -147,7 +149,7 @@ var faults = []struct{ text, want string }{
 	{edited("[process]", "eps = 3\n[process]"), "objective.sample must be given"},
 	{edited("[process]", "sample = 'dot(x, eps)'\n[process]"), "eps is not defined"},
 	{withProcess(""), "xi is not defined"},
-	{edited(`"ou"`, `"gbm"`), "p.toml:9: process.kind is \"gbm\"; it must be one of data, ou, sde, var"},
+	{edited(`"ou"`, `"gbm"`), "p.toml:9: process.kind must be given as one of data, ou, sde, var"},
 	{edited("reversion = 1\n", ""), "p.toml:8: process.reversion is missing"},
 	{edited("reversion = 1", "reversion = 1\ndrift = 'xi'"), `p.toml:11: process.drift is not a key of kind "ou"`},
 	{edited("reversion = 1", "reversion = [1, 2]"), "p.toml:11: process.volatility has 3 elements but process.reversion has 2"},
@@ -191,7 +193,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{
-		"BOM": "\ufeff" + base, "UTF-16": utf16, "CRLF": edited("\n", "\r\n"),
+		"BOM": "\ufeff" + base, "UTF-16": utf16, "CRLF": edited("\n", "\r\n", `"0.5`, "'''\r\n0.5", `^2)"`, "^2)'''"),
 		"a row a line":      edited("[[1, 2], [3, 4], [5, 6]]", "[\n  [1, 2],\n  [3.0,4e0],\n[5, 6],\n]"),
 		"with a comment":    edited("[[1, 2], [3, 4], [5, 6]]", "[\n  [1, 2],\n  [3, 4], # second\n  [5, 6],\n]"),
 		"inline table":      edited("[time]\nhorizon = 1.0\nsteps = 4", "time = {steps = 4.0, horizon = 1}"),

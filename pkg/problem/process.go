@@ -38,7 +38,7 @@ func checkKind(spec *Spec) error {
 				return wrong(f.key(), "is missing; kind %q needs %s", name, strings.Join(kind.needs, ", "))
 			}
 		case !known:
-			return wrong("process.kind", "is %q; it must be one of %s", name, strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+			return wrong("process.kind", "must be given as one of %s", strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 		case !strings.Contains(f.kinds, name) && f.kinds != "":
 			return wrong(f.key(), "is not a key of kind %q, only of %s; remove it", name, f.kinds)
 		}
