@@ -19,17 +19,18 @@ type coldStart struct {
 // Cold writes the minimiser that is reached from decision.start, or else from
 // the feasible point nearest to zero.
 func (s *Solver) Cold(lanes int, x, xi []float64, t float64) error {
+	solve := func(g group) error { return s.solve(g, goal{cold: true}, false) }
 	first := make([]float64, s.problem.M)
 	getLane(first, xi, lanes, 0)
 	for i, v := range xi[:len(first)*lanes] {
 		if v != first[i/lanes] {
 			spread(x, s.guess(), lanes)
-			return s.Solve(lanes, x, xi, t)
+			return s.groups(lanes, x, xi, t, solve)
 		}
 	}
 	if s.origin.x == nil || s.origin.t != t || !slices.Equal(s.origin.xi, first) {
 		solution := s.guess()
-		if err := s.Solve(1, solution, first, t); err != nil {
+		if err := s.groups(1, solution, first, t, solve); err != nil {
 			return err
 		}
 		s.origin = coldStart{solution, first, t}

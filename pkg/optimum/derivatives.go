@@ -1,22 +1,27 @@
 package optimum
 
 import (
-	"math"
 	"slices"
+	"sync"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
-	"gonum.org/v1/gonum/mat"
 )
 
 // derivatives are a problem's compiled programs, each of (x, ξ, t).
 type derivatives struct {
-	gradient *graph.Program[float64] // f, ∇f
-	hessian  *graph.Program[float64] // H
-	direct   *graph.Program[float64] // a quadratic's minimiser and its misfit; nil for other problems
-	constant *curvature              // H, if it is the same everywhere
-	price    float64                 // of computing and factoring H, in steps that reuse it
+	gradient *program   // f, ∇f
+	constant *curvature // H, if it is the same everywhere
+	price    float64    // of computing and factoring H, in steps that reuse it
+
+	// These are compiled when first needed. The last three are shortcuts, nil where they do not apply.
+	hessian   func() *program // H
+	quadratic func() *program // the minimiser and its misfit
+	newton    func() *program // a Newton step and its report
+	predict   func() *program // x − H⁻¹·b, with b as a fourth input
 }
+
+type program = graph.Program[float64]
 
 // A curvature is a Hessian that many searches share.
 type curvature struct {
@@ -44,32 +49,24 @@ func derive(p *problem.Problem, r *region) *derivatives {
 		gradient: graph.Compile[float64](inputs, []graph.Value{f, g}),
 		price:    (float64(graph.Cost(h)) + 10*(d*d*d/6+2*d*d)) / (2*float64(graph.Cost(f, g)) + 10*(d*d+100*d)),
 	}
-	if slices.ContainsFunc(inputs, h.DependsOn) {
-		result.hessian = graph.Compile[float64](inputs, []graph.Value{h})
-		return result
+	b := graph.Input(p.D)
+	lazily := func(inputs []graph.Value, outputs func() []graph.Value) func() *program {
+		return sync.OnceValue(func() *program { return graph.Compile[float64](inputs, outputs()) })
 	}
-	result.constant = newCurvature(r, graph.Eval(h, nil))
-	if result.constant.factor != nil {
-		result.direct = graph.Compile[float64](inputs, directSolution(p, result.constant, x, xi, t))
+	result.hessian = lazily(inputs, func() []graph.Value { return []graph.Value{h} })
+	if !slices.ContainsFunc(inputs, h.DependsOn) {
+		result.constant = newCurvature(r, graph.Eval(h, nil))
+	}
+	switch c := result.constant; {
+	case c != nil && c.factor != nil:
+		result.quadratic = lazily(inputs, func() []graph.Value { return quadraticSolution(p, c, x, xi, t) })
+		result.predict = lazily(append(inputs, b), func() []graph.Value { return []graph.Value{x.Sub(c.inverse(p.D).Apply(b))} })
+	case c == nil && r.open && !result.costly():
+		result.newton = lazily(inputs, func() []graph.Value { return newtonStep(x, f, g, h) })
+		result.predict = lazily(append(inputs, b), func() []graph.Value { return []graph.Value{x.Sub(eliminate(h, b))} })
 	}
 	return result
 }
 
 // costly reports whether Hessians are worth saving by quasi-Newton steps.
 func (d *derivatives) costly() bool { return d.constant == nil && d.price > 3 }
-
-// directSolution is a Newton step and one more to refine it. The misfit is
-// positive or NaN if the second was not small, as when H is ill-conditioned or f has a kink.
-func directSolution(p *problem.Problem, c *curvature, x, xi, t graph.Value) []graph.Value {
-	inverse, scale, scratch := mat.NewDense(p.D, p.D, nil), make([]float64, p.D), make([]float64, p.D)
-	for i := range p.D {
-		inverse.Set(i, i, 1)
-		c.factor.solve(inverse.RawRowView(i), scratch)
-		scale[i] = math.Sqrt(c.h[i*p.D+i])
-	}
-	newton := func(x graph.Value) graph.Value { return graph.ConstMatrix(inverse).Apply(p.Gradient(x, xi, t)) }
-	size := func(v graph.Value) graph.Value { return v.Mul(graph.Const(scale...)).Square().Sum() }
-	first := x.Sub(newton(x))
-	refinement := newton(first)
-	return []graph.Value{first.Sub(refinement), size(refinement).Sub(size(first).Add(size(x)).Scale(1e-18))}
-}

@@ -6,8 +6,13 @@ import "math"
 // exp(x) one unit a step, so this covers all the range of a float64.
 const maxTrials = 2000
 
+// sufficient is the share of the promised fall of f that a step must deliver. It is
+// high so that a step which leaps over a hill into a deeper valley is cut short.
+const sufficient = 0.2
+
 // A goal says when a search ends. The zero value asks for full precision.
 type goal struct {
+	cold   bool // there is no warm start, so no shortcut is tried
 	once   bool // after one accepted step
 	linear bool // at the minimum of the first model, with a given gradient
 
@@ -16,7 +21,7 @@ type goal struct {
 	typical *curvature // a Hessian to begin with
 }
 
-// An extent is the size of a step, beside the larger of x and the distance that it has moved.
+// An extent is the size of a step, beside x and the distance that x has moved.
 type extent struct {
 	step, point float64 // squared, with the weights D
 	largest     float64 // the largest ratio of an element
@@ -30,11 +35,12 @@ func (s *search) measure() (e extent) {
 		if size > e.norm {
 			e.norm = size
 		}
-		if moved := math.Abs(x - s.origin[i]); moved > size {
-			size = moved
-		}
+		moved := math.Abs(x - s.origin[i])
 		e.step += s.scale[i] * p * p
-		e.point += s.scale[i] * size * size
+		e.point += s.scale[i]*x*x + min(s.trough[i], s.scale[i])*moved*moved
+		if 1e-5*moved > size { // an element whose minimiser is 0 has no size of its own
+			size = 1e-5 * moved
+		}
 		e.unit += s.scale[i]
 		if p > e.largest*size {
 			e.largest = p / size
@@ -49,7 +55,7 @@ const precision = 1e-13
 // arrived reports whether the proposed step is the last: it is negligible, or
 // steps have stopped shrinking at a size that rounding explains.
 func (s *search) arrived(e extent) bool {
-	if e.step <= precision*precision*e.point && e.largest <= 1e-9 {
+	if e.step <= precision*precision*e.point && e.largest <= 1e3*precision {
 		return true
 	}
 	floor := 1e-20*e.point + 1e-22*math.Abs(s.f) + 1e-28*e.unit
@@ -57,6 +63,9 @@ func (s *search) arrived(e extent) bool {
 		floor *= 1e-5
 	}
 	s.rounding = -s.slope <= floor
+	if s.rounding && s.caution > 0 {
+		return true
+	}
 	if s.rounding && (s.slope >= 0 || s.steps > 0 && s.slope <= 0.8*s.lastSlope) {
 		s.stalls++
 		if s.slope >= 0 || s.stalls > 1 || e.largest <= 1e-9 {
@@ -91,5 +100,5 @@ func (s *search) outworn(e extent) bool {
 	}
 	// At the present rate, would two more steps be enough?
 	rate := s.slope / s.lastSlope
-	return !(e.step*rate*rate <= precision*precision*e.point)
+	return !(e.step*rate*rate <= precision*precision*e.point && e.largest*rate <= 100*precision)
 }

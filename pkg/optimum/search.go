@@ -26,7 +26,7 @@ type search struct {
 	origin        []float64 // where the search began
 	trial, trialG []float64
 	ownH          []float64
-	peak          []float64 // the largest D of this search
+	peak, trough  []float64 // the largest and the least D of this search
 
 	alpha float64 // the share of p on trial; 0 before the first point is known
 	slope float64 // gᵀp and the change of the ℓ₁ term: minus the squared Newton decrement
@@ -39,6 +39,8 @@ type progress struct {
 	age                       int     // steps since H was computed
 	caution                   float64 // damping called for by short steps, beyond what convexity needs
 	firstSlope, lastSlope     float64
+	lastSize                  float64 // of a shortcut's step
+	settled                   bool    // by a shortcut
 	stalls                    int
 	rounding                  bool // the step is so small that rounding decides whether f falls
 	flat                      bool // the last step was long, and f neither fell nor curved along it
@@ -46,6 +48,7 @@ type progress struct {
 	restarted                 bool // the given start was outside the domain
 	indefinite                bool // H was, somewhere
 	humped                    bool // f was not convex along some step
+	lost                      bool // the local minimum vanished on the way here
 }
 
 func newSearch(r *region, derivatives *derivatives) *search {
@@ -54,7 +57,7 @@ func newSearch(r *region, derivatives *derivatives) *search {
 	s.region, s.piece.simplex, s.pinned = r, r.simplex, make([]bool, d)
 	vectors := []*[]float64{
 		&s.x, &s.g, &s.scale, &s.shift, &s.p, &s.piece.lower, &s.piece.upper, &s.tilt, &s.move, &s.jump,
-		&s.residual, &s.scratch, &s.origin, &s.trial, &s.trialG, &s.peak,
+		&s.residual, &s.scratch, &s.origin, &s.trial, &s.trialG, &s.peak, &s.trough,
 	}
 	memory := make([]float64, len(vectors)*d)
 	for i, v := range vectors {
@@ -72,7 +75,7 @@ func (s *search) begin(g goal, resume bool) {
 		s.project(s.trial)
 	}
 	copy(s.origin, s.trial)
-	clear(s.peak)
+	clear(s.trough)
 	s.forget()
 	s.face = append(s.face[:0], s.pinned...)
 	if s.h == nil && !s.open {
@@ -92,6 +95,8 @@ func (s *search) observe(f float64) {
 	case s.alpha == 0:
 		s.moveToTrial(f)
 		s.firstStep()
+	case s.trials > maxTrials && s.steps < s.trials/2: // most steps were cut short
+		s.fail(ErrKink)
 	case s.trials > maxTrials || math.IsInf(f, -1):
 		s.fail(ErrNoMinimum)
 	case !finite:
@@ -146,13 +151,14 @@ func (s *search) judge(f float64) {
 	noise = 1e-14 * (noise + math.Abs(f))
 	promised := s.alpha * s.slope
 	change := f - s.f + s.penalty(s.alpha)
-	asModelled := math.Abs(bend+promised) <= -0.01*promised
+	// f may have lost digits to cancellation that noise does not show; then it moves not at all, or far too much.
+	drowned := math.Abs(change) <= noise || math.Abs(bend+promised) <= -0.01*promised && math.Abs(change) > -10*promised
 	// A convex f lies above both its tangents.
 	excess := f - s.f - s.alpha*dot(s.g, s.p)
 	if margin := noise - 0.01*promised; (excess < -margin || excess > s.alpha*bend+margin) && s.slope < 1e-4*s.firstSlope {
 		s.humped = true
 	}
-	if change <= 1e-4*promised || bend <= -1.8*s.slope && (change <= noise || asModelled) || s.rounding {
+	if change <= sufficient*promised || drowned && bend <= -1.6*s.slope || s.rounding {
 		s.accept(f, bend)
 		return
 	}
@@ -170,7 +176,7 @@ func (s *search) backtrack(factor float64) {
 		s.need = needHessian
 	case s.alpha*size.largest > 1e-15:
 		s.point(s.trial, s.alpha)
-	case s.rounding || size.largest < 1e-7:
+	case s.rounding || size.largest < 1e-7 && s.caution == 0:
 		s.settle()
 	default:
 		s.fail(ErrKink)
@@ -180,11 +186,16 @@ func (s *search) backtrack(factor float64) {
 func (s *search) accept(f, bend float64) {
 	var length, steepest float64
 	for i, p := range s.p {
-		s.peak[i] = max(s.peak[i], s.scale[i])
+		if s.steps == 0 || s.scale[i] > s.peak[i] {
+			s.peak[i] = s.scale[i]
+		}
+		if s.steps == 0 || s.scale[i] < s.trough[i] {
+			s.trough[i] = s.scale[i]
+		}
 		length += s.scale[i] * p * p
 		steepest += s.peak[i] * p * p
 	}
-	s.flat = max(bend/s.alpha, -s.slope) < 1e-12*steepest && s.alpha*s.measure().largest > 1e-3
+	s.flat = max(bend/s.alpha, -s.slope) < 1e-12*steepest && s.alpha*s.measure().largest > 1e-4
 	// Levenberg and Marquardt: after a short step, damp the next to that length.
 	if s.alpha < 0.3 && s.age == 0 {
 		s.caution = min(s.damping-(1/s.alpha-1)*s.slope/length, 1e30)
@@ -232,13 +243,13 @@ func (s *search) propose() {
 	if s.steps == 0 {
 		s.firstSlope = s.slope
 	}
-	s.alpha, s.backtracks, s.need = 1, 0, needGradient
+	s.alpha, s.backtracks, s.need, s.rounding = 1, 0, needGradient, false
 	s.point(s.trial, 1)
 	switch size := s.measure(); {
 	case s.linear:
 		s.moveToTrial(0)
 		s.need = needNothing
-	case size.norm > 1e100*(1+math.Abs(s.origin[0])) && s.slope < 0:
+	case size.norm > 1e100 && s.slope < 0, s.flat && s.slope > -1e-200:
 		s.fail(ErrNoMinimum)
 	case !s.arrived(size):
 		if s.age > 0 && s.steps > 0 && s.outworn(size) {

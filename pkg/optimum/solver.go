@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
@@ -45,16 +44,16 @@ type Solver struct {
 	problem *problem.Problem
 	region  *region
 	*derivatives
-	machines map[*graph.Program[float64]]*graph.Machine[float64]
+	machines map[*program]*graph.Machine[float64]
 	searches []*search
 	lost     int
-	helper   *Solver // for single lanes, while the searches are in use
+	helper   *Solver // for the halves of a step, while the searches are in use
 	origin   coldStart
 
-	waiting        []int
-	x, xi, f, wide []float64
-	time           [1]float64
-	in, out        [3][]float64
+	waiting, chosen, going []int
+	x, xi, f, wide         []float64
+	time                   [1]float64
+	in, out                [4][]float64
 }
 
 // NewSolver compiles the problem's derivatives.
@@ -67,7 +66,7 @@ func NewSolver(p *problem.Problem) *Solver {
 func (s *Solver) Clone() *Solver {
 	return &Solver{
 		problem: s.problem, region: s.region, derivatives: s.derivatives,
-		machines: map[*graph.Program[float64]]*graph.Machine[float64]{},
+		machines: map[*program]*graph.Machine[float64]{},
 	}
 }
 
@@ -83,22 +82,26 @@ func (s *Solver) groups(lanes int, x, xi []float64, t float64, work func(group) 
 	d := s.problem.D
 	n := 16
 	switch {
-	case s.direct != nil:
+	case s.quadratic != nil:
 		n = 128
 	case d <= 20:
 		n = 64
 	case d > 300:
 		n = max(1, 1_500_000/(d*d))
 	}
-	for len(s.searches) < min(n, lanes) {
-		s.searches = append(s.searches, newSearch(s.region, s.derivatives))
-	}
+	s.reserve(min(n, lanes))
 	for first := 0; first < lanes; first += n {
 		if err := work(group{lanes, first, min(n, lanes-first), x, xi, t}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Solver) reserve(lanes int) {
+	for len(s.searches) < lanes {
+		s.searches = append(s.searches, newSearch(s.region, s.derivatives))
+	}
 }
 
 // Solve moves x from a warm start to the minimiser. Where the start is outside
@@ -122,7 +125,11 @@ func (s *Solver) Step(lanes int, x, xi []float64, t float64) error {
 // H⁻¹·gradient. A lane whose gradient is not finite becomes NaN.
 func (s *Solver) Predict(lanes int, x, gradient, xi []float64, t float64) {
 	_ = s.groups(lanes, x, xi, t, func(g group) error {
+		s.shortcut(g, goal{linear: true}, gradient)
 		for i, search := range s.searches[:g.n] {
+			if search.settled {
+				continue
+			}
 			getLane(search.trial, x, lanes, g.first+i)
 			getLane(search.trialG, gradient, lanes, g.first+i)
 			search.begin(goal{linear: true}, false)
@@ -136,46 +143,24 @@ func (s *Solver) Predict(lanes int, x, gradient, xi []float64, t float64) {
 
 // solve runs a group's searches from g.x, and writes their results there.
 func (s *Solver) solve(g group, aim goal, resume bool) error {
-	if s.direct != nil && s.solveDirectly(g) {
-		return nil
-	}
+	s.shortcut(g, aim, nil)
 	for i, search := range s.searches[:g.n] {
-		if s.direct != nil && s.f[i] <= 0 {
-			getLane(search.x, s.wide, g.n, i)
-			search.need, search.err, search.progress = needNothing, nil, progress{}
-			continue
+		if !search.settled {
+			getLane(search.trial, g.x, g.lanes, g.first+i)
+			search.begin(aim, resume)
 		}
-		getLane(search.trial, g.x, g.lanes, g.first+i)
-		search.begin(aim, resume)
 	}
 	s.serve(g)
 	s.enterDomain(g)
 	return s.collect(g)
 }
 
-// solveDirectly runs a quadratic's program, and reports whether that settled every lane.
-func (s *Solver) solveDirectly(g group) bool {
-	d := s.problem.D
-	s.x, s.xi = sized(s.x, d*g.n), sized(s.xi, s.problem.M*g.n)
-	s.wide, s.f = sized(s.wide, d*g.n), sized(s.f, g.n)
-	copyLanes(s.x, g.n, g.x[g.first:], g.lanes, d, g.n)
-	if len(s.xi) > 0 {
-		copyLanes(s.xi, g.n, g.xi[g.first:], g.lanes, s.problem.M, g.n)
-	}
-	s.run(s.direct, g.n, g.t, s.wide, s.f)
-	if !(slices.Max(s.f) <= 0) {
-		return false
-	}
-	copyLanes(g.x[g.first:], g.lanes, s.wide, g.n, d, g.n)
-	for _, search := range s.searches[:g.n] {
-		search.err, search.progress = nil, progress{}
-	}
-	return true
-}
-
 // collect writes the searches' results, and returns the first failure.
 func (s *Solver) collect(g group) (err error) {
 	for i, search := range s.searches[:g.n] {
+		if search.settled {
+			continue
+		}
 		if errors.Is(search.err, ErrDomain) {
 			copy(search.x, filled(len(search.x), math.NaN()))
 		}
@@ -194,7 +179,7 @@ func (s *Solver) serve(g group) {
 		busy = false
 		if n := s.gather(g, needGradient); n > 0 {
 			s.f, s.wide, busy = sized(s.f, n), sized(s.wide, d*n), true
-			s.run(s.gradient, n, g.t, s.f, s.wide)
+			s.run(s.gradient, n, g.t, nil, s.f, s.wide)
 			for lane, i := range s.waiting {
 				getLane(s.searches[i].trialG, s.wide, n, lane)
 				s.searches[i].observe(s.f[lane])
@@ -202,7 +187,7 @@ func (s *Solver) serve(g group) {
 		}
 		if n := s.gather(g, needHessian); n > 0 {
 			s.wide, busy = sized(s.wide, d*d*n), true
-			s.run(s.hessian, n, g.t, s.wide)
+			s.run(s.hessian(), n, g.t, nil, s.wide)
 			for lane, i := range s.waiting {
 				search := s.searches[i]
 				search.ownH = sized(search.ownH, d*d)
@@ -222,7 +207,7 @@ func (s *Solver) gather(g group, wanted need) int {
 		}
 	}
 	n := len(s.waiting)
-	s.x, s.xi = sized(s.x, s.problem.D*n), sized(s.xi, s.problem.M*n)
+	s.x, s.xi = sized(s.x, s.problem.D*n), pick(s.xi, g.xi, s.problem.M, g.lanes, g.first, s.waiting)
 	for lane, i := range s.waiting {
 		at := s.searches[i].x
 		if wanted == needGradient {
@@ -230,20 +215,18 @@ func (s *Solver) gather(g group, wanted need) int {
 		}
 		setLane(s.x, at, n, lane)
 	}
-	for e := range s.problem.M {
-		to, from := s.xi[e*n:][:n], g.xi[e*g.lanes+g.first:]
-		for lane, i := range s.waiting {
-			to[lane] = from[i]
-		}
-	}
 	return n
 }
 
-// run evaluates a program at s.x and s.xi.
-func (s *Solver) run(program *graph.Program[float64], lanes int, t float64, out ...[]float64) {
+// run evaluates a program at s.x and s.xi, and at b if it has a fourth input.
+func (s *Solver) run(program *program, lanes int, t float64, b []float64, out ...[]float64) {
 	if s.machines[program] == nil {
 		s.machines[program] = program.NewMachine()
 	}
-	s.time[0], s.in = t, [3][]float64{s.x, s.xi, s.time[:]}
-	s.machines[program].Run(lanes, s.in[:], append(s.out[:0], out...))
+	s.time[0] = t
+	in := append(s.in[:0], s.x, s.xi, s.time[:])
+	if b != nil {
+		in = append(in, b)
+	}
+	s.machines[program].Run(lanes, in, append(s.out[:0], out...))
 }

@@ -1,9 +1,8 @@
 package optimum
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -57,60 +56,60 @@ func LostNote(n int) string {
 		"the optimum goes on from the next one downhill", n)
 }
 
-// track solves in one go, and again in short stages where that met signs of another valley.
+// track follows a group's minima over one step, and counts those that it loses.
 func (s *Solver) track(g group, lastXi []float64, lastT float64, resume bool) *Error {
-	_ = s.solve(g, goal{}, resume) // each search holds its own error
+	s.creep(g, lastXi, lastT, resume, maxHalvings)
 	for i, search := range s.searches[:g.n] {
-		lane := g.first + i
-		if (search.indefinite || search.humped) && !search.restarted {
-			from, to := make([]float64, s.problem.M), make([]float64, s.problem.M)
-			getLane(from, lastXi, g.lanes, lane)
-			getLane(to, g.xi, g.lanes, lane)
-			x := slices.Clone(search.origin)
-			search.h, search.err = nil, s.creep(x, from, to, lastT, g.t)
-			setLane(g.x, x, g.lanes, lane)
-		}
 		if search.err != nil {
-			return &Error{Lane: lane, Err: search.err}
+			return &Error{Lane: g.first + i, Err: search.err}
+		}
+		if search.lost {
+			s.lost++
 		}
 	}
 	return nil
 }
 
-// creep follows one path's minimum along the straight line between two steps,
-// in stages short enough for f to be convex where each is solved. If even the
-// shortest stage meets negative curvature, the minimum has merged with a saddle.
-func (s *Solver) creep(x, from, to []float64, lastT, t float64) error {
-	const shortest, maxStages = 1.0 / 1024, 200
+// maxHalvings sets the shortest stage of a step.
+const maxHalvings = 10
+
+// creep solves a step in one go. Lanes that meet signs of another valley go back and take
+// it in two halves, along the straight line from the last (ξ, t). If even the shortest
+// stage meets negative curvature, the minimum has merged with a saddle and is lost.
+func (s *Solver) creep(g group, lastXi []float64, lastT float64, resume bool, halvings int) {
+	_ = s.solve(g, goal{}, resume) // each search holds its own error
+	var doubtful []int
+	for i, search := range s.searches[:g.n] {
+		search.lost = search.indefinite && halvings == 0
+		if (search.indefinite || search.humped) && halvings > 0 && !search.restarted && !search.nudged {
+			doubtful = append(doubtful, i)
+		}
+	}
+	n, m := len(doubtful), s.problem.M
+	if n == 0 {
+		return
+	}
+	x, from, middle, to := make([]float64, s.problem.D*n), make([]float64, m*n), make([]float64, m*n), make([]float64, m*n)
+	for lane, i := range doubtful {
+		setLane(x, s.searches[i].origin, n, lane)
+		s.searches[i].h, s.searches[i].err = nil, nil
+		for e := range m {
+			a, b := lastXi[e*g.lanes+g.first+i], g.xi[e*g.lanes+g.first+i]
+			from[e*n+lane], middle[e*n+lane], to[e*n+lane] = a, (a+b)/2, b
+		}
+	}
 	if s.helper == nil {
 		s.helper = s.Clone()
 	}
-	next, xi := slices.Clone(x), slices.Clone(to)
-	done, stride, lost := 0.0, 0.5, false
-	for stage := 0; done < 1; stage++ {
-		share := min(done+stride, 1)
-		if stage >= maxStages {
-			share, stride = 1, shortest
+	s.helper.reserve(n)
+	xis, times := [][]float64{from, middle, to}, []float64{lastT, (lastT + g.t) / 2, g.t}
+	for half := range 2 {
+		s.helper.creep(group{n, 0, n, x, xis[half+1], times[half+1]}, xis[half], times[half], false, halvings-1)
+		for lane, i := range doubtful {
+			search, stage := s.searches[i], s.helper.searches[lane]
+			search.lost, search.err = search.lost || stage.lost, cmp.Or(search.err, stage.err)
+			getLane(search.x, x, n, lane)
+			setLane(g.x, search.x, g.lanes, g.first+i)
 		}
-		for i := range xi {
-			xi[i] = to[i] + (1-share)*(from[i]-to[i])
-		}
-		copy(next, x)
-		err := s.helper.Solve(1, next, xi, t+(1-share)*(lastT-t))
-		search := s.helper.searches[0]
-		if stride > shortest && (search.indefinite || search.humped || err != nil) {
-			stride /= 2
-			continue
-		}
-		if err != nil {
-			return errors.Unwrap(err)
-		}
-		lost = lost || search.indefinite && (done > 0 || search.humped)
-		copy(x, next)
-		done, stride = share, 2*stride
 	}
-	if lost {
-		s.lost++
-	}
-	return nil
 }

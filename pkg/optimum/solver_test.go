@@ -1,0 +1,312 @@
+package optimum
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf-project/spf/internal/testenv"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// drifting is a problem of three elements, in which ξ is three Brownian motions from the given start.
+func drifting(t testing.TB, f, decision, start string, volatility float64) *problem.Problem {
+	t.Helper()
+	p, err := problem.Parse(fmt.Sprintf(`
+time = {horizon = 1.0, steps = 20}
+objective.f = %q
+process = {kind = "ou", reversion = 0, mean = 0, volatility = %v, start = [%s]}
+constants.A = [[1, 0.5, -0.2], [0.3, -1, 0.8], [0.6, 0.1, 1.1], [-0.4, 0.9, 0.3], [1, 1, 1]]
+constants.Q = [[0.6, 0.8, 0], [-0.48, 0.36, 0.8], [0.64, -0.48, 0.6]]
+[decision]
+size = 3
+%s`, f, volatility, start, decision), "test", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func simulate(t testing.TB, p *problem.Problem, lanes int) (*process.Block, []float64) {
+	t.Helper()
+	var block process.Block
+	if err := p.Generator().Fill(&block, process.Scenario, 1, 0, lanes); err != nil {
+		t.Fatal(err)
+	}
+	return &block, make([]float64, (p.Steps+1)*p.D*lanes)
+}
+
+// eachOptimum solves some paths, and hands over every solution.
+func eachOptimum(t *testing.T, p *problem.Problem, lanes int, check func(x, xi []float64, time float64)) *Solver {
+	t.Helper()
+	block, best := simulate(t, p, lanes)
+	s := NewSolver(p)
+	if err := s.Along(block, best); err != nil {
+		t.Fatal(Locate(err, make([]int64, lanes), 0))
+	}
+	x, xi := make([]float64, p.D), make([]float64, p.M)
+	for j := 0; j <= p.Steps && !t.Failed(); j++ {
+		for lane := range lanes {
+			getLane(x, best[j*p.D*lanes:], lanes, lane)
+			getLane(xi, block.XiAt(j), lanes, lane)
+			check(x, xi, p.Time(j))
+		}
+	}
+	return s
+}
+
+func TestKnownMinimisers(t *testing.T) {
+	same := func(_ int, xi float64) float64 { return xi }
+	exp := func(_ int, xi float64) float64 { return math.Exp(xi) }
+	scaled := func(i int, xi float64) float64 { return xi * []float64{1e6, 1, 1e-6}[i] }
+	for _, c := range []struct {
+		name, f, decision, start string
+		volatility               float64
+		want                     func(i int, xi float64) float64
+		tolerance                float64 // relative
+	}{
+		{"quadratic", "sum((A*(x - xi))^2)", "", "5, 6, 7", 1, same, 1e-14},
+		{"units of 1e6 and 1e-6", "sum(softplus(A*(x/[1e6, 1, 1e-6] - xi)) - 0.5*(A*(x/[1e6, 1, 1e-6] - xi)))", "", "5, 6, 7", 1, scaled, 1e-13},
+		{"sizes of 1e6 and 1e-6 at one curvature", "let r = x - xi*[1e6, 1, 1e-6]; sum(r^2 + r^4)", "", "5, 6, 7", 1, scaled, 1e-13},
+		{"condition 1e8", "sum(([1e2, 1, 1e-2] * (Q*(x - xi)))^2)", "", "5, 6, 7", 1, same, 1e-13},
+		{"condition 1e12", "sum(([1e3, 1, 1e-3] * (Q*(x - xi)))^2)", "", "5, 6, 7", 1, same, 1e-12},
+		{"condition 1e8, curved", "let r = Q*(x - xi); dot([1e4, 1, 1e-4], exp(r) - r)", "", "5, 6, 7", 1, same, 1e-8},
+		{"exp from far above", "sum(exp(x - xi) - x)", "", "-300, -50, -20", 3, same, 1e-14},
+		{"exp from far below", "sum(exp(x - xi) - x)", "", "300, 50, 20", 3, same, 1e-14},
+		{"exp that overflows at zero", "sum(exp(x - xi) - x)", "", "-1000, -1000, -1000", 3, same, 1e-14},
+		{"log", "sum(x - exp(xi)*log(x))", "", "-12, 0, 9", 4, exp, 2e-12},
+		{"log above a bound", "sum(x - exp(xi)*log(x))", "lower = 0", "-12, 0, 9", 4, exp, 2e-12},
+		{"entropy", "sum(x*log(x) - x - xi*x)", "", "-12, 0, 9", 4, exp, 2e-12},
+		{"sqrt", "sum(x - 2*sqrt(exp(xi)*x))", "", "-5, 0, 5", 4, exp, 2e-12},
+		{"a domain that moves", "let r = x - xi + 0.01; sum(100*r - log(r))", "", "5, 6, 7", 1, same, 1e-14},
+		{"a narrow domain", "let r = x - xi; -sum(log(1 - r) + log(1 + r))", "", "5, 5, 5", 0.5, same, 1e-14},
+		{"pseudo-Huber", "sum(sqrt(1 + (A*(x - xi)/1e-3)^2))", "", "500, -600, 700", 30, same, 1e-14},
+		{"Huber", "let r = abs(A*(x - xi)); let q = min(r, 0.01); sum(q*(r - q/2) + 1e-9*(A*(x - xi))^2)", "", "50, -60, 70", 3, same, 1e-14},
+		{"Huber with no curvature far out", "let r = abs(A*(x - xi)); let q = min(r, 0.01); sum(q*(r - q/2))", "", "50, -60, 70", 3, same, 1e-14},
+		{"quartic", "sum((x - xi)^4)", "", "5, 6, 7", 1, same, 1e-11},
+		{"a large constant", "1e12 + sum(sqrt(1 + (x - xi)^2))", "", "5, 6, 7", 1, same, 1e-14},
+		{"values that cancel", "sum(sqrt(1 + (A*(x - xi))^2) - 1)", "", "5e-9, 6e-9, 7e-9", 1e-9, same, 1e-12},
+		{"Cauchy", "sum(log(1 + (10*(x - xi))^2))", "", "5, 6, 7", 1, same, 1e-14},
+		{"one of many valleys", "-sum(cos(6*(x - xi)))", "start = [5, 6, 7]", "5, 6, 7", 0.5, same, 1e-14},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := eachOptimum(t, drifting(t, c.f, c.decision, c.start, c.volatility), 40, func(x, xi []float64, _ float64) {
+				for i := range x {
+					if want := c.want(i, xi[i]); !(math.Abs(x[i]-want) <= c.tolerance*math.Abs(want)) {
+						t.Errorf("x[%d] = %v, want %v", i, x[i], want)
+					}
+				}
+			})
+			if s.Lost() > 0 {
+				t.Errorf("lost the minimum %d times", s.Lost())
+			}
+		})
+	}
+}
+
+// stationary returns a check of the Karush–Kuhn–Tucker conditions: x is feasible, and
+// one multiplier of Σx = 1 (zero off the simplex) makes every allowed move go uphill.
+func stationary(t *testing.T, p *problem.Problem, tolerance float64) func(x, xi []float64, time float64) {
+	inputs := []graph.Value{graph.Input(p.D), graph.Input(p.M), graph.Shared(1)}
+	machine := graph.Compile[float64](inputs, []graph.Value{p.Gradient(inputs[0], inputs[1], inputs[2])}).NewMachine()
+	r, g := newRegion(p), make([]float64, p.D)
+	return func(x, xi []float64, time float64) {
+		machine.Run(1, [][]float64{x, xi, {time}}, [][]float64{g})
+		least, most := 0.0, 0.0
+		if p.Simplex {
+			least, most = math.Inf(-1), math.Inf(1)
+		}
+		for i, v := range x {
+			if v < r.lower[i] || v > r.upper[i] || p.Simplex && math.Abs(total(x)-1) > 1e-14 {
+				t.Errorf("x = %v is not feasible", x)
+			}
+			if v < r.upper[i] {
+				most = min(most, g[i]+p.L1*sideOf(v, 1))
+			}
+			if v > r.lower[i] {
+				least = max(least, g[i]+p.L1*sideOf(v, -1))
+			}
+		}
+		if !(least-most <= tolerance) {
+			t.Errorf("x = %v with gradient %v misses the conditions by %g", x, g, least-most)
+		}
+	}
+}
+
+func TestOptimalityConditions(t *testing.T) {
+	objectives := map[string]string{
+		"quadratic":  "sum((A*(x - xi))^2)",
+		"logistic":   "sum(softplus(A*x) - sigmoid(A*xi)*(A*x)) + 0.01*sum(x^2)",
+		"Poisson":    "sum(exp(A*x) - exp(A*xi)*(A*x)) / 10",
+		"Huber":      "sum(sqrt(1e-4 + (A*(x - xi))^2))",
+		"singular":   "(sum(x) - xi[0])^2 + (x[0] - xi[1])^2",
+		"two wells":  "sum((x^2 - 1)^2 - xi*x)",
+		"with time":  "sum((x - xi*sin(9*t))^2) + logsumexp(x)",
+		"Rosenbrock": "100*(x[1] - x[0]^2)^2 + (x[0] - xi[0])^2 + (x[2] - xi[2])^2",
+	}
+	bounded := map[string]string{"linear": "dot(xi, x)", "concave": "-sum((x - xi)^2)", "saddle": "x[0]*x[1] + dot(xi, x)"}
+	positive := map[string]string{"entropy": "sum(x*log(x)) - 5*dot(xi, x)", "log": "-dot(exp(3*xi), log(x))"}
+	for decision, sets := range map[string][]map[string]string{
+		"":                                  {objectives},
+		"l1 = 0.4":                          {objectives},
+		"lower = [0, -inf, 0.2]":            {objectives},
+		"lower = -0.3\nupper = 0.5":         {objectives, bounded, positive},
+		"lower = -1\nupper = 0.5\nl1 = 0.3": {objectives, bounded},
+		"simplex = true":                    {objectives, bounded, positive},
+		"simplex = true\nupper = 0.5":       {objectives, bounded, positive},
+		"simplex = true\nlower = [0.1, 0, 0.3]\nupper = [0.4, 0.6, 0.3]": {objectives, bounded},
+	} {
+		for _, set := range sets {
+			for name, f := range set {
+				t.Run(name+" "+decision, func(t *testing.T) {
+					p := drifting(t, f, decision, "0, 0, 0", 1)
+					eachOptimum(t, p, 30, stationary(t, p, 1e-9))
+				})
+			}
+		}
+	}
+}
+
+// regression has enough elements for the solver to reuse its Hessians.
+func regression(t testing.TB, d int, decision problem.Decision) *problem.Problem {
+	random := rand.New(rand.NewPCG(1, 2))
+	matrix := func(rows, cols int) problem.Array {
+		a := problem.Array{Shape: []int{rows, cols}}
+		for range rows * cols {
+			a.Data = append(a.Data, random.NormFloat64())
+		}
+		return a
+	}
+	decision.Size = d
+	p, err := problem.New(problem.Spec{
+		Time: problem.Time{Horizon: 1, Steps: 10}, Decision: decision,
+		Objective: problem.Objective{F: "mean(softplus(A*x) - sigmoid(C*xi)*(A*x)) + 1e-3*sum(x^2)"},
+		Process: problem.Process{
+			Kind: "ou", Reversion: problem.Number(1), Mean: problem.Vector(0, 0, 0), Volatility: problem.Number(3),
+		},
+		Constants: map[string]problem.Array{"A": matrix(4*d, d), "C": matrix(4*d, 3)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+var decisions = map[string]problem.Decision{
+	"free": {}, "l1": {L1: 0.01}, "simplex": {Simplex: true}, "box": {Lower: problem.Number(-0.05), Upper: problem.Number(0.1)},
+}
+
+func TestQuasiNewtonStepsReachFullPrecision(t *testing.T) {
+	for name, decision := range decisions {
+		t.Run(name, func(t *testing.T) {
+			p := regression(t, 50, decision)
+			if s := eachOptimum(t, p, 20, stationary(t, p, 1e-12)); !s.costly() {
+				t.Errorf("a Hessian costs %g steps, so none was reused", s.price)
+			}
+		})
+	}
+}
+
+func TestALaneIsTheSameInAnyBlock(t *testing.T) {
+	problems := []*problem.Problem{drifting(t, "sum((A*(x - xi))^2)", "", "0, 0, 0", 1), drifting(t, "sum((x^2 - 1)^2 - xi*x)", "", "0, 0, 0", 2)}
+	for _, decision := range decisions {
+		problems = append(problems, regression(t, 4, decision), regression(t, 50, decision))
+	}
+	for n, p := range problems {
+		const lanes, lane = 19, 17
+		block, all := simulate(t, p, lanes)
+		s, alone, among := NewSolver(p), make([]float64, len(all)/lanes), make([]float64, len(all)/lanes)
+		err := errors.Join(s.Along(block, all), p.Generator().Fill(block, process.Scenario, 1, lane, 1), s.Along(block, alone))
+		if getLane(among, all, lanes, lane); err != nil || !slices.Equal(alone, among) {
+			t.Errorf("problem %d: a path alone differs from the same path in a block (error %v)", n, err)
+		}
+	}
+}
+
+func TestFailuresNameTheirCause(t *testing.T) {
+	for f, want := range map[string]error{
+		"dot(xi, x)":                               ErrNoMinimum,
+		"-sum((x - xi)^2)":                         ErrNoMinimum,
+		"-sum(x^2)":                                ErrNoMinimum,
+		"x[0]^2 + x[1]^2 - x[2]^2":                 ErrNoMinimum,
+		"x[0]^2 + x[1]^2 + x[2]":                   ErrNoMinimum,
+		"sum(x^3 + xi*x)":                          ErrNoMinimum,
+		"sum((x - xi)^3)":                          ErrNoMinimum,
+		"sum(exp(x - xi))":                         ErrNoMinimum,
+		"-sum(log(x))":                             ErrNoMinimum,
+		"sum(1/sqrt(x))":                           ErrNoMinimum,
+		"sum(softplus(x) - x)":                     ErrNoMinimum,
+		"sum(softplus(-(Q*x)))":                    ErrNoMinimum,
+		"sum((x[0:2] - 1)^2) + softplus(x[2])":     ErrNoMinimum,
+		"logsumexp(x)":                             ErrNoMinimum,
+		"sum(log(-1 - x^2))":                       ErrDomain,
+		"sum(10*abs(x - xi) + x^2)":                ErrKink,
+		"sum(sqrt(x - xi)^3 + x)":                  ErrKink,
+		"sum(max(0, 1 - A*x)) + 0.1*sum((x-xi)^2)": ErrKink,
+	} {
+		p := drifting(t, f, "", "1, 2, 3", 1)
+		x := make([]float64, 3)
+		if err := NewSolver(p).Cold(1, x, p.Process.Start(), 0); !errors.Is(err, want) {
+			t.Errorf("%s: x = %v, error %v; want %.30v", f, x, err, want)
+		}
+	}
+}
+
+func TestAFailureNamesItsPathAndStep(t *testing.T) {
+	p := drifting(t, "sum((0.525 - t)*x^2 + xi*x)", "", "1, 2, 3", 1)
+	block, x := simulate(t, p, 2)
+	err := Locate(NewSolver(p).Along(block, x), []int64{7, 8}, 0)
+	if !errors.Is(err, ErrNoMinimum) || !strings.HasPrefix(err.Error(), "path 7, step 11: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAColdStartLeavesAMaximum(t *testing.T) {
+	x := make([]float64, 3)
+	err := NewSolver(drifting(t, "sum((x^2 - 1)^2)", "", "0, 0, 0", 1)).Cold(1, x, make([]float64, 3), 0)
+	if err != nil || slices.ContainsFunc(x, func(v float64) bool { return math.Abs(v*v-1) > 1e-14 }) {
+		t.Errorf("x = %v, error %v", x, err)
+	}
+}
+
+// The left well of (x² − 1)² − c·x lasts until c = 8/√27, long after the right one is deeper.
+func TestALocalMinimumIsFollowedUntilItVanishes(t *testing.T) {
+	p := drifting(t, "(x[0]^2 - 1)^2 - 2*t*x[0] + sum((x - xi)[1:3]^2)", "start = [-1, 0, 0]", "0, 0, 0", 1)
+	s := eachOptimum(t, p, 3, func(x, _ []float64, time float64) {
+		if left := 2*time < 8/math.Sqrt(27); left != (x[0] < 0) {
+			t.Errorf("x = %v at t = %v", x[0], time)
+		}
+	})
+	if s.Lost() != 3 {
+		t.Errorf("lost the minimum %d times on 3 paths", s.Lost())
+	}
+}
+
+func BenchmarkAlong(b *testing.B) {
+	for _, name := range []string{"least-squares", "least-squares-50", "logistic", "logistic-20", "logistic-100", "yields-robust", "fx", "portfolio", "sparse", "nelson-siegel"} {
+		b.Run(name, func(b *testing.B) {
+			if _, builtIn := problem.FindExample(name); !builtIn {
+				name = testenv.Shared(b, "problems/"+name+".toml")
+			}
+			p, err := problem.Load(name)
+			if err != nil {
+				b.Fatal(err)
+			}
+			block, x := simulate(b, p, 64)
+			s := NewSolver(p)
+			for b.Loop() {
+				if err := s.Along(block, x); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*64*p.Steps), "ns/solve")
+			b.ReportMetric(s.price, "price")
+		})
+	}
+}
