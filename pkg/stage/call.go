@@ -28,12 +28,13 @@ type Call struct {
 	graceful  atomic.Bool
 
 	mutex    sync.Mutex
-	cleanups []func()
+	cleanups map[*func()]bool
 	ended    bool
 }
 
 func newCall(cmd *Command, parsed *cli.Context, env Env) (*Call, error) {
 	c := &Call{Env: env, Args: parsed.Args().Slice(), command: cmd, parsed: parsed, values: map[string]string{}}
+	c.cleanups = map[*func()]bool{}
 	for _, flag := range cmd.flags() {
 		value, err := flag.value(parsed)
 		if err != nil {
@@ -47,8 +48,6 @@ func newCall(cmd *Command, parsed *cli.Context, env Env) (*Call, error) {
 func (c *Call) run() error {
 	cmd := c.command
 	switch {
-	case c.Bool("help"):
-		return c.WriteText("", cmd.help())
 	case c.Bool("version"):
 		return c.WriteText("", cmd.Name+" "+Version+"\n")
 	case c.IsSet("manual"):
@@ -108,9 +107,10 @@ func (c *Call) Notef(format string, args ...any) {
 }
 
 // Interactive reports whether a person watches standard error and wants progress.
-func (c *Call) Interactive() bool { return isTerminal(c.Stderr) && !c.Bool("quiet") }
+func (c *Call) Interactive() bool { return IsTerminal(c.Stderr) && !c.Bool("quiet") }
 
-func isTerminal(stream any) bool {
+// IsTerminal reports whether a standard stream is a terminal.
+func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -74,6 +75,10 @@ func (cmd *Command) execute(args []string, env Env) error {
 	}
 	args, err := flagsFirst(args, app.Flags)
 	if err != nil {
+		return err
+	}
+	if slices.Contains(args, "--help=true") {
+		_, err := io.WriteString(env.Stdout, cmd.help())
 		return err
 	}
 	return app.Run(append([]string{cmd.Name}, args...))

@@ -62,6 +62,12 @@ func Positive(name, usage string) Flag {
 	}}
 }
 
+// Parsed is a flag with a syntax of its own. parse returns the value's one
+// spelling, or an error that says what the value must be.
+func Parsed(name, usage string, parse func(string) (string, error)) Flag {
+	return Flag{name: name, usage: usage, parse: parse}
+}
+
 // Choice is one of the given words.
 func Choice(name string, choices []string, usage string) Flag {
 	list := strings.Join(choices, ", ")

@@ -14,8 +14,9 @@ import (
 // An Output is a file being written. A regular file takes its name only on
 // Commit; standard output, devices and named pipes are written directly.
 type Output struct {
-	out  io.Writer
-	name string // for messages
+	out    io.Writer
+	name   string // for messages
+	forget func() // a live run commits without end, so the call must not collect its outputs
 
 	mutex  sync.Mutex
 	file   *os.File // nil for standard output, and once closed
@@ -30,13 +31,13 @@ func (c *Call) Create(path string) (*Output, error) {
 		if file, ok := c.Stdout.(*os.File); ok {
 			widenPipe(file)
 		}
-		return &Output{out: c.Stdout, name: "standard output"}, nil
+		return &Output{out: c.Stdout, name: "standard output", forget: func() {}}, nil
 	}
 	o := &Output{name: path}
 	if err := o.open(path); err != nil {
 		return nil, fileError("write", path, err)
 	}
-	c.atEnd(o.discard)
+	o.forget = c.atEnd(o.discard)
 	return o, nil
 }
 
@@ -114,12 +115,16 @@ func (o *Output) Commit() error {
 			return fileError("write", o.name, err)
 		}
 	}
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	return fileError("write", o.name, o.publish())
+	if err := o.publish(); err != nil {
+		return fileError("write", o.name, err)
+	}
+	o.forget()
+	return nil
 }
 
 func (o *Output) publish() error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
 	switch {
 	case o.file == nil && o.Direct():
 		return nil

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"syscall"
 	"time"
 
@@ -63,22 +62,27 @@ func (c *Call) supervise(run func() error) error {
 	}
 }
 
-// atEnd has cleanup called when the call ends, however it does.
-func (c *Call) atEnd(cleanup func()) {
+// atEnd has cleanup called when the call ends, however it does, unless forget is called first.
+func (c *Call) atEnd(cleanup func()) (forget func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.ended {
 		cleanup()
 	}
-	c.cleanups = append(c.cleanups, cleanup)
+	c.cleanups[&cleanup] = true
+	return func() {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		delete(c.cleanups, &cleanup)
+	}
 }
 
 func (c *Call) end() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.ended = true
-	for _, cleanup := range slices.Backward(c.cleanups) {
-		cleanup()
+	for cleanup := range c.cleanups {
+		(*cleanup)()
 	}
 }
 

@@ -30,7 +30,7 @@ func (c *Call) LoadProblem(nameOrPath string) (*problem.Problem, error) {
 func (c *Call) OpenStream(options stream.Options) (r *stream.Reader, err error) {
 	paths := c.Args
 	if len(paths) == 0 {
-		if paths = []string{"-"}; isTerminal(c.Stdin) {
+		if paths = []string{"-"}; IsTerminal(c.Stdin) {
 			return nil, Usagef("no input; name a file, or pipe one in")
 		}
 	}

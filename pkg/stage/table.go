@@ -29,7 +29,7 @@ func (c *Call) CreateTable(path string) (*Output, table.Format, error) {
 	o, err := c.Create(path)
 	switch {
 	case err != nil, format == table.CSV:
-	case isTerminal(o.out):
+	case IsTerminal(o.out):
 		format = table.Preview
 	case format == "" && o.isFile():
 		format = table.File
@@ -45,6 +45,19 @@ func (c *Call) WriteTable(path string, rows arrow.Record) error {
 	if err != nil {
 		return err
 	}
+	return c.writeTable(o, format, rows)
+}
+
+// WriteArrow is WriteTable for a file that only the stages read, and so is never CSV.
+func (c *Call) WriteArrow(path string, rows arrow.Record) error {
+	o, err := c.Create(path)
+	if err != nil {
+		return err
+	}
+	return c.writeTable(o, table.File, rows)
+}
+
+func (c *Call) writeTable(o *Output, format table.Format, rows arrow.Record) error {
 	schema := table.NewSchema(c.Provenance(table.Metadata(rows.Schema())), rows.Schema().Fields())
 	w, err := table.NewWriter(o, format, schema, table.Options{})
 	if err != nil {

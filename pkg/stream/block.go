@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"gonum.org/v1/gonum/floats"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
@@ -70,6 +72,21 @@ func (b *Block) Reset() {
 	}
 }
 
+// Cut keeps rows lo to hi − 1 of a piece of one path, which has no dx or dxi.
+func (b *Block) Cut(lo, hi int) {
+	b.Times, b.Errors, b.Repaired = cut(b.Times, b.Len, lo, hi), cut(b.Errors, b.Len, lo, hi), cut(b.Repaired, b.Len, lo, hi)
+	b.DW, b.Xi, b.X = cut(b.DW, b.Len, lo, hi), cut(b.Xi, b.Len, lo, hi), cut(b.X, b.Len, lo, hi)
+	for name, column := range b.Other {
+		b.Other[name] = array.NewSlice(column, int64(lo), int64(hi))
+	}
+	b.First, b.Len = b.First+lo, hi-lo
+}
+
+func cut[T any](column []T, rows, lo, hi int) []T {
+	width := len(column) / rows
+	return append(column[:0], column[lo*width:hi*width]...)
+}
+
 // ToLanes returns a column as [step][element][lane], in dst if that is large enough.
 func (b *Block) ToLanes(dst, column []float64) []float64 {
 	dst = Resize(dst, len(column))
@@ -90,6 +107,15 @@ func (b *Block) At(lanes []float64, j int) []float64 {
 	return lanes[j*size : (j+1)*size]
 }
 
+// Tick is step j of the block for a follower, out of ξ and Δw as ToLanes laid them out.
+func (b *Block) Tick(p *problem.Problem, j int, xi, dw, lastXi []float64) follower.Tick {
+	step := b.First + j
+	return follower.Tick{
+		Paths: b.Paths, Step: step, T: p.Time(step), Xi: b.At(xi, j), DW: b.At(dw, j),
+		LastT: p.Time(step - 1), LastXi: lastXi,
+	}
+}
+
 // Resize returns n numbers of any value, in buffer if that is large enough.
 func Resize(buffer []float64, n int) []float64 {
 	if cap(buffer) < n {
@@ -98,30 +124,12 @@ func Resize(buffer []float64, n int) []float64 {
 	return buffer[:n]
 }
 
-// firstNotFinite returns the index of the first NaN or infinity, or −1.
-func firstNotFinite(values []float64) int {
-	broken := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
-	if !broken(floats.Sum(values)) {
+// FirstNotFinite returns the index of the first NaN or infinity, or −1.
+func FirstNotFinite(values []float64) int {
+	if kernel.Finite(values) {
 		return -1
 	}
-	return slices.IndexFunc(values, broken)
-}
-
-// NotFinite returns the first row in which values, the block's column of that
-// name, has a NaN or an infinity; or −1.
-func (h Header) NotFinite(b *Block, name string, values []float64) int {
-	at := firstNotFinite(values)
-	if at < 0 {
-		return -1
-	}
-	if name != DX && name != DXi {
-		return at / (len(values) / b.Rows())
-	}
-	for row := 0; ; row++ {
-		if at -= h.Entries(b.First+row%b.Len) * h.Width(name); at < 0 {
-			return row
-		}
-	}
+	return slices.IndexFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
 }
 
 // An Implier fills in Δw, as a process implies it from ξ.
@@ -150,8 +158,8 @@ func (im *Implier) Fill(b *Block) error {
 		last = b.At(im.xi, j)
 	}
 	im.Last, b.DW = append(im.Last[:0], last...), b.FromLanes(b.DW, im.dw)
-	if row := im.header.NotFinite(b, DW, b.DW); row >= 0 {
-		return fmt.Errorf("%s: no finite dw takes the process to this xi; check the row", b.Place(row))
+	if at := FirstNotFinite(b.DW); at >= 0 {
+		return fmt.Errorf("%s: no finite dw takes the process to this xi; check the row", b.Place(at/p.K))
 	}
 	return nil
 }

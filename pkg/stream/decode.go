@@ -87,7 +87,7 @@ func (r *Reader) copyVectors(dst *[]float64, name string, column arrow.Array, lo
 	start := len(*dst)
 	*dst = table.AppendFloats(*dst, column, lo, hi)
 	values := (*dst)[start:]
-	if at := firstNotFinite(values); at >= 0 {
+	if at := FirstNotFinite(values); at >= 0 {
 		row := lo + at/width
 		if nested {
 			row = lo

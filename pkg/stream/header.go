@@ -103,6 +103,20 @@ func (h Header) Without(names ...string) Header {
 	return h
 }
 
+// On returns the header for another problem, whose noise may have another width.
+func (h Header) On(p *problem.Problem) Header {
+	h.Problem = p
+	if h = h.Without(); p.K == 0 {
+		return h.Without(DW)
+	}
+	for i, field := range h.Columns {
+		if field.Name == DW {
+			h.Columns[i].Type = h.typeOf(DW)
+		}
+	}
+	return h
+}
+
 // Width is the number of elements in a vector column, or in one entry of dx or dxi.
 func (h Header) Width(name string) int {
 	switch p := h.Problem; name {

@@ -31,6 +31,8 @@ type Options struct {
 	Need []string
 	// PassOn keeps the user's columns, in Block.Other. It takes one input.
 	PassOn bool
+	// AllowEmpty takes a table without rows, as a live one may always be.
+	AllowEmpty bool
 }
 
 // A shard is one of the tables that make up the input.

@@ -204,7 +204,7 @@ func (r *Reader) nextBatch() (err error) {
 		return err
 	case r.unfinished():
 		return r.failf(r.path, r.step, "the path ends here, but the problem has %d steps; keep every step of a path", r.Problem.Steps)
-	case !r.started && !r.Live:
+	case !r.started && !r.Live && !r.options.AllowEmpty:
 		return fmt.Errorf("%s has no rows; keep at least one path", s.name)
 	case r.shard+1 == len(r.shards):
 		return io.EOF

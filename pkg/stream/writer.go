@@ -42,6 +42,9 @@ func NewWriter(out io.Writer, format table.Format, h Header) (w *Writer, err err
 // Rows counts the rows written.
 func (w *Writer) Rows() int { return w.rows }
 
+// CSVHeader is the first line of a table written as CSV.
+func (w *Writer) CSVHeader() []byte { return table.Header(w.schema, w.labels) }
+
 // labels names the elements: by the user's names, and as dx_LAG_ELEMENT_NOISE.
 func (h Header) labels(format table.Format) (map[string][]string, error) {
 	p := h.Problem

@@ -72,14 +72,14 @@ func (w *Writer) Prepare(batch arrow.Record) (write func() error) {
 	*text = w.text.appendRows((*text)[:0], batch)
 	return func() error {
 		defer w.buffers.Put(text)
-		return w.WriteCSV(*text)
+		return w.flush(w.CopyCSV(*text))
 	}
 }
 
-// WriteCSV writes rows that are already CSV to a table of that format.
-func (w *Writer) WriteCSV(rows []byte) error {
+// CopyCSV adds rows that are already CSV to a table of that format.
+func (w *Writer) CopyCSV(rows []byte) error {
 	_, err := w.out.Write(rows)
-	return w.flush(err)
+	return err
 }
 
 // Close completes the table. It leaves the output open.

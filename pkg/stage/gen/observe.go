@@ -1,9 +1,9 @@
 package gen
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/spf-project/spf/pkg/parallel"
 	"github.com/spf-project/spf/pkg/problem"
@@ -45,27 +45,29 @@ func observe(c *stage.Call, p *problem.Problem) error {
 		rows = &recorded{Series: whole}
 	}
 
-	// The first row shows whether there are dates. Without one, the problem must tell.
-	row, err := rows.Next()
-	if err != nil && !errors.Is(err, errStopped) {
-		if err == io.EOF {
-			return fmt.Errorf("%s ended before any complete row %v", name, window)
-		}
+	// Where the problem does not tell whether there are dates, the first row does.
+	first, dated := sync.OnceValues(rows.Next), live && p.Reading.Dates != ""
+	if !dated {
+		row, _ := first()
+		dated = row.Date != ""
+	}
+	h := stream.NewHeader(p, true, dated)
+	h.Live = live
+	out, err := c.CreateStream(h)
+	if err != nil {
 		return err
 	}
-	h := stream.NewHeader(p, true, row.Date != "" || err != nil && p.Reading.Dates != "")
-	h.Live = live
-	out, failure := c.CreateStream(h)
-	if failure != nil {
-		return failure
+	row, err := first()
+	if err == nil && dated && row.Date == "" {
+		err = fmt.Errorf("%s:%d: the row has no date, but the problem's rows have; add the column", name, row.Line)
 	}
 	if err == nil {
 		err = writeRows(out, row, rows)
 	}
-	if err == io.EOF || errors.Is(err, errStopped) {
+	if err == io.EOF {
 		err = nil
 	}
-	if err = out.End(err); err == nil && rows.LeftOut() > 0 {
+	if err = out.End(err); err == nil && (rows.LeftOut() > 0 || out.Rows() == 0) {
 		c.Notef("%s: %d rows written; %d left out, which lack a chosen column", name, out.Rows(), rows.LeftOut())
 	}
 	return err
@@ -118,8 +120,6 @@ func (r *recorded) Next() (series.Row, error) {
 	return series.Row{}, io.EOF
 }
 
-var errStopped = errors.New("stopped by a signal")
-
 // A feed reads ahead of the writer, so that rows which arrive together leave in one batch.
 type feed struct {
 	arrivals chan arrival
@@ -159,7 +159,7 @@ func (f *feed) Next() (series.Row, error) {
 	case a = <-f.arrivals:
 	case <-f.stop:
 		if !f.Ready() {
-			return series.Row{}, errStopped
+			return series.Row{}, io.EOF
 		}
 		a = <-f.arrivals
 	}

@@ -1,0 +1,53 @@
+package stream
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/table"
+)
+
+// ModelTable is the content of a model file: a row for each tensor, and the
+// settings and the problem in the metadata.
+func ModelTable(m *follower.Model) (arrow.Record, error) {
+	settings, err := json.Marshal(m.Settings)
+	if err != nil {
+		return nil, err
+	}
+	metadata := stamp(map[string]string{KeyProblem: m.Problem.Resolved(), KeySettings: string(settings)}, kindModel)
+	return tensorTable(metadata, m.Tensors), nil
+}
+
+// ReadModel reads a model file, and checks that its parts fit each other.
+func ReadModel(in Input) (*follower.Model, error) {
+	metadata, tensors, err := readTensors(in, kindModel, "spf-train")
+	if err != nil {
+		return nil, err
+	}
+	m := &follower.Model{Tensors: tensors}
+	if m.Problem, err = parseProblem(metadata[KeyProblem], in.Name); err != nil {
+		return nil, err
+	}
+	if err = json.Unmarshal([]byte(metadata[KeySettings]), &m.Settings); err == nil {
+		err = m.Check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s %w (%w)", in.Name, table.ErrDamaged, err)
+	}
+	return m, nil
+}
+
+// Digest identifies a model by its kind and its numbers.
+func Digest(m *follower.Model) string {
+	hash := sha256.New()
+	_, _ = fmt.Fprintln(hash, m.Settings.Follower, m.Settings.Corrections)
+	for _, t := range m.Tensors {
+		_, _ = fmt.Fprintln(hash, t.Name, t.Rows, t.Cols)
+		hash.Write(arrow.GetBytes(t.Data))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+}
