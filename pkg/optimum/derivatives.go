@@ -61,7 +61,7 @@ func derive(p *problem.Problem, r *region) *derivatives {
 	case c != nil && c.factor != nil:
 		result.quadratic = lazily(inputs, func() []graph.Value { return quadraticSolution(p, c, x, xi, t) })
 		result.predict = lazily(append(inputs, b), func() []graph.Value { return []graph.Value{x.Sub(c.inverse(p.D).Apply(b))} })
-	case c == nil && r.open && !result.costly():
+	case c == nil && r.open && !result.costly() && p.D <= 12: // beyond that, elimination leaves the cache
 		result.newton = lazily(inputs, func() []graph.Value { return newtonStep(x, f, g, h) })
 		result.predict = lazily(append(inputs, b), func() []graph.Value { return []graph.Value{x.Sub(eliminate(h, b))} })
 	}

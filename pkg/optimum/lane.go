@@ -1,6 +1,6 @@
 package optimum
 
-import "slices"
+import "github.com/spf-project/spf/pkg/kernel"
 
 // getLane copies one lane of a block to v.
 func getLane(v, block []float64, lanes, lane int) {
@@ -24,7 +24,12 @@ func copyLanes(dst []float64, dstLanes int, src []float64, srcLanes, elements, n
 }
 
 // sized returns v's memory with length n, grown if need be.
-func sized(v []float64, n int) []float64 { return slices.Grow(v[:0], n)[:n] }
+func sized(v []float64, n int) []float64 {
+	if cap(v) < n {
+		return kernel.Aligned[float64](n)
+	}
+	return v[:n]
+}
 
 // pick makes a block, in dst's memory, of the lanes first+i of src for each chosen i.
 // They ascend, so dst may be src.

@@ -82,9 +82,7 @@ func (s *Solver) groups(lanes int, x, xi []float64, t float64, work func(group) 
 	d := s.problem.D
 	n := 16
 	switch {
-	case s.quadratic != nil:
-		n = 128
-	case d <= 20:
+	case d <= 20, s.quadratic != nil:
 		n = 64
 	case d > 300:
 		n = max(1, 1_500_000/(d*d))
