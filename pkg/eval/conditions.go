@@ -1,0 +1,50 @@
+package eval
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/loss"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// conditionBytes bounds the sums behind all entrants' optimality conditions, which grow as the square of the steps.
+const conditionBytes = 64 << 20
+
+// conditions estimate each entrant's two optimality conditions, by the weight
+// estimator, which needs no derivative of the follower.
+type conditions struct {
+	accumulators []*loss.Accumulator // nil for an entrant whose conditions are undefined
+	tooLong      bool
+}
+
+func (c *conditions) add(p *problem.Problem, s *sheet) {
+	if c.accumulators == nil {
+		c.accumulators = make([]*loss.Accumulator, len(s.marks))
+		c.tooLong = float64(len(s.marks))*loss.Bytes(p, s.Steps) > conditionBytes
+		for i := 0; i < len(s.marks) && !c.tooLong; i++ {
+			c.accumulators[i], _ = loss.NewAccumulator(p, loss.Weight, slices.Clone(s.times), false)
+		}
+	}
+	for i, a := range c.accumulators {
+		if a != nil && a.AddBlock(loss.Block{Lanes: s.Lanes, DW: s.DW, Xi: s.Xi, X: s.marks[i].x}) != nil {
+			c.accumulators[i] = nil
+		}
+	}
+}
+
+// fill writes the conditions into a result.
+func (c *conditions) fill(r *Result) {
+	if c.tooLong && r.Paths > 1 {
+		r.Notes = append(r.Notes, "the optimality conditions are left out for paths this long; spf-loss estimates them")
+	}
+	for i, a := range c.accumulators {
+		s := &r.Followers[i]
+		if s.First, s.Second = math.NaN(), math.NaN(); a == nil {
+			continue
+		}
+		if energy, err := a.Result(); err == nil {
+			s.First, s.Second = defined(energy.First), defined(energy.Second)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package eval
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// Baseline returns the named baseline, tuned on simulated paths that no seed of spf-gen gives.
+func Baseline(name string, p *problem.Problem) (follower.Follower, error) {
+	f, err := follower.Baseline(name, p)
+	if err != nil {
+		return nil, err
+	}
+	return f, newTuner(p).tune(name, f)
+}
+
+// A tuner holds a problem's tuning paths, solved when first needed.
+type tuner struct {
+	// Gradient steps are tuned on many paths. A follower that computes Hessians gets fewer where they are costly.
+	gradient, hessian func() (*course, error)
+}
+
+// A course is some paths with their optimum.
+type course struct {
+	batch
+	best []float64
+}
+
+func newTuner(p *problem.Problem) tuner {
+	const budget = 2e7 // multiply-adds for one try of a setting
+	steps := min(p.Steps, 1000)
+	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(graph.Input(p.D), graph.Input(p.M), graph.Shared(1))))
+	lay := func(paths float64, least, most int) func() (*course, error) {
+		return sync.OnceValues(func() (*course, error) { return newCourse(p, max(least, int(min(paths, float64(most)))), steps) })
+	}
+	return tuner{gradient: lay(16*math.Floor(paths/16), 16, 128), hessian: lay(paths/float64(p.D), 2, 32)}
+}
+
+func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
+	var block process.Block
+	generator := p.Generator()
+	generator.Begin(process.Tuning, 0, 0, paths)
+	if err := generator.Next(&block, steps); err != nil {
+		return nil, err
+	}
+	c := &course{batch: simulated(&block, p.Grid()), best: make([]float64, (steps+1)*p.D*paths)}
+	return c, optimum.Locate(optimum.NewSolver(p).Along(&block, c.best), c.paths, 0)
+}
+
+// tune gives a Tunable follower the settings that bring it closest to the optimum.
+func (t tuner) tune(name string, f follower.Follower) error {
+	tunable, ok := f.(follower.Tunable)
+	if !ok {
+		return nil
+	}
+	lay, finest := t.hessian, 0.5
+	if tunable.Averages() {
+		lay, finest = t.gradient, 0.125
+	}
+	c, err := lay()
+	if err == nil {
+		err = c.tune(tunable, finest)
+	}
+	if err != nil {
+		return fmt.Errorf("tuning %s on simulated paths: %w", name, err)
+	}
+	return nil
+}
+
+func (c *course) tune(f follower.Tunable, finest float64) error {
+	start, x := make([]float64, f.StateSize()*c.Lanes), make([]float64, len(c.best))
+	if err := f.Start(c.tick(0), start); err != nil {
+		return err
+	}
+	eta := f.Tuning().Step
+	set := func(at point) {
+		*f.Tuning() = follower.Tuning{Step: eta * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
+	}
+	distance := func(at point) (sum float64) {
+		if set(at); c.follow(f, slices.Clone(start), x) != nil {
+			return math.NaN()
+		}
+		for i := len(c.row(x, 0)); i < len(x); i++ {
+			sum += (x[i] - c.best[i]) * (x[i] - c.best[i])
+		}
+		return sum
+	}
+	directions := []point{{1, 0}, {-1, 0}}
+	if f.Averages() {
+		directions = append(directions, point{0, 1}, point{0, -1}, point{1, 1}, point{-1, -1})
+	}
+	set(patternSearch(distance, directions, finest))
+	return nil
+}
+
+// A point is log₂ of the step size over its default, and log₂ of the length of the average.
+type point [2]float64
+
+// patternSearch looks for the least cost, by strides that halve from 1 to finest.
+func patternSearch(cost func(point) float64, directions []point, finest float64) (best point) {
+	const reach = 40
+	least := cost(best)
+	for math.IsNaN(defined(least)) && best[0] > -reach { // the default step diverges
+		best[0] -= 2
+		least = cost(best)
+	}
+	tried := map[point]bool{best: true}
+	improves := func(direction point, stride float64) bool {
+		next := point{best[0] + stride*direction[0], best[1] + stride*direction[1]}
+		if tried[next] || next[1] < 0 || max(math.Abs(next[0]), next[1]) > reach {
+			return false
+		}
+		tried[next] = true
+		c := cost(next)
+		if c < least*(1-1e-4) {
+			best, least = next, c
+		}
+		return best == next
+	}
+	for stride := 1.0; stride >= finest; {
+		from := best
+		for _, direction := range directions {
+			for improves(direction, stride) {
+				continue
+			}
+		}
+		if best == from {
+			stride /= 2
+		}
+	}
+	return best
+}
