@@ -74,11 +74,14 @@ $(addprefix $(OUT)/scenarios/,$(spf-shards)): $(OUT)/scenarios/%.arrow: $(OUT)/p
 	@mkdir -p $(@D)
 	$(RUN) $(BIN)spf-gen $< --seed $(SEED) $(call spf-share,$*) -o $@
 
-# $(call spf-run,FOLDER,FLAGS): a model trained with FLAGS, and its scores. Each spf-eval and
-# spf-loss pools all the shards. "eval%json report%html" tells make that one job writes both.
+# Training that was cut short goes on from its checkpoint, unless an input is newer.
+spf-resume = $(shell for input in $^; do [ $@.checkpoint -nt $$input ] || exit 0; done; echo --resume)
+
+# $(call spf-run,FOLDER,FLAGS): a model trained with FLAGS, and its scores, for which spf-eval and
+# spf-loss pool all the shards. "eval%json report%html" tells make that one job writes both.
 define spf-run
 $1/model.arrow: $(OUT)/problem.toml $(call remember,$1/.flags/train,$2)
-	$$(RUN) $(BIN)spf-train $$< $2 --log $1/training.arrow -o $$@
+	$$(RUN) $(BIN)spf-train $$< $2 $$(spf-resume) --log $1/training.arrow -o $$@
 
 $(addprefix $1/paths/,$(spf-shards)): $1/paths/%: $(OUT)/scenarios/% $1/model.arrow $(call remember,$(OUT)/.flags/sim,$(SIM))
 	@mkdir -p $$(@D)
@@ -113,4 +116,4 @@ $(OUT)/decisions.csv: $(OUT)/observed.arrow $(OUT)/model.arrow $(call remember,$
 	$(RUN) $(BIN)spf-sim $< -m $(OUT)/model.arrow $(SIM) -o $@
 
 spf-clean:
-	rm -rf $(addprefix $(OUT)/,.flags scenarios paths flows sweep problem.toml {model,training,observed}.arrow {eval,loss,sweep}.json{,.part} report.html decisions.csv)
+	rm -rf $(addprefix $(OUT)/,.flags scenarios paths flows sweep problem.toml {model,training,observed}.arrow model.arrow.checkpoint {eval,loss,sweep}.json{,.part} report.html decisions.csv)

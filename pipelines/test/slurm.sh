@@ -61,7 +61,8 @@ make -s OUT=local all sweep
 for model in local/model.arrow local/sweep/*/*/model.arrow; do
 	cmp "$model" "cluster/${model#local/}"
 done
-for scores in loss.json eval.json sweep.json; do
-	diff <(grep -v seconds local/$scores) <(grep -v seconds cluster/$scores)
+scores() { grep -v -e seconds -e '"spf-' "$1"; } # less the timings and the history
+for file in loss.json eval.json sweep.json; do
+	diff <(scores local/$file) <(scores cluster/$file)
 done
 echo "ok: $jobs jobs on two nodes gave the models and scores of one unsharded run, and the failed job was redone alone"
