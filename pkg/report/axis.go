@@ -25,11 +25,16 @@ const (
 	Dates // of Unix seconds
 )
 
-// shows reports whether a value has a place on the axis. The limits keep
-// arithmetic on its range finite.
-func (a Axis) shows(v float64) bool {
-	return math.Abs(v) < 1e150 && (a.Scale != Log || v > 1e-150)
+// place is a value's position along the axis.
+func (a Axis) place(v float64) float64 {
+	if a.Scale == Log {
+		return math.Log10(max(v, 0))
+	}
+	return v
 }
+
+// shows reports whether a value has a place. The limit keeps arithmetic on the range finite.
+func (a Axis) shows(v float64) bool { return math.Abs(a.place(v)) < 1e150 }
 
 // A span is the range of the values added to it.
 type span struct {
@@ -53,27 +58,19 @@ func (s span) padded(share float64) (low, high float64) {
 	return s.low - pad, s.high + pad
 }
 
-// apply sets an axis up for a span of values, with at most about `most` labels.
-func (a Axis) apply(axis *plot.Axis, values span, padding float64, most int) {
+// apply sets an axis up for a span of places, with at most about `most` labels.
+func (a Axis) apply(axis *plot.Axis, places span, padding float64, most int) {
 	axis.Label.Text = a.Label
-	if a.Scale == Log {
-		if values.filled {
-			values.low, values.high = math.Log10(values.low), math.Log10(values.high)
-		}
-		low, high := values.padded(max(padding, 0.03))
-		if extra := (1 - (high - low)) / 2; extra > 0 { // at least a decade
-			low, high = low-extra, high+extra
-		}
-		axis.Scale, axis.Min, axis.Max = plot.LogScale{}, math.Pow(10, low), math.Pow(10, high)
-		axis.Tick.Marker = plot.ConstantTicks(logTicks(low, high, most))
-		return
+	axis.Min, axis.Max = places.padded(padding)
+	ticks := linearTicks
+	switch a.Scale {
+	case Log:
+		extra := max(0.03, (1-(axis.Max-axis.Min))/2) // at least a decade
+		axis.Min, axis.Max, ticks = axis.Min-extra, axis.Max+extra, logTicks
+	case Dates:
+		ticks = dateTicks
 	}
-	axis.Min, axis.Max = values.padded(padding)
-	if a.Scale == Dates {
-		axis.Tick.Marker = plot.ConstantTicks(dateTicks(axis.Min, axis.Max, most))
-	} else {
-		axis.Tick.Marker = plot.ConstantTicks(linearTicks(axis.Min, axis.Max, most))
-	}
+	axis.Tick.Marker = plot.ConstantTicks(ticks(axis.Min, axis.Max, most))
 }
 
 // roundStep is the least of 1, 2, 5, 10, 20, … times a power of ten that is at least size.
@@ -107,13 +104,13 @@ func logTicks(low, high float64, most int) (ticks []plot.Tick) {
 	every := int(max(1, roundStep((high-low)/float64(most))))
 	for power := int(math.Floor(low)); float64(power) <= high; power++ {
 		for factor := 1; factor < 10 && (factor == 1 || high-low < 5); factor++ {
-			tick := plot.Tick{Value: float64(factor) * math.Pow10(power)}
-			if exponent := math.Log10(tick.Value); exponent < low || exponent > high {
+			tick := plot.Tick{Value: math.Log10(float64(factor)) + float64(power)}
+			if tick.Value < low || tick.Value > high {
 				continue
 			}
 			if factor == 1 && power%every == 0 || (factor == 2 || factor == 5) && 3*(high-low) <= float64(most) {
 				if tick.Label = fmt.Sprintf("%de%d", factor, power); low > -4 && high < 6 {
-					tick.Label = tickLabel(tick.Value)
+					tick.Label = tickLabel(float64(factor) * math.Pow10(power))
 				}
 			}
 			ticks = append(ticks, tick)

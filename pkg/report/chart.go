@@ -2,7 +2,6 @@ package report
 
 import (
 	"image/color"
-	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -64,10 +63,10 @@ func (ch Chart) draw(c draw.Canvas) {
 	for _, curve := range ch.Curves {
 		for i, x := range curve.X {
 			if ch.X.shows(x) && ch.Y.shows(curve.Y[i]) {
-				xs.add(x)
-				ys.add(curve.Y[i])
+				xs.add(ch.X.place(x))
+				ys.add(ch.Y.place(curve.Y[i]))
 				if curve.High != nil && ch.Y.shows(curve.High[i]) {
-					ys.add(curve.High[i])
+					ys.add(ch.Y.place(curve.High[i]))
 				}
 			}
 		}
@@ -75,7 +74,7 @@ func (ch Chart) draw(c draw.Canvas) {
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 228}, color.Gray{Y: 228}
 	p.Add(grid, ch)
-	ch.X.apply(&p.X, xs, 0, int(c.Size().X/60))
+	ch.X.apply(&p.X, xs, 0, int(c.Size().X/48))
 	ch.Y.apply(&p.Y, ys, 0.04, 7)
 	if !ys.filled {
 		p.Title.Text += " (nothing to draw)"
@@ -96,7 +95,9 @@ func newPlot(title string) *plot.Plot {
 // Plot draws the bands, and the lines over them. It makes a Chart a [plot.Plotter].
 func (ch Chart) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
-	point := func(x, y float64) vg.Point { return vg.Point{X: toX(x), Y: toY(math.Max(y, p.Y.Min))} }
+	point := func(x, y float64) vg.Point {
+		return vg.Point{X: toX(ch.X.place(x)), Y: toY(max(ch.Y.place(y), p.Y.Min))}
+	}
 	for _, curve := range ch.Curves {
 		shade := curve.Style.colour()
 		shade.A = 0x38

@@ -56,7 +56,7 @@ func (c Comparison) notes() (notes []string) {
 			settings = append(settings, fmt.Sprintf("step size %.3g", f.Step))
 		}
 		if isFinite(f.Averaging) {
-			settings = append(settings, fmt.Sprintf("averaging weight %.3g", f.Averaging))
+			settings = append(settings, fmt.Sprintf("iterate averaging %.3g", f.Averaging))
 		}
 		if settings != nil {
 			notes = append(notes, fmt.Sprintf("%s is tuned on other paths: %s.", f.Name, strings.Join(settings, ", ")))

@@ -66,7 +66,7 @@ func (f Figure) Write(w io.Writer, format string) error {
 	case "png":
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(figureWidth, height), vgimg.UseDPI(128))}
 	case "svg":
-		canvas = vgsvg.New(figureWidth, height)
+		canvas = svgCanvas{vgsvg.New(figureWidth, height)}
 	case "pdf":
 		// An output records no clock time, and the same figure gives the same bytes.
 		fpdf.SetDefaultCreationDate(time.Unix(0, 0).UTC())
@@ -82,6 +82,17 @@ func (f Figure) Write(w io.Writer, format string) error {
 	f.layout(&c)
 	_, err := canvas.WriteTo(w)
 	return err
+}
+
+// An svgCanvas names fonts of the same metrics, for readers who lack the one it is laid out in.
+type svgCanvas struct{ *vgsvg.Canvas }
+
+func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
+	const family = "font-family:Liberation Sans"
+	var svg strings.Builder
+	_, _ = c.Canvas.WriteTo(&svg) // a Builder does not fail
+	n, err := io.WriteString(w, strings.ReplaceAll(svg.String(), family, family+",Arial,Helvetica,sans-serif"))
+	return int64(n), err
 }
 
 // A pdfCanvas writes text in the code page that vgpdf's fonts are in.

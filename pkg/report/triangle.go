@@ -2,7 +2,6 @@ package report
 
 import (
 	"image/color"
-	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette/moreland"
@@ -24,7 +23,7 @@ type triangle struct {
 // A patch is a rectangle of one value.
 type patch struct{ x0, x1, y0, y1, value float64 }
 
-// A heat is patches coloured over a range of powers of ten. It is a [plot.Plotter].
+// A heat is patches coloured over a range of values. It is a [plot.Plotter].
 type heat struct {
 	patches   []patch
 	low, high float64
@@ -57,9 +56,9 @@ func (t triangle) draw(c draw.Canvas) {
 	times.add(t.edges[0])
 	times.add(t.edges[len(t.edges)-1])
 	scale, patches := Axis{Scale: Log}, t.patches()
-	for _, p := range patches {
-		if scale.shows(p.value) {
-			values.add(p.value)
+	for i, p := range patches {
+		if patches[i].value = scale.place(p.value); scale.shows(p.value) {
+			values.add(patches[i].value)
 		}
 	}
 
@@ -67,8 +66,8 @@ func (t triangle) draw(c draw.Canvas) {
 	scale.apply(&bar.Y, values, 0, 7)
 	bar.HideX()
 	bar.X.Min, bar.X.Max = 0, 1
-	colours := heat{low: math.Log10(bar.Y.Min), high: math.Log10(bar.Y.Max)}
-	level := func(shade float64) float64 { return math.Pow(10, colours.low+(colours.high-colours.low)*shade/shades) }
+	colours := heat{low: bar.Y.Min, high: bar.Y.Max}
+	level := func(shade float64) float64 { return colours.low + (colours.high-colours.low)*shade/shades }
 	for shade := 0.0; shade < shades; shade++ {
 		colours.patches = append(colours.patches, patch{0, 1, level(shade), level(shade + 1), level(shade + 0.5)})
 	}
@@ -85,7 +84,7 @@ func (t triangle) draw(c draw.Canvas) {
 	}
 }
 
-// Plot fills the patches. One whose value has no logarithm is grey.
+// Plot fills the patches. One whose value is out of range is grey.
 func (h heat) Plot(c draw.Canvas, p *plot.Plot) {
 	const overlap = 0.3 // hides the seams that anti-aliasing leaves
 	toX, toY := p.Transforms(&c)
@@ -93,8 +92,8 @@ func (h heat) Plot(c draw.Canvas, p *plot.Plot) {
 	colours.SetMin(-0.1) // its ends are black and white
 	colours.SetMax(1.1)
 	for _, patch := range h.patches {
-		fill, err := colours.At((math.Log10(patch.value) - h.low) / (h.high - h.low))
-		if err != nil || !(patch.value > 0) {
+		fill, err := colours.At((patch.value - h.low) / (h.high - h.low))
+		if err != nil {
 			fill = color.Gray{Y: 215}
 		}
 		c.SetColor(fill)
