@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"unsafe"
@@ -53,16 +52,18 @@ func (p *planner[T]) emitProduct(n node, out view, args []view) {
 		switch {
 		case operand == kernel.Out:
 			temporary = append(temporary, p.reserve(floats))
-			c.at[operand], unpack = temporary[0].place, kernel.Map[T](kernel.Copy, reversed(moves))
+			c.at[operand], unpack = temporary[0].place, p.mapRoutine(kernel.Copy, reversed(moves))
 		case p.isConstant(c.at[operand]):
 			c.at[operand] = p.packConstant(c.at[operand], moves, floats)
 		default:
 			space := p.reserve(floats)
-			p.emit(kernel.Map[T](kernel.Copy, moves), space.place, c.at[operand])
+			p.emit(p.mapRoutine(kernel.Copy, moves), space.place, c.at[operand])
 			temporary, c.at[operand] = append(temporary, space), space.place
 		}
 	}
-	p.emit(kernel.Product[T](axes[:len(axes)-1], axes[len(axes)-1], start), c.at[:]...)
+	p.emit(p.routine(nest{product: true, start: start}, axes, func() kernel.Routine[T] {
+		return kernel.Product[T](axes[:len(axes)-1], axes[len(axes)-1], start)
+	}), c.at[:]...)
 	p.emit(unpack, out.place, c.at[kernel.Out])
 	for _, space := range temporary {
 		p.release(space)
@@ -173,7 +174,8 @@ func (p *planner[T]) isConstant(at place) bool { return p.bases[at.slot] != nil 
 // packConstant makes the copy now, once for all of the program's plans.
 func (p *planner[T]) packConstant(from place, moves []kernel.Axis, floats int) place {
 	source := (*T)(unsafe.Add(p.bases[from.slot], from.offset*kernel.SizeOf[T]()))
-	key := fmt.Sprint(source, moves)
+	key := nest{source: unsafe.Pointer(source)}
+	copy(key.axes[:], moves)
 	p.program.mutex.Lock()
 	defer p.program.mutex.Unlock()
 	if p.program.packed[key] == nil {

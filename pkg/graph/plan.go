@@ -44,14 +44,15 @@ type block struct{ offset, size, reads int }
 type planner[T kernel.Float] struct {
 	*plan[T]
 	program *Program[T]
+	kept    bool // the program has room for the plan
 	views   map[Value]view
 	parent  map[Value]Value // the join that is a value's only user
 	free    map[int][]int   // offsets by size, the most recently used last
 }
 
-func newPlan[T kernel.Float](program *Program[T], size runSize) *plan[T] {
+func newPlan[T kernel.Float](program *Program[T], size runSize, kept bool) *plan[T] {
 	p := planner[T]{
-		plan: &plan[T]{runSize: size}, program: program,
+		plan: &plan[T]{runSize: size}, program: program, kept: kept,
 		views: map[Value]view{}, parent: map[Value]Value{}, free: map[int][]int{},
 	}
 	p.bases = make([]unsafe.Pointer, firstBufferSlot+len(program.inputs)+len(program.outputs))
@@ -243,6 +244,29 @@ func (p *planner[T]) emit(routine kernel.Routine[T], places ...place) {
 	}
 }
 
+// A nest identifies a kernel's loops.
+type nest struct {
+	op             kernel.Op
+	product, start bool
+	axes           [5]kernel.Axis
+	source         unsafe.Pointer // of a constant that is copied
+}
+
+func (p *planner[T]) routine(n nest, axes []kernel.Axis, plan func() kernel.Routine[T]) kernel.Routine[T] {
+	copy(n.axes[:], axes)
+	known, ok := p.program.routines.Load(n)
+	if !ok {
+		if known = plan(); p.kept {
+			p.program.routines.Store(n, known)
+		}
+	}
+	return known.(kernel.Routine[T])
+}
+
+func (p *planner[T]) mapRoutine(op kernel.Op, axes []kernel.Axis) kernel.Routine[T] {
+	return p.routine(nest{op: op}, axes, func() kernel.Routine[T] { return kernel.Map[T](op, axes) })
+}
+
 func (p *planner[T]) copy(to, from view, shape Shape) {
 	if to.place != from.place || to.stride != from.stride {
 		p.emitMap(kernel.Copy, shape, []view{to, from})
@@ -257,7 +281,7 @@ func (p *planner[T]) emitMap(op kernel.Op, shape Shape, operands []view) {
 			axes[a].Stride[i], places[i] = operand.stride[a], operand.place
 		}
 	}
-	p.emit(kernel.Map[T](op, axes), places...)
+	p.emit(p.mapRoutine(op, axes), places...)
 }
 
 func (p *planner[T]) emitOpaque(n node, out, in view) {

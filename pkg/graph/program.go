@@ -15,10 +15,12 @@ type Program[T kernel.Float] struct {
 	order           []Value
 	uses            map[Value]int
 	constants       map[Value][]T
+	open            bool // some value has open directions
 
-	mutex  sync.RWMutex
-	plans  map[runSize]*plan[T]
-	packed map[string][]T // constants, laid out again for a product
+	mutex    sync.RWMutex
+	plans    map[runSize]*plan[T]
+	packed   map[nest][]T // constants, laid out again for a product
+	routines sync.Map     // by nest; plans share them, so they stay in the cache
 }
 
 type runSize struct{ lanes, open int }
@@ -45,9 +47,10 @@ func link[T kernel.Float](inputs, outputs []Value) *Program[T] {
 	outputs = fuse(outputs)
 	p := &Program[T]{
 		inputs: inputs, outputs: outputs, order: schedule(outputs), uses: countUses(outputs),
-		constants: map[Value][]T{}, plans: map[runSize]*plan[T]{}, packed: map[string][]T{},
+		constants: map[Value][]T{}, plans: map[runSize]*plan[T]{}, packed: map[nest][]T{},
 	}
 	for _, v := range p.order {
+		p.open = p.open || v.Shape().Dirs.Open
 		if n := v.node(); n.kind == constant {
 			p.constants[v] = kernel.Aligned[T](len(n.data) / 8)
 			kernel.Convert(p.constants[v], n.values())
@@ -58,15 +61,15 @@ func link[T kernel.Float](inputs, outputs []Value) *Program[T] {
 
 func (p *Program[T]) planFor(size runSize) *plan[T] {
 	p.mutex.RLock()
-	found := p.plans[size]
+	found, kept := p.plans[size], len(p.plans) < maxPlans
 	p.mutex.RUnlock()
 	if found != nil {
 		return found
 	}
-	found = newPlan(p, size)
+	found = newPlan(p, size, kept)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if len(p.plans) < maxPlans {
+	if kept {
 		p.plans[size] = found
 	}
 	return found
@@ -109,6 +112,9 @@ func (m *Machine[T]) Run(lanes int, in, out [][]T) { m.RunOpen(lanes, 0, in, out
 
 // RunOpen is Run with the given number of open directions.
 func (m *Machine[T]) RunOpen(lanes, open int, in, out [][]T) {
+	if !m.program.open {
+		open = 0
+	}
 	if size := (runSize{lanes, open}); m.plan == nil || m.plan.runSize != size {
 		m.plan = m.program.planFor(size)
 		if len(m.scratch) < m.plan.scratch {

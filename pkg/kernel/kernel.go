@@ -38,7 +38,12 @@ func (r Routine[T]) Run(out, a, b, c *T) {
 	given := [Operands]unsafe.Pointer{unsafe.Pointer(out), unsafe.Pointer(a), unsafe.Pointer(b), unsafe.Pointer(c)}
 	for i := range r {
 		k := &r[i]
-		k.run(k.outer, given[k.source[Out]&3], given[k.source[A]&3], given[k.source[B]&3], given[k.source[C]&3], k.offset)
+		operand := func(i int) unsafe.Pointer { return unsafe.Add(given[k.source[i]%Operands], k.offset[i]) }
+		if len(k.outer) == 0 {
+			k.kernel(&k.loops, operand(Out), operand(A), operand(B), operand(C))
+		} else {
+			k.run(k.outer, operand(Out), operand(A), operand(B), operand(C))
+		}
 	}
 }
 
@@ -63,14 +68,15 @@ type call struct {
 
 var inOrder = [Operands]uint8{Out, A, B, C}
 
-func (k *call) run(outer []Axis, out, a, b, c unsafe.Pointer, at [Operands]int) {
-	if len(outer) == 0 {
-		k.kernel(&k.loops, unsafe.Add(out, at[Out]), unsafe.Add(a, at[A]), unsafe.Add(b, at[B]), unsafe.Add(c, at[C]))
-		return
-	}
-	for range outer[0].N {
-		k.run(outer[1:], out, a, b, c, at)
-		at = advance(at, outer[0], 1)
+func (k *call) run(outer []Axis, out, a, b, c unsafe.Pointer) {
+	step := &outer[0].Stride
+	for i := range outer[0].N {
+		out, a, b, c := unsafe.Add(out, i*step[Out]), unsafe.Add(a, i*step[A]), unsafe.Add(b, i*step[B]), unsafe.Add(c, i*step[C])
+		if len(outer) == 1 {
+			k.kernel(&k.loops, out, a, b, c)
+		} else {
+			k.run(outer[1:], out, a, b, c)
+		}
 	}
 }
 

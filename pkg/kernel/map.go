@@ -107,6 +107,9 @@ func Map[T Float](op Op, axes []Axis) Routine[T] {
 			return routine
 		}
 	}
+	if last := len(axes) - 1; last > 0 && inner.N*size <= kernels.width && axes[last].N < min(8, axes[last-1].N) {
+		axes[last], axes[last-1] = axes[last-1], axes[last] // rows this short need a long loop around them
+	}
 	k := call{kernel: portableMap[T](op), source: inOrder}.repeat(axes)
 	k.axis[2] = inner
 	scalars, contiguous := 0, inner.N == 1 || inner.Stride[Out] == size

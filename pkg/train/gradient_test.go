@@ -87,9 +87,10 @@ func TestPDMGivesTheAdjointsGradient(t *testing.T) {
 func TestRecomputedStatesGiveTheSameGradient(t *testing.T) {
 	d, _, weights := prepare(t, testmodel.Cases(t)[0], "paper", Energy)
 	_, want := lossAndGradient(t, d, weights)
-	s := d.(*sweeps[float64])
-	s.kept, s.tapes = false, make([]tape[float64], len(s.workers))
-	if _, got := lossAndGradient(t, d, weights); !slices.Equal(got, want) {
+	defer func(old float64) { maxTapeBytes = old }(maxTapeBytes)
+	maxTapeBytes = 0
+	d, _, _ = prepare(t, testmodel.Cases(t)[0], "paper", Energy)
+	if _, got := lossAndGradient(t, d, weights); d.(*sweeps[float64]).kept || !floats.EqualApprox(got, want, 1e-12) {
 		t.Error("the gradients differ")
 	}
 }

@@ -91,3 +91,6 @@ func leavesLike(values []graph.Value) []graph.Value {
 	}
 	return leaves
 }
+
+// moving returns the states that depend on the weights: all but Dξ.
+func (o *objective) moving(states []graph.Value) []graph.Value { return states[:min(len(states), 2)] }

@@ -9,64 +9,54 @@ import (
 )
 
 // sweeps is reverse differentiation. A forward sweep over all blocks gives the
-// means that the energy squares; a backward sweep then recomputes each step from
-// its stored state. A loss without squares takes both in one visit to a block.
+// means that the energy squares. A backward sweep then takes each step from a
+// tape of its state and its costly values, and computes the rest again. A loss
+// without squares takes both sweeps in one visit to a block.
 type sweeps[T kernel.Float] struct {
 	*episode[T]
-	forward, backward *graph.Program[T]
-	workers           []sweeper[T]
-	tapes             []tape[T] // by block; or by worker, if a block's states are computed again
-	kept              bool
-	sumAt             [][]int // [step][square]: where it starts in a block's sums, after the N linear terms
-	sumCount          int
+	taped            []graph.Value // the states first
+	record, backward *graph.Program[T]
+	survey           *graph.Program[T] // tapes only the states; set if the tapes of all blocks are too large to keep
+	tapes            []tape[T]         // by block if they are kept between the sweeps, else by worker
+	kept             bool
+	workers          []sweeper[T]
+	sumAt            [][]int // [step][square]: where it starts in a block's sums, after the N linear terms
+	sumCount         int
 }
 
-// A tape holds a block's states, [step][state].
+// A tape holds a block's values, [step][value].
 type tape[T kernel.Float] [][][]T
 
 type sweeper[T kernel.Float] struct {
-	forward, backward *graph.Machine[T]
-	bars              [2][][]T // the states' cotangents, at this step and the one before
-	spare             []T      // for sums that are not needed
-	in, out           [][]T
+	survey, record, backward *graph.Machine[T]
+	bars                     [2][][]T // the states' cotangents, at this step and the one before
+	in, out                  [][]T
 }
 
-// maxTapeBytes is the most that is stored between the sweeps. Beyond it, computing again costs less than fetching.
-const maxTapeBytes = 128 << 20
+// maxTapeBytes is the most that is kept between the sweeps.
+var maxTapeBytes = float64(128 << 20)
 
 func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T], error) {
-	s := &sweeps[T]{forward: graph.CompileShaped[T](append(o.given(), o.state...), slices.Concat(o.next, o.squares, []graph.Value{o.linear}))}
-
-	// Half the loss has the seeds ½ and the squares' own totals. Dξ holds no weight, and is left out.
-	moving := min(len(o.state), 2)
-	stored, bars, totals, before := leavesLike(o.next), leavesLike(o.next[:moving]), leavesLike(o.squares), leavesLike(o.weights())
-	derivatives := graph.Pullback{
-		Of:    slices.Concat(o.next[:moving], o.squares, []graph.Value{o.linear}),
-		Seeds: slices.Concat(bars, totals, []graph.Value{graph.Const(0.5)}),
-	}.To(slices.Concat(o.weights(), o.state[:moving]), before)
-	s.backward = graph.CompileShaped[T](slices.Concat(o.given(), o.state, stored, bars, totals, before),
-		graph.SubstituteAll(derivatives, o.next, stored))
-
 	lanes := int(knobf("lanes", 32))
 	if len(o.state) > 1 {
 		lanes = int(knobf("lanes", 16)) // the directions fill the tiles
 	}
 	lanes = min(lanes, paths)
 	steps, blocks, workers := o.p.Steps, (paths+lanes-1)/lanes, parallel.Workers()
-	taped := float64(steps+1) * sizeOf(o.next, lanes, o.meanOpen())
-	s.kept = len(o.squares) > 0 && float64(blocks)*taped*float64(kernel.SizeOf[T]()) <= knobf("tape", maxTapeBytes)
-	tapes := workers
-	if s.kept {
-		tapes = blocks
+	s := &sweeps[T]{workers: make([]sweeper[T], workers), sumAt: make([][]int, steps+1), sumCount: steps}
+	tapeFloats := func(taped []graph.Value) float64 { return float64(steps+1) * sizeOf(taped, lanes, o.meanOpen()) }
+	s.compile(o, func(taped []graph.Value) bool {
+		return float64(blocks*kernel.SizeOf[T]())*tapeFloats(taped) <= knobf("tape", maxTapeBytes)
+	})
+	if s.tapes = make([]tape[T], workers); s.kept {
+		s.tapes = make([]tape[T], blocks)
 	}
-	floats := float64(tapes)*taped + float64((blocks+workers)*steps)*sizeOf(o.squares, lanes, o.meanOpen()) +
+	floats := float64(len(s.tapes))*tapeFloats(s.taped) + float64(blocks*steps)*sizeOf(o.squares, lanes, o.meanOpen()) +
 		float64(workers)*float64(s.backward.Scratch(lanes, o.open(steps)))
 	var err error
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, floats); err != nil {
 		return nil, err
 	}
-	s.tapes, s.workers = make([]tape[T], tapes), make([]sweeper[T], workers)
-	s.sumAt, s.sumCount = make([][]int, steps+1), steps
 	for j := 1; j <= steps; j++ {
 		for _, square := range o.squares {
 			s.sumAt[j] = append(s.sumAt[j], s.sumCount)
@@ -79,6 +69,35 @@ func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T
 	return s, nil
 }
 
+// compile makes the programs. fits reports whether all blocks' tapes of the values may be kept.
+func (s *sweeps[T]) compile(o *objective, fits func(taped []graph.Value) bool) {
+	sums := append(slices.Clone(o.squares), o.linear)
+
+	// Half the loss has the seeds ½ and the squares' own totals.
+	bars, totals, before := leavesLike(o.moving(o.next)), leavesLike(o.squares), leavesLike(o.weights())
+	derivatives := graph.Pullback{
+		Of:    slices.Concat(o.moving(o.next), sums),
+		Seeds: slices.Concat(bars, totals, []graph.Value{graph.Const(0.5)}),
+	}.To(slices.Concat(o.weights(), o.moving(o.state)), before)
+
+	worthTaping := func(withDirections bool) []graph.Value {
+		return slices.Concat(o.next, graph.WorthKeeping(slices.Concat(o.next, sums), derivatives, o.next, withDirections))
+	}
+	forward := func(outputs ...[]graph.Value) *graph.Program[T] {
+		return graph.CompileShaped[T](append(o.given(), o.state...), slices.Concat(outputs...))
+	}
+	s.taped = worthTaping(knobf("dirs", 0) == 1)
+	if s.kept = len(o.squares) > 0 && fits(s.taped); len(o.squares) > 0 && !s.kept {
+		s.taped = worthTaping(knobf("dirs", 1) == 1)
+		s.survey, s.record = forward(o.next, sums), forward(s.taped)
+	} else {
+		s.record = forward(s.taped, sums)
+	}
+	stored := leavesLike(s.taped)
+	s.backward = graph.CompileShaped[T](slices.Concat(o.given(), o.state, stored, bars, totals, before),
+		graph.SubstituteAll(derivatives, s.taped, stored))
+}
+
 func sizeOf(values []graph.Value, lanes, open int) (floats float64) {
 	for _, v := range values {
 		floats += float64(v.Shape().Size(lanes, open))
@@ -89,7 +108,7 @@ func sizeOf(values []graph.Value, lanes, open int) (floats float64) {
 // buffersFor returns space for the values at step j of a full block.
 func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
 	for _, v := range values {
-		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.blocks[0].lanes, s.open(j))))
+		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.blocks[0].lanes, s.open(max(j, 1)))))
 	}
 	return buffers
 }
@@ -97,16 +116,15 @@ func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
 // equip returns a worker, and the tape on which it runs block i.
 func (s *sweeps[T]) equip(worker, i int) (*sweeper[T], tape[T]) {
 	w := &s.workers[worker]
-	if w.forward == nil {
-		moving := s.next[:min(len(s.next), 2)]
-		w.forward, w.backward = s.forward.NewMachine(), s.backward.NewMachine()
-		w.bars = [2][][]T{s.buffersFor(moving, s.p.Steps), s.buffersFor(moving, s.p.Steps)}
+	if w.record == nil {
+		w.survey, w.record, w.backward = s.survey.NewMachine(), s.record.NewMachine(), s.backward.NewMachine()
+		w.bars = [2][][]T{s.buffersFor(s.moving(s.next), s.p.Steps), s.buffersFor(s.moving(s.next), s.p.Steps)}
 	}
 	if !s.kept {
 		i = worker
 	}
 	for j := len(s.tapes[i]); j <= s.p.Steps; j++ {
-		s.tapes[i] = append(s.tapes[i], s.buffersFor(s.next, j))
+		s.tapes[i] = append(s.tapes[i], s.buffersFor(s.taped, j))
 	}
 	return w, s.tapes[i]
 }
@@ -119,7 +137,9 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 		if err := s.draw(worker, b, episode); err != nil {
 			return err
 		}
-		if s.sweepForward(w, b, tape, b.sums); len(s.squares) == 0 {
+		if s.survey != nil {
+			s.sweepForward(w, w.survey, b, tape, len(s.state), b.sums)
+		} else if s.sweepForward(w, w.record, b, tape, len(s.taped), b.sums); !s.kept {
 			s.sweepBackward(w, b, tape, nil)
 		}
 		return nil
@@ -133,8 +153,7 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 			b := &s.blocks[i]
 			w, tape := s.equip(worker, i)
 			if !s.kept {
-				w.spare = slices.Grow(w.spare[:0], s.sumCount)[:s.sumCount]
-				s.sweepForward(w, b, tape, w.spare)
+				s.sweepForward(w, w.record, b, tape, len(s.taped), nil)
 			}
 			s.sweepBackward(w, b, tape, totals)
 			return nil
@@ -158,22 +177,25 @@ func (s *sweeps[T]) squaresAt(buffers [][]T, sums []T, j int) [][]T {
 	return buffers
 }
 
-func (s *sweeps[T]) sweepForward(w *sweeper[T], b *block[T], states tape[T], sums []T) {
-	copy(states[0][0], b.start)
+// sweepForward runs a program that writes so many values to the tape, and the sums if they are given.
+func (s *sweeps[T]) sweepForward(w *sweeper[T], machine *graph.Machine[T], b *block[T], tape tape[T], values int, sums []T) {
+	copy(tape[0][0], b.start)
 	for j := 1; j <= s.p.Steps; j++ {
-		w.in = append(s.buffers(w.in[:0], b, j), states[j-1]...)
-		w.out = append(s.squaresAt(append(w.out[:0], states[j]...), sums, j), sums[j-1:])
-		w.forward.RunOpen(b.lanes, s.open(j), w.in, w.out)
+		w.in = append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...)
+		if w.out = append(w.out[:0], tape[j][:values]...); sums != nil {
+			w.out = append(s.squaresAt(w.out, sums, j), sums[j-1:])
+		}
+		machine.RunOpen(b.lanes, s.open(j), w.in, w.out)
 	}
 }
 
-func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *block[T], states tape[T], totals []T) {
+func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *block[T], tape tape[T], totals []T) {
 	clear(b.gradient)
 	for _, bar := range w.bars[0] {
 		clear(bar)
 	}
 	for j := s.p.Steps; j >= 1; j-- {
-		w.in = append(append(append(s.buffers(w.in[:0], b, j), states[j-1]...), states[j]...), w.bars[0]...)
+		w.in = append(append(append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...), tape[j]...), w.bars[0]...)
 		w.in = append(s.squaresAt(w.in, totals, j), b.tensors...)
 		w.out = append(append(w.out[:0], b.tensors...), w.bars[1]...)
 		w.backward.RunOpen(b.lanes, s.open(j), w.in, w.out)

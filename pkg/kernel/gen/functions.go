@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
 )
 
 func (t target) mantissaBits() int { return by(t, 23, 52) }
@@ -23,7 +22,7 @@ func (t target) clamp(x vec, lo, hi float64) vec {
 func (t target) polynomial(x vec, terms int, coefficient func(i int) float64) vec {
 	sum := t.number(coefficient(terms - 1))
 	for i := terms - 2; i >= 0; i-- {
-		sum = t.accumulate(t.number(coefficient(i)), sum, x)
+		sum = t.horner(sum, x, t.number(coefficient(i)))
 	}
 	return sum
 }
@@ -33,7 +32,7 @@ func (t target) polynomial(x vec, terms int, coefficient func(i int) float64) ve
 func (t target) round(x vec, factor float64) (n, power vec) {
 	magic := math.Ldexp(1.5, t.mantissaBits()) + t.bias()
 	shifted := t.accumulate(t.number(magic), x, t.number(factor))
-	return t.sub(shifted, t.number(magic)), t.apply(build.VPSLLD, build.VPSLLQ, shifted, operand.U8(t.mantissaBits()))
+	return t.sub(shifted, t.number(magic)), t.shift(build.VPSLLD, build.VPSLLQ, shifted)
 }
 
 // ln 2 in two parts, of which the first times an exponent is exact.
@@ -43,9 +42,10 @@ const (
 )
 
 // reduce returns q, n and 2ⁿ with eˣ = 2ⁿ·(1 + q): q = eʳ − 1 by its series, for r = x − n·ln 2.
+// It overwrites x.
 func (t target) reduce(x vec) (q, n, power vec) {
 	n, power = t.round(x, math.Log2E)
-	r := t.accumulate(t.accumulate(t.copyOf(x), n, t.number(-ln2High)), n, t.number(-ln2Low))
+	r := t.accumulate(t.accumulate(x, n, t.number(-ln2High)), n, t.number(-ln2Low))
 	rest := t.polynomial(r, by(t, 6, 12), func(i int) float64 { return 1 / math.Gamma(float64(i+3)) })
 	return t.accumulate(r, t.mul(r, r), rest), n, power
 }
@@ -65,8 +65,17 @@ func (t target) tanh(x vec) vec {
 	return t.div(e, t.add(e, t.number(2)))
 }
 
+// expOfMinus is e⁻ˣ where results beyond the normal numbers may be 0 and ∞, which the
+// exponents just outside their range give.
+func (t target) expOfMinus(x vec) (q, power vec) {
+	q, _, power = t.reduce(t.clamp(t.neg(x), -t.bias()*math.Ln2, (t.bias()+1.25)*math.Ln2))
+	return q, power
+}
+
 func (t target) sigmoid(x vec) vec {
-	return t.div(t.number(1), t.add(t.exp(t.neg(x)), t.number(1)))
+	q, power := t.expOfMinus(x)
+	one := t.number(1)
+	return t.div(one, t.horner(t.add(q, one), power, one))
 }
 
 // log1p u = 2·atanh(s) with s = u / (2 + u), by so many terms of its series.
@@ -79,7 +88,8 @@ func (t target) log1p(u vec, terms int) vec {
 
 // softplus x = max(x, 0) + log1p(e^−|x|).
 func (t target) softplus(x vec) vec {
-	tail := t.log1p(t.exp(t.or(x, t.bits(t.signBit()))), by(t, 6, 15))
+	q, power := t.expOfMinus(t.abs(x))
+	tail := t.log1p(t.accumulate(power, power, q), by(t, 6, 15))
 	return t.add(t.max(t.number(0), x), tail)
 }
 
@@ -93,7 +103,7 @@ func (t target) log(x vec) vec {
 
 	root := t.bitsOf(math.Sqrt2 / 2)
 	moved := t.addBits(normal, t.bits(t.bitsOf(1)-root))
-	exponent := t.apply(build.VPSRLD, build.VPSRLQ, moved, operand.U8(t.mantissaBits()))
+	exponent := t.shift(build.VPSRLD, build.VPSRLQ, moved)
 	n := t.sub(t.or(exponent, t.number(magic)), offset)
 	m := t.addBits(t.and(moved, t.bits(1<<t.mantissaBits()-1)), t.bits(root))
 	y := t.log1p(t.sub(m, t.number(1)), by(t, 4, 10))

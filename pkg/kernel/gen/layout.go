@@ -18,6 +18,7 @@ const (
 type frame struct {
 	target
 	loops operand.Mem
+	nests int
 	mask  reg.Register // selects the lanes in use of the last vector
 }
 
@@ -67,11 +68,12 @@ func (f *frame) nest(n int, inRegisters bool, body func(at []operand.Op)) {
 		build.DECQ(counter)
 		build.JNZ(operand.LabelRef(label))
 	}
-	loop("outer", 0, build.AllocLocal(8), row, func() {
+	f.nests++
+	loop(fmt.Sprint("outer", f.nests), 0, build.AllocLocal(8), row, func() {
 		for i := range at {
 			build.MOVQ(inRegister(row[i]), at[i])
 		}
-		loop("middle", 1, place(), at, func() { body(at) })
+		loop(fmt.Sprint("middle", f.nests), 1, place(), at, func() { body(at) })
 	})
 	build.VZEROUPPER()
 	build.RET()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // A function is one of kernel's Ops. Its body may not overwrite its inputs.
@@ -46,9 +47,7 @@ func (t target) functions() []function {
 		}),
 		{"MulAdd", 3, func(v []vec) vec { return t.accumulate(t.copyOf(v[2]), v[0], v[1]) }},
 		{"NegMulAdd", 3, func(v []vec) vec {
-			result := t.copyOf(v[2])
-			by(t, build.VFNMADD231PS, build.VFNMADD231PD)(v[0], v[1], result)
-			return result
+			return t.update(build.VFNMADD231PS, build.VFNMADD231PD, t.copyOf(v[2]), v[0], v[1])
 		}},
 		{"Select", 3, func(v []vec) vec { return t.where(v[0], equal, t.number(0), v[2], v[1]) }},
 	}
@@ -71,41 +70,69 @@ func (t target) maps() {
 	fmt.Fprintln(&tables, "},")
 }
 
-// writeMap writes the loop over a row: whole vectors up to the length of axis 2, in bytes, then a masked one.
+// writeMap writes the loops over a row, which has whole vectors up to the length
+// of axis 2, in bytes, and then a masked one. Rows of one vector get a loop of their own.
 func (t target) writeMap(fn function, scalars int) string {
 	f, name := t.begin(fmt.Sprint(fn.op, scalars), fmt.Sprintf("portableMap(%s); scalar inputs: %03b.", fn.op, scalars))
-	f.loadMask()
+	unroll := 2
+	if fn.arity == 1 && fn.op != "Log" && t.wide() {
+		unroll = 4 // the long chains of exp and its kin need this many to fill the pipes; Log has too few registers
+	}
 	end, rest := inRegister(f.length(2)), inRegister(f.maskBytes())
-	f.nest(1+fn.arity, true, func(at []operand.Op) {
-		index := build.GP64()
+	// row returns the code for n vectors of a row, at an index if there is one.
+	row := func(at []operand.Op) func(index reg.Register, n int, masked bool) {
 		inputs := make([]vec, fn.arity)
 		for i := range inputs {
 			if scalars>>i&1 == 1 {
-				inputs[i] = t.broadcast(operand.Mem{Base: at[a+i].(vec)})
+				inputs[i] = t.broadcast(operand.Mem{Base: at[a+i].(reg.Register)})
 			}
 		}
-		element := func(masked bool) {
+		return func(index reg.Register, n int, masked bool) {
+			place := func(of, vector int) operand.Mem {
+				return operand.Mem{Base: at[of].(reg.Register), Index: index, Scale: 1, Disp: vector * t.width}
+			}
 			for i := range inputs {
 				if scalars>>i&1 == 0 {
-					inputs[i] = f.load(operand.Mem{Base: at[a+i].(vec), Index: index, Scale: 1}, masked)
+					inputs[i] = make(vec, n)
+					for v := range n {
+						inputs[i][v] = f.load(place(a+i, v), masked)
+					}
 				}
 			}
-			f.store(fn.body(inputs), operand.Mem{Base: at[out].(vec), Index: index, Scale: 1}, masked)
+			result := fn.body(inputs)
+			for v := range n {
+				f.store(result.at(v), place(out, v), masked)
+			}
 		}
-		build.XORQ(index, index)
+	}
+	if fn.arity > 1 || fn.op == "Copy" {
+		build.TESTQ(rest, rest)
+		build.JNZ(operand.LabelRef("wide"))
+		build.CMPQ(end, operand.U8(t.width))
+		build.JNE(operand.LabelRef("wide"))
+		f.nest(1+fn.arity, true, func(at []operand.Op) { row(at)(nil, 1, false) })
+		build.Label("wide")
+	}
+	f.loadMask()
+	f.nest(1+fn.arity, true, func(at []operand.Op) {
+		index, vectors := build.GP64(), row(at)
 		build.TESTQ(rest, rest)
 		build.JZ(operand.LabelRef("whole"))
-		build.MOVQ(end, index)
-		element(true)
-		build.XORQ(index, index)
-		build.TESTQ(end, end)
-		build.JZ(operand.LabelRef("done"))
+		vectors(end, 1, true)
 		build.Label("whole")
-		element(false)
-		build.ADDQ(operand.U8(t.width), index)
-		build.CMPQ(index, end)
-		build.JB(operand.LabelRef("whole"))
-		build.Label("done")
+		build.XORQ(index, index)
+		for _, n := range []int{unroll, 1} {
+			turn, done, last := fmt.Sprint("turn", n), fmt.Sprint("done", n), build.GP64()
+			build.LEAQ(operand.Mem{Base: end, Disp: -n * t.width}, last)
+			build.CMPQ(index, last)
+			build.JG(operand.LabelRef(done))
+			build.Label(turn)
+			vectors(index, n, false)
+			build.ADDQ(operand.U32(n*t.width), index)
+			build.CMPQ(index, last)
+			build.JLE(operand.LabelRef(turn))
+			build.Label(done)
+		}
 	})
 	return name
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // tiles writes the product's tiles that fit in the registers, in the order of kernel's tile kinds.
@@ -38,13 +39,13 @@ func (t target) writeTile(label string, s shape) string {
 	if s.masked {
 		f.loadMask()
 	}
-	sums := make([]vec, s.rows*s.cols)
+	sums := make(vec, s.rows*s.cols)
 	for i := range sums {
 		sums[i] = t.fresh()
 	}
 	f.nest(4, false, func(at []operand.Op) {
 		// visit walks the tile's places in the output or in c.
-		visit := func(of int, do func(sum vec, place operand.Mem)) {
+		visit := func(of int, do func(sum reg.Register, place operand.Mem)) {
 			row := newLadder(f.stride(tileCols, of), s.cols).from(at[of])
 			for i, sum := range sums {
 				if i > 0 && i%s.cols == 0 {
@@ -56,10 +57,10 @@ func (t target) writeTile(label string, s shape) string {
 		build.CMPQ(f.initKind(), operand.U8(1))
 		build.JB(operand.LabelRef("zero"))
 		build.JA(operand.LabelRef("scalar"))
-		visit(c, func(sum vec, place operand.Mem) { f.loadTo(sum, place, s.masked) })
+		visit(c, func(sum reg.Register, place operand.Mem) { f.loadTo(sum, place, s.masked) })
 		build.JMP(operand.LabelRef("ready"))
 		build.Label("scalar")
-		visit(c, func(sum vec, place operand.Mem) { by(t, build.VBROADCASTSS, build.VBROADCASTSD)(place, sum) })
+		visit(c, func(sum reg.Register, place operand.Mem) { by(t, build.VBROADCASTSS, build.VBROADCASTSD)(place, sum) })
 		build.JMP(operand.LabelRef("ready"))
 		build.Label("zero")
 		for _, sum := range sums {
@@ -67,13 +68,13 @@ func (t target) writeTile(label string, s shape) string {
 		}
 		build.Label("ready")
 		f.sum(s, sums, at)
-		visit(out, func(sum vec, place operand.Mem) { f.store(sum, place, s.masked) })
+		visit(out, func(sum reg.Register, place operand.Mem) { f.store(sum, place, s.masked) })
 	})
 	return name
 }
 
 // sum writes the loop over k. The tile's shorter side waits in registers while the longer streams past.
-func (f *frame) sum(s shape, sums []vec, at []operand.Op) {
+func (f *frame) sum(s shape, sums vec, at []operand.Op) {
 	count := inRegister(f.length(tileSum))
 	build.TESTQ(count, count)
 	build.JZ(operand.LabelRef("summed"))
@@ -81,7 +82,7 @@ func (f *frame) sum(s shape, sums []vec, at []operand.Op) {
 	right := newLadder(f.stride(tileCols, b), s.cols).from(at[b])
 	leftStep, rightStep := inRegister(f.stride(tileSum, a)), inRegister(f.stride(tileSum, b))
 	build.Label("turn")
-	lefts, rights := make([]vec, s.rows), make([]vec, s.cols)
+	lefts, rights := make(vec, s.rows), make(vec, s.cols)
 	for n := range sums {
 		i, j := n/s.cols, n%s.cols
 		if s.rows < s.cols {
@@ -90,12 +91,12 @@ func (f *frame) sum(s shape, sums []vec, at []operand.Op) {
 		if lefts[i] == nil && s.vectors {
 			lefts[i] = f.load(left.rung(i), s.masked)
 		} else if lefts[i] == nil {
-			lefts[i] = f.broadcast(left.rung(i))
+			lefts[i] = f.broadcast(left.rung(i))[0]
 		}
 		if rights[j] == nil {
 			rights[j] = f.load(right.rung(j), s.masked)
 		}
-		f.accumulate(sums[i*s.cols+j], lefts[i], rights[j])
+		f.accumulate(vec{sums[i*s.cols+j]}, vec{lefts[i]}, vec{rights[j]})
 	}
 	left.move(leftStep)
 	right.move(rightStep)

@@ -24,7 +24,7 @@ func (t target) transpose() {
 				row := build.YMM()
 				build.VMOVUPS(from.rung(i).Offset(16*part), row.AsX())
 				build.VINSERTF128(operand.U8(1), from.rung(i+half).Offset(16*part), row, row)
-				rows[i] = row
+				rows[i] = vec{row}
 			}
 			// log₂(half) rounds of interleaving row i with row i + half/2 transpose a square.
 			for round := 1; round < half; round *= 2 {
@@ -37,7 +37,7 @@ func (t target) transpose() {
 				rows = next
 			}
 			for i, row := range rows {
-				build.VMOVUPS(row, to.rung(part*half+i))
+				build.VMOVUPS(row[0], to.rung(part*half+i))
 			}
 		}
 	})

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -15,10 +16,13 @@ type target struct {
 	width, size int // bytes in a vector, and in an element
 }
 
-type (
-	vec         = reg.Register
-	instruction = func(...operand.Op)
-)
+// A vec is a value in several registers, one for each vector of an unrolled
+// loop, whose instructions then interleave. One register stands for all alike.
+type vec []reg.Register
+
+func (v vec) at(i int) reg.Register { return v[i%len(v)] }
+
+type instruction = func(...operand.Op)
 
 func (t target) prefix() string { return fmt.Sprintf("%sF%d", t.name, 8*t.size) }
 func (t target) wide() bool     { return t.width == 64 }
@@ -31,7 +35,7 @@ func by[T any](t target, single, double T) T {
 	return double
 }
 
-func (t target) fresh() vec {
+func (t target) fresh() reg.Register {
 	if t.wide() {
 		return build.ZMM()
 	}
@@ -39,14 +43,31 @@ func (t target) fresh() vec {
 }
 
 // apply writes an instruction to a new register. Sources are in the order of the formula.
-func (t target) apply(single, double instruction, sources ...operand.Op) vec {
-	result := t.fresh()
-	operands := []operand.Op{result}
-	for _, source := range sources {
-		operands = append([]operand.Op{source}, operands...)
+func (t target) apply(single, double instruction, sources ...vec) (result vec) {
+	for i := range longest(sources...) {
+		result = append(result, t.fresh())
+		operands := []operand.Op{result[i]}
+		for _, source := range sources {
+			operands = append([]operand.Op{source.at(i)}, operands...)
+		}
+		by(t, single, double)(operands...)
 	}
-	by(t, single, double)(operands...)
 	return result
+}
+
+func longest(values ...vec) (n int) {
+	for _, v := range values {
+		n = max(n, len(v))
+	}
+	return n
+}
+
+// shift moves each element's bits by the width of the mantissa.
+func (t target) shift(single, double instruction, x vec) vec {
+	with := func(f instruction) instruction {
+		return func(ops ...operand.Op) { f(operand.U8(t.mantissaBits()), ops[0], ops[1]) }
+	}
+	return t.apply(with(single), with(double), x)
 }
 
 func (t target) add(x, y vec) vec { return t.apply(build.VADDPS, build.VADDPD, x, y) }
@@ -64,14 +85,30 @@ func (t target) max(x, y vec) vec { return t.apply(build.VMAXPS, build.VMAXPD, x
 func (t target) addBits(x, y vec) vec { return t.apply(build.VPADDD, build.VPADDQ, x, y) }
 func (t target) copyOf(x vec) vec     { return t.apply(build.VMOVAPS, build.VMOVAPD, x) }
 
-// accumulate adds x·y to sum in place, and returns sum.
+// accumulate returns sum + x·y, in sum's registers if it has enough.
 func (t target) accumulate(sum, x, y vec) vec {
-	by(t, build.VFMADD231PS, build.VFMADD231PD)(x, y, sum)
-	return sum
+	return t.update(build.VFMADD231PS, build.VFMADD231PD, sum, x, y)
+}
+
+// horner returns p·x + c, in p's registers if it has enough.
+func (t target) horner(p, x, c vec) vec {
+	return t.update(build.VFMADD213PS, build.VFMADD213PD, p, x, c)
+}
+
+func (t target) update(single, double instruction, v, x, y vec) vec {
+	if n := longest(x, y); len(v) < n {
+		v = t.copyOf(slices.Repeat(v, n))
+	}
+	for i := range v {
+		by(t, single, double)(y.at(i), x.at(i), v[i])
+	}
+	return v
 }
 
 func (t target) broadcast(from operand.Mem) vec {
-	return t.apply(build.VBROADCASTSS, build.VBROADCASTSD, from)
+	r := t.fresh()
+	by(t, build.VBROADCASTSS, build.VBROADCASTSD)(from, r)
+	return vec{r}
 }
 
 var pool = map[string]operand.Mem{}
@@ -101,16 +138,18 @@ const (
 // where returns yes in the lanes in which x and y meet the predicate, else no.
 func (t target) where(x vec, predicate uint8, y, yes, no vec) vec {
 	compare := by(t, build.VCMPPS, build.VCMPPD)
-	if t.wide() {
-		mask, result := build.K(), t.fresh()
-		compare(operand.U8(predicate), y, x, mask)
-		by(t, build.VBLENDMPS, build.VBLENDMPD)(yes, no, mask, result)
-		return result
+	blend := func(ops ...operand.Op) {
+		no, yes, y, x, result := ops[0], ops[1], ops[2], ops[3], ops[4]
+		if t.wide() {
+			mask := build.K()
+			compare(operand.U8(predicate), y, x, mask)
+			by(t, build.VBLENDMPS, build.VBLENDMPD)(yes, no, mask, result)
+			return
+		}
+		compare(operand.U8(predicate), y, x, result)
+		by(t, build.VBLENDVPS, build.VBLENDVPD)(result, yes, no, result)
 	}
-	mask := t.fresh()
-	compare(operand.U8(predicate), y, x, mask)
-	by(t, build.VBLENDVPS, build.VBLENDVPD)(mask, yes, no, mask)
-	return mask
+	return t.apply(blend, blend, x, y, yes, no)
 }
 
 // loadMask reads the mask from a window that slides over 64 set bytes and 64 clear ones.
@@ -132,9 +171,11 @@ func (f *frame) loadMask() {
 	}
 }
 
-func (f *frame) load(from operand.Mem, masked bool) vec { return f.loadTo(f.fresh(), from, masked) }
+func (f *frame) load(from operand.Mem, masked bool) reg.Register {
+	return f.loadTo(f.fresh(), from, masked)
+}
 
-func (f *frame) loadTo(v vec, from operand.Mem, masked bool) vec {
+func (f *frame) loadTo(v reg.Register, from operand.Mem, masked bool) reg.Register {
 	switch {
 	case !masked:
 		build.VMOVUPS(from, v)
@@ -146,7 +187,7 @@ func (f *frame) loadTo(v vec, from operand.Mem, masked bool) vec {
 	return v
 }
 
-func (f *frame) store(v vec, to operand.Mem, masked bool) {
+func (f *frame) store(v reg.Register, to operand.Mem, masked bool) {
 	switch {
 	case !masked:
 		build.VMOVUPS(v, to)
