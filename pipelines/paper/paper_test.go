@@ -1,0 +1,47 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestVerdictsFollowTheMeasurements(t *testing.T) {
+	s := &study{runs: map[key][]result{}, timings: map[key]timing{}, scaling: map[string][]timing{}}
+	for _, method := range methods {
+		s.scaling[method] = []timing{{Seconds: 1}, {Seconds: 4}}
+	}
+	s.scaling["pdm"][1].Seconds = 100
+	s.runs[key{small, "paper"}] = []result{{relative: 1}, {relative: 3}}
+	s.runs[key{small, "psg-sampled"}] = []result{{relative: 50}}
+	s.runs[key{large, "paper"}] = []result{{relative: 1}}
+	s.runs[key{large, "psg-sampled"}] = []result{{relative: 9}}
+	claims := markdownTable(s.claims())
+	for _, want := range []string{
+		"| least-squares: 25<br>least-squares-50: 9 | **does not hold** on least-squares-50 |",
+		"| logistic: not measured | **does not hold** |",
+		"`pdm` ÷ `paper` is at least 2 | least-squares: 25 | holds |",
+		"`adjoint` ÷ `paper` is at least 2 | least-squares: 1 | **does not hold** |",
+	} {
+		if !strings.Contains(claims, want) {
+			t.Errorf("no %q in\n%s", want, claims)
+		}
+	}
+}
+
+func TestPublishReplacesOnlyTheResults(t *testing.T) {
+	folder := t.TempDir()
+	page := filepath.Join(folder, "paper.md")
+	for path, text := range map[string]string{page: "above\n" + beginMark + "old\n" + endMark + "below\n", filepath.Join(folder, "results.md"): "new\n"} {
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := publish(folder, []string{folder}); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(page); string(got) != "above\n"+beginMark+"\nnew\n\n"+endMark+"below\n" {
+		t.Error(string(got))
+	}
+}
