@@ -80,6 +80,10 @@ func (v Value) StopGradient() Value {
 	return intern(node{kind: stopped, shape: v.Shape(), args: [3]Value{v}})
 }
 
+// Seal returns v as a value that is computed as it stands. Otherwise a sum or a
+// factor may be moved inside it, which is wasted where v itself is needed too.
+func (v Value) Seal() Value { return intern(node{kind: sealed, shape: v.Shape(), args: [3]Value{v}}) }
+
 // Opaque applies a Go function to each path's elements, giving n elements with
 // a derivative of zero. It may be called from several goroutines at once.
 func Opaque(v Value, n int, function func(out, in []float64)) Value {
@@ -195,6 +199,12 @@ func simplifyProduct(a, b Value) Value {
 	// (u·p)·b = u·(p·b), where p·b has fewer axes than the result.
 	if n := a.node(); n.is(kernel.Mul) && n.args[1].Shape().join(b.Shape()).within(n.shape) {
 		return n.args[0].Mul(n.args[1].Mul(b))
+	}
+	// (u·p)·(w·q) = (u·w)·(p·q), for numbers p and q.
+	u, p := a.factors()
+	w, q := b.factors()
+	if u != a && w != b && p.isFinite() && q.isFinite() {
+		return u.Mul(w).Mul(p.Mul(q))
 	}
 	return Value{}
 }

@@ -49,6 +49,8 @@ func Tangents(ys, xs, seeds []Value) []Value {
 			for i, arg := range args {
 				t = t.Add(partial(v, i, of(arg)))
 			}
+		case sealed:
+			t = of(args[0])
 		case product:
 			t = multiply(of(args[0]), args[1], n.form).Add(multiply(args[0], of(args[1]), n.form))
 		default: // linear in its arguments
@@ -113,7 +115,10 @@ func (p Pullback) To(leaves, starts []Value) []Value {
 			if n.kind == mapped || n.kind == broadcasted || n.kind == product {
 				// What the operation repeated, its transpose adds up.
 				spread := func(a axis) bool { return n.shape.has(a) && !arg.Shape().has(a) }
-				term = term.sumOver([3]bool{n.kind != product && spread(elements), spread(directions), spread(paths) && !p.PerPath})
+				term = term.sumOver([3]bool{n.kind != product && spread(elements), spread(directions)})
+				if spread(paths) && !p.PerPath {
+					term = term.sumAsItStands()
+				}
 			}
 			add(arg, term)
 		}
@@ -156,7 +161,7 @@ func transposed(v Value, i int, bar Value) Value {
 	case reshaped:
 		return bar.reshape(arg.Len, arg.Dirs)
 	}
-	return bar // a broadcast or a sum: the caller adds up or repeats
+	return bar // a seal; or a broadcast or a sum, which the caller adds up or repeats
 }
 
 // partial is t times the derivative of an element-wise y by its argument i.

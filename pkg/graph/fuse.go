@@ -49,6 +49,12 @@ func foldConstants(roots []Value) []Value {
 // product with its sum and with the term added to it, a multiply with an add.
 // No derivative can be taken of the result.
 func fuse(roots []Value) []Value {
+	roots = rewrite(roots, func(_ Value, n node) Value {
+		if n.kind == stopped || n.kind == sealed {
+			return n.args[0]
+		}
+		return intern(n)
+	})
 	uses := countUses(roots)
 	return rewrite(roots, func(v Value, n node) Value {
 		// sole returns argument i if nothing else uses it and it has the given shape.
@@ -59,8 +65,6 @@ func fuse(roots []Value) []Value {
 			return node{}
 		}
 		switch {
-		case n.kind == stopped:
-			return intern(node{kind: broadcasted, shape: n.shape, args: n.args})
 		case n.kind == summed:
 			fused := node{kind: product, over: n.over, shape: n.shape, args: [3]Value{Const(1), n.args[0]}}
 			term := sole(0, n.args[0].Shape())

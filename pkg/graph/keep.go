@@ -1,10 +1,14 @@
 package graph
 
-import "github.com/spf-project/spf/pkg/kernel"
+import (
+	"slices"
+
+	"github.com/spf-project/spf/pkg/kernel"
+)
 
 // WorthKeeping returns the values under first that later needs, and that cost
 // more to compute again than to store and fetch. It stops at those already kept.
-// Values with directions, which are large, are included only on request.
+// Values with directions, which are large, are included on request, or if they condense far larger ones.
 func WorthKeeping(first, later, kept []Value, withDirections bool) (worth []Value) {
 	computed, seen := countUses(first), map[Value]bool{}
 	for _, v := range kept {
@@ -17,7 +21,7 @@ func WorthKeeping(first, later, kept []Value, withDirections bool) (worth []Valu
 		}
 		seen[v] = true
 		n := v.node()
-		if computed[v] > 0 && n.shape.PerPath && (withDirections || !n.shape.has(directions)) && n.costly() {
+		if computed[v] > 0 && n.shape.PerPath && (withDirections || !n.shape.has(directions) || n.form.inner > 2*n.shape.Len) && n.costly() {
 			worth = append(worth, v)
 			return
 		}
@@ -29,6 +33,16 @@ func WorthKeeping(first, later, kept []Value, withDirections bool) (worth []Valu
 		visit(v)
 	}
 	return worth
+}
+
+// Replace puts leaves of the same shapes in place of kept values, and changes nothing else.
+func Replace(ys, kept, leaves []Value) []Value {
+	return rewrite(ys, func(v Value, n node) Value {
+		if i := slices.Index(kept, v); i >= 0 {
+			return leaves[i]
+		}
+		return intern(n)
+	})
 }
 
 func (n node) costly() bool {

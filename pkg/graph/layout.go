@@ -158,6 +158,8 @@ func rebuild(n node) Value {
 		return join(n.along, a, b)
 	case reshaped:
 		return a.reshape(n.shape.Len, n.shape.Dirs)
+	case sealed:
+		return a.Seal()
 	case stopped:
 		return a.StopGradient()
 	default:

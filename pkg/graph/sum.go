@@ -48,6 +48,19 @@ func (v Value) sum(a axis) Value {
 	if cheaper := v.sumInside(a); cheaper.defined() {
 		return cheaper
 	}
+	return v.summed(a)
+}
+
+// sumAsItStands sums a cotangent over the paths. It flows on path by path too, so the sum stays outside.
+func (v Value) sumAsItStands() Value {
+	if v != v.Compact() {
+		return v.sum(paths)
+	}
+	return v.summed(paths)
+}
+
+func (v Value) summed(a axis) Value {
+	n := v.node()
 	if n.kind != summed {
 		n = node{kind: summed, shape: n.shape, args: [3]Value{v}}
 	}

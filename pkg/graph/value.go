@@ -123,6 +123,7 @@ const (
 	joined      // along an axis
 	reshaped    // between elements and directions
 	stopped     // the identity, with zero derivative
+	sealed      // the identity, which no simplification looks through
 	opaque      // a Go function, with zero derivative
 )
 

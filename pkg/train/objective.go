@@ -28,7 +28,7 @@ type objective struct {
 
 func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
 	p, s := m.Problem, m.Trainable()
-	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next}, cost: graph.Const(0)}
+	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
 	paths := float64(m.Settings.Paths)
 
 	// The tracking follower's loss is in whitened units, so that its two parts
@@ -54,7 +54,7 @@ func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
 		o.squares = append(o.squares, o.atNext(c.ByWeight(o.past, root)))
 	default:
 		f := malliavin.NewFlow(s, p.Process, o.meanOpen())
-		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX, f.NextDXi)
+		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX.Seal(), f.NextDXi.Seal())
 		d := leavesLike(o.next[1:])
 		second := o.atNext(c.ByFlow(d[0], d[1], o.meanOpen()).Scale(root))
 		o.squares = append(o.squares, graph.Substitute(second, d, o.next[1:]))

@@ -31,11 +31,14 @@ type progress struct {
 // Validations in a run, and the fewest episodes between two.
 const validations, leastInterval = 40, 25
 
+// warmUpEpisodes is how long the rate rises, while the optimiser learns the gradient's scale.
+const warmUpEpisodes = 150
+
 // Exact is a relative distance that no training can better.
 const Exact = 1e-20
 
-func (p *progress) share(budget int) float64 {
-	warmUp := min(1, float64(p.Episode+1)/min(200, 1+float64(budget)/20))
+func (p *progress) share() float64 {
+	warmUp := min(1, float64(p.Episode+1)/warmUpEpisodes)
 	return warmUp * p.Share * float64(p.End-p.Episode) / float64(p.End-p.From)
 }
 
@@ -62,6 +65,6 @@ func (p *progress) shorten(budget int) {
 	case p.Score <= Exact:
 		p.End = p.Episode
 	case p.Episode-p.Milestone > budget/3 && soon < p.End:
-		p.Share, p.From, p.End = p.share(budget), p.Episode, soon
+		p.Share, p.From, p.End = p.share(), p.Episode, soon
 	}
 }

@@ -95,7 +95,7 @@ func (s *sweeps[T]) compile(o *objective, fits func(taped []graph.Value) bool) {
 	}
 	stored := leavesLike(s.taped)
 	s.backward = graph.CompileShaped[T](slices.Concat(o.given(), o.state, stored, bars, totals, before),
-		graph.SubstituteAll(derivatives, s.taped, stored))
+		graph.Replace(derivatives, s.taped, stored))
 }
 
 func sizeOf(values []graph.Value, lanes, open int) (floats float64) {

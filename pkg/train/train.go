@@ -196,7 +196,7 @@ func (t *trainer) descend() error {
 		return err
 	}
 	floats.Scale(t.clip(length), t.gradient)
-	weights, gradient, share := split(t.objective, t.weights), split(t.objective, t.gradient), t.share(t.model.Settings.Episodes)
+	weights, gradient, share := split(t.objective, t.weights), split(t.objective, t.gradient), t.share()
 	err = parallel.For(len(t.descents), func(_, i int) error {
 		t.descents[i].step(weights[i], gradient[i], share, t.Steps)
 		return nil
