@@ -32,7 +32,7 @@ func flags(own ...stage.Flag) []stage.Flag {
 
 // tableOnStdout reports whether the table of steps takes the summary's place.
 func tableOnStdout(c *stage.Call) bool {
-	return c.Output() == "" && (c.IsSet("output") || c.IsSet("format"))
+	return c.Output() == "-" || c.Output() == "/dev/stdout" || c.Output() == "" && c.IsSet("format")
 }
 
 // checkOutputs refuses a wrong call before any input is read.
