@@ -1,0 +1,112 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/pkg/parallel"
+)
+
+// A cost is what a command took: its time, and the peak memory of its largest process.
+type cost struct{ ms, megabytes float64 }
+
+// shell runs a pipeline once in the scratch folder.
+func shell(format string, args ...any) cost {
+	line := fmt.Sprintf(format, args...)
+	command := exec.Command("bash", "-o", "pipefail", "-c", line)
+	command.Dir, command.Stderr = scratch, os.Stderr
+	began := time.Now()
+	if err := command.Run(); err != nil {
+		check(fmt.Errorf("%s: %w", line, err))
+	}
+	c := cost{time.Since(began).Seconds() * 1e3, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
+	if runtime.GOOS == "darwin" {
+		c.megabytes /= 1024 // it counts bytes
+	}
+	return c
+}
+
+// median is the middle of n measurements, by time.
+func median(n int, measure func() cost) cost {
+	costs := make([]cost, n)
+	for i := range costs {
+		costs[i] = measure()
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return int(math.Copysign(1, a.ms-b.ms)) })
+	return costs[n/2]
+}
+
+// episode is what one more episode adds to a whole run of spf-train, validation included.
+func episode(s subject, flags string) cost {
+	run := func(episodes int) cost {
+		return shell("spf-train '%s' %s --episodes %d --quiet -o /dev/null", s.argument, flags, episodes)
+	}
+	const few, spanMs = 3, 2000
+	more := 3
+	for base := run(few).ms; run(few+more).ms-base < spanMs/4; {
+		more *= 3
+	}
+	more *= 2
+	return median(3, func() cost {
+		short, long := run(few), run(few+more)
+		return cost{(long.ms - short.ms) / float64(more), long.megabytes}
+	})
+}
+
+// peerMs is the median time of the peer's job, without its compilation; NaN if it cannot run.
+func peerMs(s subject, job string, paths int) float64 {
+	if *peer == "" || s.argument == s.name {
+		return math.NaN()
+	}
+	command := exec.Command(*python, "-B", *peer, s.argument, job, "--paths", strconv.Itoa(paths))
+	command.Stderr = os.Stderr
+	var result struct{ Ms float64 }
+	check(json.Unmarshal(must(command.Output()), &result))
+	return result.Ms
+}
+
+// peakRate is the most float32 multiply-adds a second that all threads reach on a product in the first-level cache.
+func peakRate() (best float64) {
+	const n, lanes, repeats = 48, 64, 20_000
+	product := kernel.Product[float32]([]kernel.Axis{{N: n, Stride: [4]int{lanes, n}}, {N: n, Stride: [4]int{0, 1, lanes}}},
+		kernel.Axis{N: lanes, Stride: [4]int{1, 0, 1}}, false)
+	for range 10 {
+		began := time.Now()
+		check(parallel.For(parallel.Workers(), func(_, _ int) error {
+			w, x, y := kernel.Aligned[float32](n*n), kernel.Aligned[float32](n*lanes), kernel.Aligned[float32](n*lanes)
+			for range repeats {
+				product.Run(&y[0], &w[0], &x[0], nil)
+			}
+			return nil
+		}))
+		best = max(best, float64(parallel.Workers())*n*n*lanes*repeats/time.Since(began).Seconds())
+	}
+	return best
+}
+
+// multiplyAdds counts what the paper's algorithm needs in its networks and flows
+// for one step of one path, by the cheaper of the two ways to carry the flows.
+// Work that is repeated to save memory, and the objective, are not counted.
+func multiplyAdds(s subject, flows, reverse bool) float64 {
+	d, k, directions := float64(s.D), float64(s.K), float64(s.K*(s.Steps-1))/2
+	networks := 2*((d+1)*32+2*32*32) + 32*d*(1+k)
+	count := networks
+	if flows {
+		count += min(directions*networks, d*networks+d*d*directions)
+	}
+	if reverse {
+		count *= 3
+	}
+	return count
+}
