@@ -23,5 +23,5 @@ cmp "$work"/{installed,unpacked}/empty/model.arrow
 share=$work/unpacked/share
 grep -q episodes "$share/man/man1/spf-train.1"
 bash -c 'source "$1"; _spf_train spf-train --epi spf-train; [[ $COMPREPLY == --episodes ]]' - "$share/bash-completion/completions/spf-train"
-make -s -C "$work/unpacked/empty" -f "$share/spf.mk" BIN=../bin/ PROBLEM=gbm TRAIN='--episodes 10' PATHS=20
+make -s -C "$work/unpacked/empty" -f "$share/spf/spf.mk" BIN=../bin/ PROBLEM=gbm TRAIN='--episodes 10' PATHS=20
 echo "ok: go install and $1"

@@ -2,8 +2,8 @@ package problem
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 )
 
@@ -33,34 +33,31 @@ func lift(text []byte) (rest []byte, matrices map[int64]Array) {
 
 // plainMatrix reads lines like "[1, -2.5]," up to a line "]". The tail is nil if it meets anything else.
 func plainMatrix(text []byte) (matrix Array, tail []byte) {
-	var data []float64
-	for rows, cols := 0, 0; ; rows++ {
+	var rows [][]byte
+	comma, cols := []byte(","), 0
+	for !bytes.HasPrefix(text, []byte("]\n")) {
 		line, rest, _ := bytes.Cut(text, []byte("\n"))
-		if string(line) == "]" && rows > 0 {
-			return Array{[]int{rows, cols}, data}, rest
-		}
 		line, opens := bytes.CutPrefix(bytes.TrimLeft(line, " "), []byte("["))
 		line, closes := bytes.CutSuffix(line, []byte("],"))
-		if !opens || !closes {
+		cells := bytes.Count(line, comma) + 1
+		if !opens || !closes || cells != cmp.Or(cols, cells) {
 			return Array{}, nil
 		}
-		for cell := range bytes.SplitSeq(line, []byte(",")) {
+		rows, cols, text = append(rows, line), cells, rest
+	}
+	data := make([]float64, 0, len(rows)*cols)
+	for _, row := range rows {
+		for cell := range bytes.SplitSeq(row, comma) {
 			cell = bytes.TrimPrefix(cell, []byte(" "))
 			v, err := strconv.ParseFloat(string(cell), 64)
 			if err != nil || cell[len(cell)-1]-'0' > 9 { // not inf or nan, which Go spells in more ways
 				return Array{}, nil
 			}
-			if len(data) == cap(data) {
-				data = slices.Grow(data, 3*len(data))
-			}
 			data = append(data, v)
 		}
-		if rows == 0 {
-			cols = len(data)
-		}
-		if len(data) != (rows+1)*cols {
-			return Array{}, nil
-		}
-		text = rest
 	}
+	if len(rows) == 0 {
+		return Array{}, nil
+	}
+	return Array{[]int{len(rows), cols}, data}, text[2:]
 }

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"math"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -129,4 +130,4 @@ func leastSquares(a, b mat.Matrix) (x *mat.Dense, rank int) {
 	return x, rank
 }
 
-func finite(v float64) bool { return v-v == 0 } //nolint:staticcheck // NaN for NaN and ±Inf
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
