@@ -31,7 +31,8 @@ type tuner struct {
 // A course is some paths with their optimum.
 type course struct {
 	batch
-	best []float64
+	best      []float64
+	quadratic bool
 }
 
 func newTuner(p *problem.Problem) tuner {
@@ -41,7 +42,7 @@ func newTuner(p *problem.Problem) tuner {
 	lay := func(paths float64, least, most int) func() (*course, error) {
 		return sync.OnceValues(func() (*course, error) { return newCourse(p, max(least, int(min(paths, float64(most)))), steps) })
 	}
-	return tuner{gradient: lay(16*math.Floor(paths/16), 16, 128), hessian: lay(paths/float64(p.D), 2, 32)}
+	return tuner{gradient: lay(16*math.Floor(paths/16), 16, 128), hessian: lay(paths/float64(p.D), 2, 128)}
 }
 
 func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
@@ -51,8 +52,9 @@ func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
 	if err := generator.Next(&block, steps); err != nil {
 		return nil, err
 	}
-	c := &course{batch: simulated(&block, p.Grid()), best: make([]float64, (steps+1)*p.D*paths)}
-	return c, optimum.Locate(optimum.NewSolver(p).Along(&block, c.best), c.paths, 0)
+	solver := optimum.NewSolver(p)
+	c := &course{simulated(&block, p.Grid()), make([]float64, (steps+1)*p.D*paths), solver.Quadratic()}
+	return c, optimum.Locate(solver.Along(&block, c.best), c.paths, 0)
 }
 
 // tune gives a Tunable follower the settings that bring it closest to the optimum.
@@ -97,16 +99,30 @@ func (c *course) tune(f follower.Tunable, finest float64) error {
 	if f.Averages() {
 		directions = append(directions, point{0, 1}, point{0, -1}, point{1, 1}, point{-1, -1})
 	}
-	set(patternSearch(distance, directions, finest))
+	best := patternSearch(distance, directions, finest)
+	// Where the curvature varies, other paths will meet more of it than these. So
+	// keep clear of the step size that diverges here.
+	for range 8 {
+		if c.quadratic || distance(point{best[0] + margin, best[1]}) < 10*max(distance(best), distance(point{-reach, 0})) {
+			break
+		}
+		best[0] -= margin / 4
+	}
+	set(best)
 	return nil
 }
+
+// margin is log₂ of the factor between a tuned step size and one that diverges.
+const margin = 0.75
+
+// reach bounds a point's coordinates. At −reach the follower stands still.
+const reach = 40
 
 // A point is log₂ of the step size over its default, and log₂ of the length of the average.
 type point [2]float64
 
 // patternSearch looks for the least cost, by strides that halve from 1 to finest.
 func patternSearch(cost func(point) float64, directions []point, finest float64) (best point) {
-	const reach = 40
 	least := cost(best)
 	for math.IsNaN(defined(least)) && best[0] > -reach { // the default step diverges
 		best[0] -= 2

@@ -9,7 +9,7 @@ import (
 //
 //	argmin  gᵀp + ½·pᵀ(H + μ·D)p + l1·‖x + p‖₁   over feasible x + p,
 //
-// is the proximal Newton step. It is found by a primal active-set method.
+// is the proximal Newton step. It is found by an active-set method.
 type model struct {
 	*region
 	x, g    []float64
@@ -24,10 +24,10 @@ type model struct {
 	pinned []bool
 	// The piece of its range on which each element lies, between bounds and the
 	// kink at 0. A pinned element's piece is a point.
-	piece region
+	piece struct{ lower, upper []float64 }
 	tilt  []float64 // the slope of the ℓ₁ term on that piece
 
-	move, jump, residual, scratch []float64
+	move, residual, scratch []float64
 }
 
 // setHessian replaces H. The factor, if not nil, is H's with nothing pinned.
@@ -75,6 +75,17 @@ func (m *model) minimise() bool {
 		m.descend(m.p, m.g)
 		return true
 	}
+	convex, done := m.walk(true)
+	if convex && !done {
+		convex, _ = m.walk(false)
+	}
+	return convex
+}
+
+// walk goes from the face of x to that of the minimiser. Pinning one element at a time is
+// sure, but costs a factorisation each. A bold walk pins all that overshoot, and
+// gives up if the minimum of one face is no lower than that of the face before.
+func (m *model) walk(bold bool) (convex, done bool) {
 	clear(m.p)
 	copy(m.residual, m.g)
 	for i, x := range m.x {
@@ -84,19 +95,34 @@ func (m *model) minimise() bool {
 			m.release(i, x)
 		}
 	}
-	for range 20 + 4*len(m.x) { // a guard against cycling: every turn leaves p no worse
+	lowest := math.Inf(1)
+	for range 20 + 4*len(m.x) { // a guard against cycling
 		if !m.factorise() {
-			return false
+			return false, false
 		}
 		for i, r := range m.residual {
-			m.jump[i] = r + m.tilt[i]
+			m.residual[i] = r + m.tilt[i]
 		}
-		m.descend(m.move, m.jump)
-		if m.advance() && !m.releaseAll() {
+		m.descend(m.move, m.residual)
+		blocked := m.advance(bold)
+		if bold && blocked && m.simplex && !m.rebalance() {
+			return true, false
+		}
+		m.times(m.residual, m.p)
+		bend := dot(m.residual, m.p)
+		if addScaled(m.residual, 1, m.g); blocked {
+			continue
+		}
+		value := dot(m.g, m.p) + bend/2 + m.penalty(1)
+		if !m.releaseAll() {
+			return bend >= 0, true
+		}
+		if bold && !(value < lowest) {
 			break
 		}
+		lowest = value
 	}
-	return true
+	return true, false
 }
 
 // descend writes the Newton step on the face for the gradient r.
@@ -123,66 +149,43 @@ func (m *model) release(i int, side float64) {
 	}
 }
 
-// edge returns the end of its piece that element i is moving to, and the share of the move that reaches it.
-func (m *model) edge(i int) (at, share float64) {
-	switch {
-	case m.move[i] > 0:
-		at = m.piece.upper[i]
-	case m.move[i] < 0:
-		at = m.piece.lower[i]
-	default:
-		return 0, math.Inf(1)
+// overshoot returns the end of its piece that the move takes element i past, and
+// the share of the move that reaches it. The share is 1 if there is none.
+func (m *model) overshoot(i int) (end, share float64) {
+	from := m.x[i] + m.p[i]
+	to := from + m.move[i]
+	if end = clip(to, m.piece.lower[i], m.piece.upper[i]); m.pinned[i] || !(end < to || end > to) {
+		return end, 1
 	}
-	return at, max((at-m.x[i]-m.p[i])/m.move[i], 0)
+	return end, clip((end-from)/m.move[i], 0, 1-0x1p-53)
 }
 
-// advance adds as much of the move to p as the face allows, pins what stops it,
-// and reports whether that was all of it.
-func (m *model) advance() bool {
-	share, blocked := 1.0, 0
-	for i := range m.move {
-		if _, s := m.edge(i); s < 1 {
-			share, blocked = min(share, s), blocked+1
+// advance adds the move to p, and reports whether any element overshot. If bold, it
+// pins all of those; if not, it stops at the first.
+func (m *model) advance(bold bool) (blocked bool) {
+	share := 1.0
+	for i := 0; i < len(m.p) && !bold; i++ {
+		_, s := m.overshoot(i)
+		share = min(share, s)
+	}
+	for i, move := range m.move {
+		if end, s := m.overshoot(i); s < 1 && s <= share {
+			m.pin(i, end)
+			blocked = true
+		} else {
+			m.p[i] += share * move
 		}
 	}
-	if blocked < 2 || !m.leap(share) {
-		for i, move := range m.move {
-			if at, s := m.edge(i); blocked > 0 && s <= share {
-				m.pin(i, at)
-			} else {
-				m.p[i] += share * move
-			}
-		}
-	}
-	m.times(m.residual, m.p)
-	addScaled(m.residual, 1, m.g)
-	return blocked == 0
+	return blocked
 }
 
-// leap projects the whole move on the face, which pins many elements at once.
-// It reports whether that beat stopping at the given share.
-func (m *model) leap(share float64) bool {
-	slope := dot(m.jump, m.move)
-	target := m.jump
-	for i, x := range m.x {
-		target[i] = x + m.p[i] + m.move[i]
+// rebalance restores Σp = 0 by way of a free element, and reports whether there is one.
+func (m *model) rebalance() bool {
+	i := slices.Index(m.pinned, false)
+	if i >= 0 {
+		m.p[i] -= total(m.p)
 	}
-	m.piece.project(target)
-	delta, change := m.scratch, 0.0
-	for i, x := range m.x {
-		delta[i] = target[i] - x - m.p[i]
-		change += (m.residual[i] + m.tilt[i]) * delta[i]
-	}
-	m.times(m.residual, delta)
-	if !(change+dot(m.residual, delta)/2 < slope*share*(1-share/2)) {
-		return false
-	}
-	for i, z := range target {
-		if m.p[i] = z - m.x[i]; z == m.piece.lower[i] || z == m.piece.upper[i] {
-			m.pin(i, z)
-		}
-	}
-	return true
+	return i >= 0
 }
 
 // times writes (H + μ·D)·v.
@@ -249,12 +252,12 @@ func (m *model) point(dst []float64, alpha float64) {
 	if m.open {
 		return
 	}
-	within := m.region
+	lower, upper := m.lower, m.upper
 	if alpha == 1 {
-		within = &m.piece
+		lower, upper = m.piece.lower, m.piece.upper
 	}
 	for i, z := range dst {
-		dst[i] = clip(z, within.lower[i], within.upper[i])
+		dst[i] = clip(z, lower[i], upper[i])
 	}
 	if k := m.factor.slack; m.simplex && k >= 0 { // keep rounding from piling up in the sum
 		dst[k] = clip(dst[k]+1-total(dst), m.lower[k], m.upper[k])

@@ -54,9 +54,9 @@ type progress struct {
 func newSearch(r *region, derivatives *derivatives) *search {
 	d := len(r.lower)
 	s := &search{derivatives: derivatives}
-	s.region, s.piece.simplex, s.pinned = r, r.simplex, make([]bool, d)
+	s.region, s.pinned = r, make([]bool, d)
 	vectors := []*[]float64{
-		&s.x, &s.g, &s.scale, &s.shift, &s.p, &s.piece.lower, &s.piece.upper, &s.tilt, &s.move, &s.jump,
+		&s.x, &s.g, &s.scale, &s.shift, &s.p, &s.piece.lower, &s.piece.upper, &s.tilt, &s.move,
 		&s.residual, &s.scratch, &s.origin, &s.trial, &s.trialG, &s.peak, &s.trough,
 	}
 	memory := make([]float64, len(vectors)*d)
@@ -239,7 +239,11 @@ func (s *search) propose() {
 		concave = s.damping > 1e-7 // more than a singular H needs
 		s.setDamping(max(3*s.damping, min(100*s.damping, 1e-3), 1e-12))
 	}
-	s.indefinite = s.indefinite || concave
+	if concave { // a model that is barely convex has a minimum far away
+		s.indefinite = true
+		s.setDamping(2 * s.damping)
+		s.findStep()
+	}
 	if s.steps == 0 {
 		s.firstSlope = s.slope
 	}

@@ -70,6 +70,9 @@ func (s *Solver) Clone() *Solver {
 	}
 }
 
+// Quadratic reports whether the objective's Hessian is the same everywhere.
+func (s *Solver) Quadratic() bool { return s.constant != nil }
+
 // A group is the lanes from first to first+n−1 of a block at one time.
 type group struct {
 	lanes, first, n int
