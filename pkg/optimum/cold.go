@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
@@ -12,6 +13,7 @@ import (
 
 // A coldStart is the last solution from no warm start. Simulated paths all begin at one point.
 type coldStart struct {
+	sync.Mutex
 	x, xi []float64
 	t     float64
 }
@@ -28,12 +30,14 @@ func (s *Solver) Cold(lanes int, x, xi []float64, t float64) error {
 			return s.groups(lanes, x, xi, t, solve)
 		}
 	}
+	s.origin.Lock()
+	defer s.origin.Unlock()
 	if s.origin.x == nil || s.origin.t != t || !slices.Equal(s.origin.xi, first) {
 		solution := s.guess()
 		if err := s.groups(1, solution, first, t, solve); err != nil {
 			return err
 		}
-		s.origin = coldStart{solution, first, t}
+		s.origin.x, s.origin.xi, s.origin.t = solution, first, t
 	}
 	spread(x, s.origin.x, lanes)
 	return nil
@@ -115,9 +119,12 @@ func scatter(n, i int) float64 {
 // Eta is the step size of the gradient mapping: one over the largest curvature
 // at the minimiser for the process's start. Where f is linear there, a step of
 // that size moves x by about its own length.
-func Eta(p *problem.Problem) (float64, error) {
+func Eta(p *problem.Problem) (float64, error) { return NewSolver(p).eta() }
+
+func (s *Solver) findEta() (float64, error) {
+	p := s.problem
 	x, xi := make([]float64, p.D), p.Process.Start()
-	if err := NewSolver(p).Cold(1, x, xi, 0); err != nil {
+	if err := s.Cold(1, x, xi, 0); err != nil {
 		return 0, err
 	}
 	leaf := graph.Input(p.D)

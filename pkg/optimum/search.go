@@ -77,9 +77,8 @@ func (s *search) begin(g goal, resume bool) {
 	copy(s.origin, s.trial)
 	clear(s.trough)
 	s.forget()
-	s.face = append(s.face[:0], s.pinned...)
-	if s.h == nil && !s.open {
-		s.face = s.face[:0]
+	if s.face = s.face[:0]; s.h != nil || s.open {
+		s.face = append(s.face, s.pinned...)
 	}
 	s.goal, s.progress = g, progress{age: 1}
 	s.need, s.err, s.alpha = needGradient, nil, 0
@@ -114,7 +113,9 @@ func (s *search) moveToTrial(f float64) {
 func (s *search) firstStep() {
 	switch {
 	case s.constant != nil:
+		kept := s.own.valid && s.damping == 0 // the last search's factor serves while the face is the same
 		s.setHessian(s.constant.h, s.constant.factor)
+		s.own.valid = kept
 		s.age = 0
 	case s.typical != nil:
 		s.setHessian(s.typical.h, s.typical.factor)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
+	"sync/atomic"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
@@ -44,11 +46,13 @@ type Solver struct {
 	problem *problem.Problem
 	region  *region
 	*derivatives
+	origin *coldStart
+	eta    func() (float64, error)
+
 	machines map[*program]*graph.Machine[float64]
 	searches []*search
 	lost     int
 	helper   *Solver // for the halves of a step, while the searches are in use
-	origin   coldStart
 
 	waiting, chosen, going []int
 	x, xi, f, wide         []float64
@@ -56,16 +60,26 @@ type Solver struct {
 	in, out                [4][]float64
 }
 
-// NewSolver compiles the problem's derivatives.
+// latest is the pattern for solvers of the problem last asked for. A command makes
+// many for its one problem, and they should share the work of setting up.
+var latest atomic.Pointer[Solver]
+
+// NewSolver returns a solver for the problem.
 func NewSolver(p *problem.Problem) *Solver {
-	r := newRegion(p)
-	return (&Solver{problem: p, region: r, derivatives: derive(p, r)}).Clone()
+	s := latest.Load()
+	if s == nil || s.problem != p {
+		r := newRegion(p)
+		s = &Solver{problem: p, region: r, derivatives: derive(p, r), origin: new(coldStart)}
+		s.eta = sync.OnceValues(func() (float64, error) { return s.Clone().findEta() })
+		latest.Store(s)
+	}
+	return s.Clone()
 }
 
 // Clone returns a solver for another goroutine, which shares the programs.
 func (s *Solver) Clone() *Solver {
 	return &Solver{
-		problem: s.problem, region: s.region, derivatives: s.derivatives,
+		problem: s.problem, region: s.region, derivatives: s.derivatives, origin: s.origin, eta: s.eta,
 		machines: map[*program]*graph.Machine[float64]{},
 	}
 }
@@ -178,7 +192,7 @@ func (s *Solver) serve(g group) {
 	d := s.problem.D
 	for busy := true; busy; {
 		busy = false
-		if n := s.gather(g, needGradient); n > 0 {
+		if n := s.gather(g, needGradient, g.n); n > 0 {
 			s.f, s.wide, busy = sized(s.f, n), sized(s.wide, d*n), true
 			s.run(s.gradient, n, g.t, nil, s.f, s.wide)
 			for lane, i := range s.waiting {
@@ -186,7 +200,7 @@ func (s *Solver) serve(g group) {
 				s.searches[i].observe(s.f[lane])
 			}
 		}
-		if n := s.gather(g, needHessian); n > 0 {
+		for n := s.gather(g, needHessian, s.hessianLanes); n > 0; n = s.gather(g, needHessian, s.hessianLanes) {
 			s.wide, busy = sized(s.wide, d*d*n), true
 			s.run(s.hessian(), n, g.t, nil, s.wide)
 			for lane, i := range s.waiting {
@@ -199,11 +213,11 @@ func (s *Solver) serve(g group) {
 	}
 }
 
-// gather packs the arguments of the searches with a need into a block, and returns its lanes.
-func (s *Solver) gather(g group, wanted need) int {
+// gather packs the arguments of some searches with a need into a block, and returns its lanes.
+func (s *Solver) gather(g group, wanted need, most int) int {
 	s.waiting = s.waiting[:0]
 	for i, search := range s.searches[:g.n] {
-		if search.need == wanted {
+		if search.need == wanted && len(s.waiting) < most {
 			s.waiting = append(s.waiting, i)
 		}
 	}
