@@ -1,7 +1,6 @@
 package series
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strconv"
@@ -13,14 +12,6 @@ import (
 
 	"github.com/spf-project/spf/pkg/table"
 )
-
-// startsArrow reports whether the input is an Arrow file or stream. It
-// waits for one read only, which on a live feed may be all there is for now.
-func startsArrow(r *bufio.Reader) bool {
-	_, _ = r.Peek(1) // an error comes again at the next read
-	start, _ := r.Peek(r.Buffered())
-	return table.IsArrow(start)
-}
 
 // An arrowTable hands out an Arrow table's rows as text that loses nothing, so
 // that they pass the same checks as a CSV's.

@@ -75,11 +75,7 @@ func (h header) mismatch(name string, f Format) error {
 	if h.names == nil {
 		return fmt.Errorf("%s: no header line; the first line should name the columns %s", name, quoteAll(f.Columns))
 	}
-	all := strings.Join(h.names, "")
-	switch {
-	case strings.HasPrefix(all, "PK\x03\x04"), strings.HasPrefix(all, "PAR1"), strings.ContainsRune(all, 0):
-		return fmt.Errorf("%s: this is neither CSV text nor an Arrow file; unpack it, or save it as CSV in UTF-8", name)
-	case strings.ContainsRune(all, '\uFFFD'):
+	if strings.ContainsAny(strings.Join(h.names, ""), "\x00\uFFFD") {
 		return errorAt(name, h.line, "the header is not UTF-8, and lacks %s; save the file as CSV in UTF-8", quoteAll(h.missing(f)))
 	}
 	key := "process.columns"

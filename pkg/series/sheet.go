@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/spf-project/spf/pkg/table"
 )
 
 // maxMetadata is how many rows of units and metadata may follow the header.
@@ -45,11 +47,18 @@ func open(r io.Reader, name string, f Format) (*sheet, error) {
 		return nil, fmt.Errorf("%s: the problem does not say which columns to read; set process.columns", name)
 	}
 	buffered := bufio.NewReader(r)
-	if startsArrow(buffered) {
+	_, _ = buffered.Peek(1) // one read may be all that a live feed has for now
+	switch start, _ := buffered.Peek(buffered.Buffered()); {
+	case table.IsArrow(start):
 		return openArrow(buffered, name, f)
+	case slices.ContainsFunc(otherFormats, func(magic string) bool { return strings.HasPrefix(string(start), magic) }):
+		return nil, fmt.Errorf("%s: this is neither CSV text nor an Arrow file; unpack it, or save it as CSV", name)
 	}
 	return openText(buffered, name, f)
 }
+
+// otherFormats are the first bytes of zip and xlsx, xls, gzip and Parquet files.
+var otherFormats = []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\x1f\x8b", "PAR1\x15"}
 
 func newSheet(name string, f Format, h header, cells func() (int, []string, error)) (*sheet, error) {
 	if h.repeated != "" {
