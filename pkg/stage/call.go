@@ -80,7 +80,7 @@ func (c *Call) Int(name string) int {
 	return v
 }
 
-// Float returns the value of a Positive flag; 0 if it was not given and has no default.
+// Float returns the value of a flag that holds a number; 0 if it was not given and has no default.
 func (c *Call) Float(name string) float64 {
 	v, _ := strconv.ParseFloat(c.values[name], 64)
 	return v

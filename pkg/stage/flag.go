@@ -51,17 +51,6 @@ func Int(name string, lo, hi int64, usage string) Flag {
 	}}
 }
 
-// Positive is a number above 0, which may be inf.
-func Positive(name, usage string) Flag {
-	return Flag{name: name, usage: usage, parse: func(text string) (string, error) {
-		v, err := strconv.ParseFloat(text, 64)
-		if err != nil || v <= 0 || math.IsNaN(v) {
-			return "", fmt.Errorf("a number above 0, such as 0.2")
-		}
-		return strconv.FormatFloat(v, 'g', -1, 64), nil
-	}}
-}
-
 // Parsed is a flag with a syntax of its own. parse returns the value's one
 // spelling, or an error that says what the value must be.
 func Parsed(name, usage string, parse func(string) (string, error)) Flag {

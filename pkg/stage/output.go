@@ -95,8 +95,10 @@ func draftName(target string) string {
 func (o *Output) Direct() bool { return o.target == "" }
 
 // isFile reports whether the output ends up in a regular file, by -o or by >.
-func (o *Output) isFile() bool {
-	if file, ok := o.out.(*os.File); ok {
+func (o *Output) isFile() bool { return isRegular(o.out) }
+
+func isRegular(stream any) bool {
+	if file, ok := stream.(*os.File); ok {
 		info, err := file.Stat()
 		return err == nil && info.Mode().IsRegular()
 	}

@@ -52,7 +52,7 @@ func (c *Call) OpenStream(options stream.Options) (r *stream.Reader, err error) 
 	if c.IsSet("steps") && c.Int("steps") != r.Problem.Steps {
 		return nil, Usagef("--steps is %d, but %s has %d; pass it to spf-gen", c.Int("steps"), r.Name(), r.Problem.Steps)
 	}
-	if r.Live {
+	if r.Live = r.Live && !isRegular(inputs[0].Reader); r.Live { // a recording is not live
 		stop := make(chan struct{})
 		context.AfterFunc(c.Graceful(), func() { time.AfterFunc(lastRows, func() { close(stop) }) })
 		r.Fetch = func(read func() (arrow.Record, error)) (arrow.Record, error) { return Until(stop, read) }

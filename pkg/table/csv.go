@@ -11,6 +11,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 )
 
+// maxSpread is the widest list without labels that gets a cell for each element.
+const maxSpread = 1 << 14
+
 // A layout spreads a table's columns over cells of text.
 type layout struct {
 	header []string
@@ -26,7 +29,7 @@ func newLayout(schema *arrow.Schema, labels map[string][]string) *layout {
 	// Where labels clash the later column, the result, keeps its own.
 	for i, field := range slices.Backward(schema.Fields()) {
 		names := slices.Clone(labels[field.Name])
-		for j := len(names); j < Width(field.Type); j++ {
+		for j := len(names); j < Width(field.Type) && Width(field.Type) <= maxSpread; j++ {
 			names = append(names, fmt.Sprintf("%s_%d", field.Name, j))
 		}
 		for j := range names {
@@ -38,8 +41,10 @@ func newLayout(schema *arrow.Schema, labels map[string][]string) *layout {
 		if l.widths[i] = len(names); len(names) == 0 {
 			names = []string{field.Name}
 		}
-		l.header = append(names, l.header...)
+		slices.Reverse(names)
+		l.header = append(l.header, names...)
 	}
+	slices.Reverse(l.header)
 	return l
 }
 

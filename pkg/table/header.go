@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -13,12 +14,13 @@ import (
 const (
 	messageVersion, messageKind, messageHeader, messageBodySize = 0, 1, 2, 3
 	schemaFields, schemaMetadata                                = 1, 2
-	fieldName, fieldKind, fieldChildren, fieldMetadata          = 0, 2, 5, 6
+	fieldName, fieldKind, fieldDictionary                       = 0, 2, 4
+	fieldChildren, fieldMetadata                                = 5, 6
 	batchBuffers, batchViewBuffers                              = 2, 4
-	dictionaryBatch                                             = 1
+	dictionaryID, dictionaryBatch                               = 0, 1
 	footerSchema, footerDictionaries, footerBatches             = 1, 2, 3
 
-	kindUnion = 14
+	kindUnion, kindBinaryView, kindStringView = 14, 23, 24
 )
 
 const maxNesting = 32
@@ -58,31 +60,38 @@ func (n node) each(field int, visit func(node)) {
 	}
 }
 
-// checkHeader returns the size of a message's body. It first checks the counts
-// for which Arrow allocates on trust, past any allocator: a damaged one would
-// exhaust the memory, which no program survives.
-func checkHeader(header []byte) (int, error) {
+// An outline is what the headers of later messages must agree with. Arrow
+// allocates on trust, past any allocator, for the counts in a header: a damaged
+// one would exhaust the memory, which no program survives.
+type outline struct {
+	views        int            // columns of view strings, each with a count of buffers in a batch
+	dictionaries map[int64]*int // the same for each dictionary
+	read         int            // messages so far
+}
+
+// check checks a message's header, and returns the size of its body.
+func (o *outline) check(header []byte) (bodySize int, err error) {
 	message := root(header)
 	content := message.child(messageHeader)
-	var err error
-	switch ipc.MessageType(message.GetByteSlot(slot(messageKind), 0)) {
-	case ipc.MessageSchema:
-		err = checkSchema(content)
-	case ipc.MessageRecordBatch:
-		err = checkBatch(content)
-	case ipc.MessageDictionaryBatch:
-		err = checkBatch(content.child(dictionaryBatch))
+	switch kind := ipc.MessageType(message.GetByteSlot(slot(messageKind), 0)); {
+	case kind == ipc.MessageSchema && o.read == 0:
+		err = o.checkSchema(content)
+	case kind == ipc.MessageRecordBatch && o.read > len(o.dictionaries):
+		err = checkBatch(content, o.views)
+	case kind == ipc.MessageDictionaryBatch:
+		err = checkBatch(content.child(dictionaryBatch), *o.dictionaries[content.GetInt64Slot(slot(dictionaryID), 0)])
 	default:
 		err = ErrDamaged
 	}
+	o.read++
 	return int(message.GetInt64Slot(slot(messageBodySize), 0)), err
 }
 
-func checkBatch(batch node) error {
+func checkBatch(batch node, views int) error {
 	_, buffers := batch.vector(batchBuffers, 16)
 	_, counts := batch.vector(batchViewBuffers, 8)
-	for ; len(counts) > 0; counts = counts[8:] {
-		if flatbuffers.GetUint64(counts) > uint64(len(buffers)) {
+	for i := 0; i < views && counts != nil; i++ {
+		if flatbuffers.GetUint64(counts[8*i:]) > uint64(len(buffers)) {
 			return ErrDamaged
 		}
 	}
@@ -90,7 +99,8 @@ func checkBatch(batch node) error {
 }
 
 // checkSchema walks the schema, which may not unfold to much more than its own size.
-func checkSchema(schema node) (err error) {
+func (o *outline) checkSchema(schema node) (err error) {
+	o.dictionaries = map[int64]*int{}
 	budget := 16 * len(schema.Bytes)
 	text := func(n node, field int) []byte {
 		_, text := n.vector(field, 1)
@@ -100,17 +110,27 @@ func checkSchema(schema node) (err error) {
 		return text
 	}
 	pair := func(n node) { text(n, 0); text(n, 1) }
-	var walk func(field node, depth int)
-	walk = func(field node, depth int) {
-		if name := text(field, fieldName); depth > maxNesting || field.GetByteSlot(slot(fieldKind), 0) == kindUnion {
+	var walk func(field node, depth int, views *int)
+	walk = func(field node, depth int, views *int) {
+		name, kind := text(field, fieldName), field.GetByteSlot(slot(fieldKind), 0)
+		if depth > maxNesting || kind == kindUnion {
 			err = unsupported(string(name))
 			return
 		}
+		if field.Offset(slot(fieldDictionary)) != 0 {
+			encoding := field.child(fieldDictionary)
+			id := encoding.GetInt64Slot(slot(dictionaryID), 0)
+			views = cmp.Or(o.dictionaries[id], new(int))
+			o.dictionaries[id] = views
+		}
+		if kind == kindBinaryView || kind == kindStringView {
+			*views++
+		}
 		field.each(fieldMetadata, pair)
-		field.each(fieldChildren, func(child node) { walk(child, depth+1) })
+		field.each(fieldChildren, func(child node) { walk(child, depth+1, views) })
 	}
 	schema.each(schemaMetadata, pair)
-	schema.each(schemaFields, func(field node) { walk(field, 0) })
+	schema.each(schemaFields, func(field node) { walk(field, 0, &o.views) })
 	return err
 }
 

@@ -25,11 +25,12 @@ var (
 // messages splits a stream into messages for ipc.Reader. Unlike Arrow's own,
 // it checks lengths before it allocates, and insists on the end marker.
 type messages struct {
-	in    io.Reader
-	pool  pool
-	last  *ipc.Message
-	ended bool  // the end marker came, and nothing after it
-	err   error // why the stream is not whole
+	in      io.Reader
+	pool    pool
+	outline outline
+	last    *ipc.Message
+	ended   bool  // the end marker came, and nothing after it
+	err     error // why the stream is not whole
 }
 
 func (m *messages) Retain()  {}
@@ -65,11 +66,11 @@ func (m *messages) next() error {
 	if !bytes.HasPrefix(prefix, continuation) || sysmem.Check(float64(size)) != nil {
 		return ErrDamaged
 	}
-	header := make([]byte, size)
-	if err := m.fill(header); err != nil {
-		return err
+	header, err := io.ReadAll(io.LimitReader(m.in, int64(size))) // grows only as bytes arrive
+	if err != nil || len(header) < int(size) {
+		return cmp.Or(err, ErrCut)
 	}
-	bodySize, err := checkHeader(header)
+	bodySize, err := m.outline.check(header)
 	if err != nil {
 		return err
 	}

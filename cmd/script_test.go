@@ -1,0 +1,59 @@
+// Package cmd_test runs the six commands as users do: as processes, through pipes and files.
+package cmd_test
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/spf-project/spf/pkg/stage"
+	"github.com/spf-project/spf/pkg/stage/derive"
+	"github.com/spf-project/spf/pkg/stage/gen"
+	"github.com/spf-project/spf/pkg/stage/score"
+	"github.com/spf-project/spf/pkg/stage/sim"
+	"github.com/spf-project/spf/pkg/stage/train"
+)
+
+var commands = []*stage.Command{gen.Command, sim.Command, derive.Command, score.Loss, train.Command, score.Eval}
+
+// TestMain puts the commands on the PATH.
+func TestMain(m *testing.M) {
+	mains := map[string]func(){}
+	for _, command := range commands {
+		mains[command.Name] = command.Main
+	}
+	testscript.Main(m, mains)
+}
+
+// TestScripts runs testdata/script. A script finds the rest of testdata in $TESTDATA.
+func TestScripts(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("skipped: the scripts need sh")
+	}
+	testdata, err := filepath.Abs("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:   "testdata/script",
+		Setup: func(env *testscript.Env) error { env.Setenv("TESTDATA", testdata); return nil },
+		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits N COMMAND ARG... runs a command that must exit with the code N.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code, err := 0, ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
