@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 )
 
 // ErrNotFinite is a neural follower's failure. The other lanes' decisions are still good.
@@ -36,7 +37,7 @@ func (f *neural) Start(tick Tick, x []float64) error { return f.starter.Start(ti
 
 func (f *neural) Step(tick Tick, x []float64) error {
 	size := f.d * tick.Lanes()
-	f.in, f.next = append(tick.Given(f.in[:0]), x), slices.Grow(f.next[:0], size)[:size]
+	f.in, f.next = append(tick.Given(f.in[:0]), x), kernel.Resize(f.next, size)
 	f.machine.Run(tick.Lanes(), f.in, [][]float64{f.next})
 	copy(x, f.next)
 	if at := slices.IndexFunc(f.next, notFinite); at >= 0 {

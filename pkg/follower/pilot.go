@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -88,7 +89,7 @@ func (pl pilot) visit(points int, of func(last graph.Value) graph.Value, use fun
 	var values []float64
 	for _, b := range pl.paths {
 		size := y.Shape().Size(b.Lanes, 0)
-		values = slices.Grow(values[:0], size)[:size]
+		values = kernel.Resize(values, size)
 		for j := 1; j <= b.Steps; j++ {
 			if turn++; turn%stride == stride/2 {
 				machine.Run(b.Lanes, [][]float64{b.XAt(j), b.XiAt(j), {pl.Problem.Time(j)}, b.XAt(j - 1)}, [][]float64{values})

@@ -287,7 +287,7 @@ func (p *planner[T]) emitMap(op kernel.Op, shape Shape, operands []view) {
 func (p *planner[T]) emitOpaque(n node, out, in view) {
 	lengths, inputs, function := n.shape.lengths(p.lanes, p.open), n.args[0].Len(), *n.function
 	p.steps = append(p.steps, step[T]{opaque: func(m *Machine[T]) {
-		m.floats = slices.Grow(m.floats[:0], inputs+n.shape.Len)[:inputs+n.shape.Len]
+		m.floats = kernel.Resize(m.floats, inputs+n.shape.Len)
 		given, result := m.floats[:inputs:inputs], m.floats[inputs:]
 		for i := range lengths[directions] * lengths[paths] {
 			dir, lane := i/lengths[paths], i%lengths[paths]

@@ -117,9 +117,7 @@ func (m *Machine[T]) RunOpen(lanes, open int, in, out [][]T) {
 	}
 	if size := (runSize{lanes, open}); m.plan == nil || m.plan.runSize != size {
 		m.plan = m.program.planFor(size)
-		if len(m.scratch) < m.plan.scratch {
-			m.scratch = kernel.Aligned[T](max(m.plan.scratch, len(m.scratch)*3/2))
-		}
+		m.scratch = kernel.Resize(m.scratch, m.plan.scratch)
 		m.bases = append(m.bases[:0], m.plan.bases...)
 		m.bases[scratchSlot] = unsafe.Pointer(unsafe.SliceData(m.scratch))
 	}

@@ -50,3 +50,11 @@ func sumOfProducts[T Float](a, b []T, step int) (sum T) {
 	}
 	return sum
 }
+
+// Resize returns n floats of any value, in v if that has room, and otherwise on a cache line.
+func Resize[T Float](v []T, n int) []T {
+	if cap(v) < n {
+		v = Aligned[T](max(n, cap(v)*3/2))
+	}
+	return v[:n]
+}

@@ -3,7 +3,6 @@ package loss
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -56,16 +55,16 @@ type group struct {
 	steps [][3][]float64
 }
 
-// jackknifeGroups is the number of groups that a standard error is taken from.
-const jackknifeGroups = 16
+// A standard error is taken from as many groups as fit in groupBytes, within bounds.
+const fewestGroups, mostGroups, groupBytes = 4, 16, 48 << 20
 
 // NewAccumulator returns an accumulator for paths on the given times t₀..t_N.
 // It fails if they are too long for the memory. Without errors, it gives no
-// standard error and needs a sixteenth of the memory.
+// standard error and needs less memory.
 func NewAccumulator(p *problem.Problem, estimator Estimator, times []float64, withErrors bool) (*Accumulator, error) {
 	a := &Accumulator{p: p, estimator: estimator, times: times, groups: make([]group, 1), workers: make([]worker, parallel.Workers())}
 	if withErrors {
-		a.groups = make([]group, jackknifeGroups)
+		a.groups = make([]group, int(min(max(groupBytes/Bytes(p, len(times)-1), fewestGroups), mostGroups)))
 	}
 	if err := sysmem.Check(float64(len(a.groups)+2) * Bytes(p, len(times)-1)); err != nil {
 		return nil, fmt.Errorf("the energy of %d steps %w; use fewer --steps", len(times)-1, err)
@@ -125,7 +124,7 @@ func (a *Accumulator) flush() error {
 		return nil
 	}
 	transposed := func(to, from []float64) []float64 {
-		to = slices.Grow(to[:0], len(from))[:len(from)]
+		to = kernel.Resize(to, len(from))
 		kernel.Transpose(to, from, w.Lanes, len(from)/w.Lanes)
 		return to
 	}
@@ -167,7 +166,7 @@ var ErrNotFinite = errors.New("the objective's derivatives are not finite at a d
 // entries lays step j's derivatives out as a block.
 func (a *Accumulator) entries(block, paths []float64, elements, j, lanes int) []float64 {
 	entry := elements * a.p.K
-	block = slices.Grow(block[:0], j*entry*lanes)[:j*entry*lanes]
+	block = kernel.Resize(block, j*entry*lanes)
 	layout := malliavin.Layout{Elements: elements, Noises: a.p.K, Entries: j, Lanes: lanes}
 	layout.FromRows(block, paths[j*(j-1)/2*entry:], len(paths)/lanes)
 	return block

@@ -68,11 +68,7 @@ func (r *Runner) Step(tick follower.Tick, lastX, x []float64) error {
 	lanes, open := tick.Lanes(), r.entries*r.k
 	both := []*Derivative{&r.DX, &r.DXi}
 	for _, d := range both {
-		size := d.shape.Size(lanes, open)
-		if cap(d.next) < size {
-			d.next = kernel.Aligned[float64](size * 3 / 2)
-		}
-		d.next = d.next[:size]
+		d.next = kernel.Resize(d.next, d.shape.Size(lanes, open))
 	}
 	r.in = append(tick.Given(r.in[:0]), lastX, r.DX.values, r.DXi.values)
 	r.machine.RunOpen(lanes, open, r.in, [][]float64{r.DX.next, r.DXi.next, x})
