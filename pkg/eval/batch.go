@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -51,6 +49,3 @@ func (b *batch) follow(f follower.Follower, state, x []float64) error {
 	}
 	return nil
 }
-
-// sized returns v's memory with length n, grown if need be.
-func sized(v []float64, n int) []float64 { return slices.Grow(v[:0], n)[:n] }

@@ -156,7 +156,7 @@ func (e *Evaluator) endPath(last bool) error {
 	s.paths, s.times = append(s.paths[:0], e.paths...), append(s.times[:0], e.t[:e.rows]...)
 	for _, column := range [][2]*[]float64{{&s.DW, &e.dw}, {&s.Xi, &e.xi}, {&s.given, &e.x}} {
 		block, rows := column[0], column[1]
-		*block = sized(*block, len(*rows))
+		*block = kernel.Resize(*block, len(*rows))
 		kernel.Transpose(*block, *rows, lanes, len(*rows)/lanes)
 		*rows = (*rows)[:0]
 	}

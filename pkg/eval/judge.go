@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -71,7 +72,7 @@ func (j *judge) clone() *judge {
 // mark fills in a sheet. It fails only if the optimum cannot be found.
 func (j *judge) mark(s *sheet) error {
 	size := len(s.times) * s.Lanes
-	s.best, j.least = sized(s.best, j.d*size), sized(j.least, size)
+	s.best, j.least = kernel.Resize(s.best, j.d*size), kernel.Resize(j.least, size)
 	lost, began := j.solver.Lost(), time.Now()
 	if err := j.solver.Trace(s.Lanes, s.best, s.Xi, s.times); err != nil {
 		return optimum.Locate(err, s.paths, 0)
@@ -86,7 +87,7 @@ func (j *judge) mark(s *sheet) error {
 	}
 	for i, e := range j.entrants {
 		m := &s.marks[i]
-		m.x, m.elapsed = sized(m.x, j.d*size), solving
+		m.x, m.elapsed = kernel.Resize(m.x, j.d*size), solving
 		if m.err = j.decide(e, s, m); m.err != nil {
 			for i := range m.x {
 				m.x[i] = math.NaN()
@@ -104,7 +105,7 @@ func (j *judge) decide(e entrant, s *sheet, m *marks) error {
 	case e.err != nil:
 		return e.err
 	case e.follower != nil:
-		j.state = sized(j.state, e.follower.StateSize()*s.Lanes)
+		j.state = kernel.Resize(j.state, e.follower.StateSize()*s.Lanes)
 		if err := e.follower.Start(s.tick(0), j.state); err != nil {
 			return err
 		}
@@ -124,8 +125,8 @@ func (j *judge) decide(e entrant, s *sheet, m *marks) error {
 }
 
 func (j *judge) measure(s *sheet, m *marks) {
-	m.distance, m.suboptimality = sized(m.distance, len(j.least)), sized(m.suboptimality, len(j.least))
-	j.state, m.infeasible = sized(j.state, s.Lanes), false
+	m.distance, m.suboptimality = kernel.Resize(m.distance, len(j.least)), kernel.Resize(m.suboptimality, len(j.least))
+	j.state, m.infeasible = kernel.Resize(j.state, s.Lanes), false
 	for step := range s.times {
 		j.marker.Run(s.Lanes,
 			[][]float64{s.row(m.x, step), s.XiAt(step), s.times[step:], s.row(s.best, step), s.row(j.least, step)},

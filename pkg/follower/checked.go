@@ -1,8 +1,10 @@
 package follower
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -70,7 +72,7 @@ func (c *Checker) Start(tick Tick, state []float64) error {
 // Step moves the follower, then checks it.
 func (c *Checker) Step(tick Tick, state []float64) error {
 	c.last = append(c.last[:0], state[:c.problem.D*tick.Lanes()]...)
-	if err := c.inner.Step(tick, state); err != nil {
+	if err := c.inner.Step(tick, state); err != nil && !errors.Is(err, ErrNotFinite) {
 		return err
 	}
 	return c.check(tick, state)
@@ -78,7 +80,7 @@ func (c *Checker) Step(tick Tick, state []float64) error {
 
 func (c *Checker) check(tick Tick, state []float64) error {
 	lanes := tick.Lanes()
-	c.errors, c.repaired = slices.Grow(c.errors[:0], lanes)[:lanes], c.repaired[:0]
+	c.errors, c.repaired = kernel.Resize(c.errors, lanes), c.repaired[:0]
 	c.gauge.Errors(c.errors, state[:c.problem.D*lanes], tick.Xi, tick.T)
 	var failed []int
 	for lane, estimate := range c.errors {

@@ -22,7 +22,7 @@ func (s sloppy) Step(tick follower.Tick, x []float64) error {
 	err := s.Follower.Step(tick, x)
 	size := math.Exp(2*s.random.NormFloat64() - 4)
 	if tick.Step%17 == 0 {
-		size = math.NaN()
+		size, err = math.NaN(), follower.ErrNotFinite
 	}
 	for i := range x {
 		x[i] += size * s.random.NormFloat64()

@@ -1,9 +1,8 @@
 package follower
 
 import (
-	"slices"
-
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -56,7 +55,7 @@ func (f *predictCorrect) Clone() Follower {
 
 func (f *predictCorrect) Step(tick Tick, x []float64) error {
 	lanes := tick.Lanes()
-	f.scratch = slices.Grow(f.scratch[:0], 2*f.d*lanes)
+	f.scratch = kernel.Resize(f.scratch, 2*f.d*lanes)
 	drift, y := halves(f.scratch, f.d*lanes)
 	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.Xi, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{drift})
 	copy(y, x)

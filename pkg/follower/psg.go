@@ -1,9 +1,8 @@
 package follower
 
 import (
-	"slices"
-
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -65,7 +64,7 @@ func (f *psg) Start(tick Tick, state []float64) error {
 func (f *psg) Step(tick Tick, state []float64) error {
 	lanes := tick.Lanes()
 	if f.eps > 0 {
-		f.draws = slices.Grow(f.draws[:0], f.eps*lanes)[:f.eps*lanes]
+		f.draws = kernel.Resize(f.draws, f.eps*lanes)
 		f.noise.Eps(f.draws, 0, tick.Paths, tick.Step)
 	}
 	f.old = append(f.old[:0], state[:2*f.d*lanes]...)

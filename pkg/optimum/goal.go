@@ -37,16 +37,31 @@ func (s *search) measure() (e extent) {
 		}
 		moved := math.Abs(x - s.origin[i])
 		e.step += s.scale[i] * p * p
-		e.point += s.scale[i]*x*x + min(s.trough[i], s.scale[i])*moved*moved
+		least := min(s.trough[i], s.scale[i]) // next to a barrier, D alone would make any step look small
+		e.point += s.scale[i]*x*x + least*moved*moved
 		if 1e-5*moved > size { // an element whose minimiser is 0 has no size of its own
 			size = 1e-5 * moved
 		}
-		e.unit += s.scale[i]
+		e.unit += least
 		if p > e.largest*size {
 			e.largest = p / size
 		}
 	}
 	return e
+}
+
+// escapes reports whether the step on trial is long in an element that no bound will stop.
+func (s *search) escapes() bool {
+	for i, p := range s.p {
+		bound := s.upper[i]
+		if p < 0 {
+			bound = s.lower[i]
+		}
+		if math.IsInf(bound, 0) && !s.simplex && s.alpha*math.Abs(p) > 1e-4*math.Abs(s.x[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // precision is the relative size of a step that is taken without being checked, and ends the search.
@@ -58,7 +73,8 @@ func (s *search) arrived(e extent) bool {
 	if e.step <= precision*precision*e.point && e.largest <= 1e3*precision {
 		return true
 	}
-	floor := 1e-20*e.point + 1e-22*math.Abs(s.f) + 1e-28*e.unit
+	// The last term is for x and f both near 0, where neither shows the size of the rounding.
+	floor := 1e-20*e.point + 1e-22*math.Abs(s.f) + min(1e-28*e.unit, -1e-6*min(s.firstSlope, 0))
 	if s.age > 1 || s.age > 0 && s.costly() {
 		floor *= 1e-5
 	}

@@ -23,19 +23,11 @@ func copyLanes(dst []float64, dstLanes int, src []float64, srcLanes, elements, n
 	}
 }
 
-// sized returns v's memory with length n, grown if need be.
-func sized(v []float64, n int) []float64 {
-	if cap(v) < n {
-		return kernel.Aligned[float64](n)
-	}
-	return v[:n]
-}
-
 // pick makes a block, in dst's memory, of the lanes first+i of src for each chosen i.
 // They ascend, so dst may be src.
 func pick(dst, src []float64, elements, lanes, first int, chosen []int) []float64 {
 	n := len(chosen)
-	dst = sized(dst, elements*n)
+	dst = kernel.Resize(dst, elements*n)
 	for e := range elements {
 		to, from := dst[e*n:][:n], src[e*lanes+first:]
 		if n > 0 && chosen[n-1] == n-1 {

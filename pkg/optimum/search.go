@@ -43,7 +43,7 @@ type progress struct {
 	settled                   bool    // by a shortcut
 	stalls                    int
 	rounding                  bool // the step is so small that rounding decides whether f falls
-	flat                      bool // the last step was long, and f neither fell nor curved along it
+	flat                      bool // after many steps the last was still long, and f neither fell nor curved along it
 	nudged                    bool
 	restarted                 bool // the given start was outside the domain
 	indefinite                bool // H was, somewhere
@@ -196,7 +196,7 @@ func (s *search) accept(f, bend float64) {
 		length += s.scale[i] * p * p
 		steepest += s.peak[i] * p * p
 	}
-	s.flat = max(bend/s.alpha, -s.slope) < 1e-12*steepest && s.alpha*s.measure().largest > 1e-4
+	s.flat = s.steps > 8 && max(bend/s.alpha, -s.slope) < 1e-12*steepest && s.escapes()
 	// Levenberg and Marquardt: after a short step, damp the next to that length.
 	if s.alpha < 0.3 && s.age == 0 {
 		s.caution = min(s.damping-(1/s.alpha-1)*s.slope/length, 1e30)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"gonum.org/v1/gonum/mat"
 )
@@ -74,12 +75,12 @@ func (s *Solver) shortcut(g group, aim goal, gradient []float64) {
 	case aim.cold || s.predict == nil:
 	case aim.linear:
 		s.load(g)
-		s.wide, s.f = sized(s.wide, len(s.x)), pick(s.f, gradient, s.problem.D, g.lanes, g.first, s.waiting)
+		s.wide, s.f = kernel.Resize(s.wide, len(s.x)), pick(s.f, gradient, s.problem.D, g.lanes, g.first, s.waiting)
 		s.run(s.predict(), g.n, g.t, s.f, s.wide)
 		s.settle(g, s.wide, func(lane int) bool { return !math.IsNaN(s.wide[lane]) })
 	case s.quadratic != nil:
 		s.load(g)
-		s.wide, s.f = sized(s.wide, len(s.x)), sized(s.f, g.n)
+		s.wide, s.f = kernel.Resize(s.wide, len(s.x)), kernel.Resize(s.f, g.n)
 		s.run(s.quadratic(), g.n, g.t, nil, s.wide, s.f)
 		s.settle(g, s.wide, func(lane int) bool { return s.f[lane] <= 0 })
 	default:
@@ -119,7 +120,7 @@ func (s *Solver) iterate(g group, aim goal) {
 	const maxSteps = 12
 	for step := 0; step < maxSteps && len(s.waiting) > 0; step++ {
 		n := len(s.waiting)
-		s.wide, s.f = sized(s.wide, len(s.x)), sized(s.f, 3*n)
+		s.wide, s.f = kernel.Resize(s.wide, len(s.x)), kernel.Resize(s.f, 3*n)
 		if aim.once && step == 1 {
 			s.run(s.gradient, n, g.t, nil, s.f, s.wide)
 			s.settle(g, s.x, func(lane int) bool { return s.searches[s.waiting[lane]].fell(s.f[lane]) })

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -193,7 +194,7 @@ func (s *Solver) serve(g group) {
 	for busy := true; busy; {
 		busy = false
 		if n := s.gather(g, needGradient, g.n); n > 0 {
-			s.f, s.wide, busy = sized(s.f, n), sized(s.wide, d*n), true
+			s.f, s.wide, busy = kernel.Resize(s.f, n), kernel.Resize(s.wide, d*n), true
 			s.run(s.gradient, n, g.t, nil, s.f, s.wide)
 			for lane, i := range s.waiting {
 				getLane(s.searches[i].trialG, s.wide, n, lane)
@@ -201,11 +202,11 @@ func (s *Solver) serve(g group) {
 			}
 		}
 		for n := s.gather(g, needHessian, s.hessianLanes); n > 0; n = s.gather(g, needHessian, s.hessianLanes) {
-			s.wide, busy = sized(s.wide, d*d*n), true
+			s.wide, busy = kernel.Resize(s.wide, d*d*n), true
 			s.run(s.hessian(), n, g.t, nil, s.wide)
 			for lane, i := range s.waiting {
 				search := s.searches[i]
-				search.ownH = sized(search.ownH, d*d)
+				search.ownH = kernel.Resize(search.ownH, d*d)
 				getLane(search.ownH, s.wide, n, lane)
 				search.refresh()
 			}
@@ -222,7 +223,7 @@ func (s *Solver) gather(g group, wanted need, most int) int {
 		}
 	}
 	n := len(s.waiting)
-	s.x, s.xi = sized(s.x, s.problem.D*n), pick(s.xi, g.xi, s.problem.M, g.lanes, g.first, s.waiting)
+	s.x, s.xi = kernel.Resize(s.x, s.problem.D*n), pick(s.xi, g.xi, s.problem.M, g.lanes, g.first, s.waiting)
 	for lane, i := range s.waiting {
 		at := s.searches[i].x
 		if wanted == needGradient {

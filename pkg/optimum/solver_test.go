@@ -13,6 +13,7 @@ import (
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
+	"gonum.org/v1/gonum/floats"
 )
 
 // drifting is a problem of three elements, in which ξ is three Brownian motions from the given start.
@@ -264,6 +265,15 @@ func TestAFailureNamesItsPathAndStep(t *testing.T) {
 	err := Locate(NewSolver(p).Along(block, x), []int64{7, 8}, 0)
 	if !errors.Is(err, ErrNoMinimum) || !strings.HasPrefix(err.Error(), "path 7, step 11: ") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// A step can end a rounding error away from a barrier, where the Hessian is huge and steps are tiny.
+func TestASearchClimbsAwayFromABarrier(t *testing.T) {
+	p := drifting(t, "-dot(xi, log(x))", "simplex = true", "1, 1, 1", 1)
+	x, xi := []float64{2e-15, 0.5, 0.5}, []float64{0.1, 0.3, 0.6}
+	if err := NewSolver(p).Solve(1, x, xi, 0); err != nil || !floats.EqualApprox(x, xi, 1e-14) {
+		t.Errorf("x = %v, error %v", x, err)
 	}
 }
 
