@@ -58,7 +58,7 @@ func countParameters(path string) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	model, err := stream.ReadModel(stream.Input{Name: path, Reader: file})
 	if err != nil {
 		return 0, err

@@ -164,7 +164,7 @@ func readColumns(path string) (columns, error) {
 	if err != nil {
 		return c, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	reader, err := table.NewReader(file, path)
 	if err != nil {
 		return c, err

@@ -18,7 +18,7 @@ func (s *study) markdown() string {
 		"## Claims against measurements\n",
 		markdownTable(s.claims()),
 		"## Distance to the optimum\n",
-		fmt.Sprintf("The relative distance on %d fresh paths: the mean over seeds, and their range. Seeds: %d (`pdm`: 1). `paper` trained for %.0f episodes.\n",
+		fmt.Sprintf("The relative distance on %d fresh paths: the mean over seeds, and their range. Seeds: %d (`pdm`: 1). On least-squares `paper` trained for %.0f episodes.\n",
 			s.paths, s.seeds, last(s.runs[key{small, "paper"}][0].training.x)),
 		markdownTable(s.byProblem(followers, s.spread(relative))),
 		figure("Distance to the optimum over time", distanceFigure),

@@ -18,7 +18,7 @@ func ReadMatrix(path string) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return readMatrix(file, path)
 }
 

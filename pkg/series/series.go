@@ -40,7 +40,7 @@ func ReadFile(path string, f Format, w Window) (*Series, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return Read(file, path, f, w)
 }
 
