@@ -46,6 +46,15 @@ func LoadSteps(nameOrPath string, steps int) (*Problem, error) {
 // Paths are relative to dir; if dir is empty, the text may name no file.
 func Parse(text, name, dir string) (*Problem, error) { return parse([]byte(text), name, dir, 0) }
 
+// ParseResolved reads what Resolved wrote, and so need not write it again.
+func ParseResolved(text, name string) (*Problem, error) {
+	p, err := Parse(text, name, "")
+	if err == nil {
+		p.resolved = func() string { return text }
+	}
+	return p, err
+}
+
 func parse(text []byte, name, dir string, steps int) (*Problem, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("%s: a problem file may have at most %d MB", name, MaxBytes>>20)

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/table"
 )
 
@@ -29,7 +30,7 @@ func ReadModel(in Input) (*follower.Model, error) {
 		return nil, err
 	}
 	m := &follower.Model{Tensors: tensors}
-	if m.Problem, err = parseProblem(metadata[KeyProblem], in.Name); err != nil {
+	if m.Problem, err = problem.ParseResolved(metadata[KeyProblem], in.Name+": "+KeyProblem); err != nil {
 		return nil, err
 	}
 	if err = json.Unmarshal([]byte(metadata[KeySettings]), &m.Settings); err == nil {
