@@ -89,14 +89,14 @@ func cut[T any](column []T, rows, lo, hi int) []T {
 
 // ToLanes returns a column as [step][element][lane], in dst if that is large enough.
 func (b *Block) ToLanes(dst, column []float64) []float64 {
-	dst = Resize(dst, len(column))
+	dst = kernel.Resize(dst, len(column))
 	kernel.Transpose(dst, column, len(b.Paths), len(column)/len(b.Paths))
 	return dst
 }
 
 // FromLanes undoes ToLanes.
 func (b *Block) FromLanes(dst, lanes []float64) []float64 {
-	dst = Resize(dst, len(lanes))
+	dst = kernel.Resize(dst, len(lanes))
 	kernel.Transpose(dst, lanes, len(lanes)/len(b.Paths), len(b.Paths))
 	return dst
 }
@@ -114,14 +114,6 @@ func (b *Block) Tick(p *problem.Problem, j int, xi, dw, lastXi []float64) follow
 		Paths: b.Paths, Step: step, T: p.Time(step), Xi: b.At(xi, j), DW: b.At(dw, j),
 		LastT: p.Time(step - 1), LastXi: lastXi,
 	}
-}
-
-// Resize returns n numbers of any value, in buffer if that is large enough.
-func Resize(buffer []float64, n int) []float64 {
-	if cap(buffer) < n {
-		return kernel.Aligned[float64](n + min(cap(buffer), n/4))[:n] // room for pieces that grow
-	}
-	return buffer[:n]
 }
 
 // FirstNotFinite returns the index of the first NaN or infinity, or −1.
@@ -148,7 +140,7 @@ func NewImplier(h Header, p process.Process) *Implier {
 // Fill sets b.DW. It is zero in a path's first row.
 func (im *Implier) Fill(b *Block) error {
 	p := im.header.Problem
-	im.xi, im.dw = b.ToLanes(im.xi, b.Xi), Resize(im.dw, b.Rows()*p.K)
+	im.xi, im.dw = b.ToLanes(im.xi, b.Xi), kernel.Resize(im.dw, b.Rows()*p.K)
 	clear(b.At(im.dw, 0))
 	last := im.Last
 	for j := range b.Len {

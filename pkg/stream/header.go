@@ -196,7 +196,8 @@ func (h Header) Shape(first int) (paths, rows int) {
 		lanes := min(max(idealBytes/bytes, idealLanes), maxBytes/bytes, maxLanes)
 		return 1 << (bits.Len(uint(lanes)) - 1), h.Problem.Steps + 1
 	}
-	for rows = 1; h.Bytes(first, first+2*rows) <= idealBytes; rows *= 2 {
+	for rows = 1; h.Bytes(first, first+2*rows) <= idealBytes; {
+		rows *= 2
 	}
 	if !h.Observed {
 		rows = min(rows, h.Problem.Steps+1-first)

@@ -14,6 +14,9 @@ import (
 // maxSpread is the widest list without labels that gets a cell for each element.
 const maxSpread = 1 << 14
 
+// numberBytes is about the length of a float64 as text.
+const numberBytes = 22
+
 // A layout spreads a table's columns over cells of text.
 type layout struct {
 	header []string
@@ -84,6 +87,7 @@ func (l *layout) appendHeader(dst []byte) []byte {
 }
 
 func (l *layout) appendRows(dst []byte, batch arrow.Record) []byte {
+	dst = slices.Grow(dst, min(int(batch.NumRows())*len(l.header)*numberBytes, 32<<20))
 	cell := func(column arrow.Array, i int) { dst = append(appendCell(dst, column, i), ',') }
 	for row := range int(batch.NumRows()) {
 		l.cells(batch.Columns(), row, cell)

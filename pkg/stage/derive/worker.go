@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/stream"
 )
@@ -40,9 +41,9 @@ func (w *worker) work(b *stream.Block) (func() error, error) {
 		entries += h.Entries(step)
 	}
 	dx, dxi := h.Width(stream.DX), h.Width(stream.DXi)
-	b.DX, b.DXi = stream.Resize(b.DX, lanes*entries*dx), stream.Resize(b.DXi, lanes*entries*dxi)
+	b.DX, b.DXi = kernel.Resize(b.DX, lanes*entries*dx), kernel.Resize(b.DXi, lanes*entries*dxi)
 	w.xi, w.dw, w.x = b.ToLanes(w.xi, b.Xi), b.ToLanes(w.dw, b.DW), b.ToLanes(w.x, b.X)
-	w.own = stream.Resize(w.own, lanes*h.Problem.D)
+	w.own = kernel.Resize(w.own, lanes*h.Problem.D)
 
 	lastXi, lastX, written := w.lastXi, w.lastX, 0
 	for j := range b.Len {

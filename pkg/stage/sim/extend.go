@@ -3,6 +3,7 @@ package sim
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -20,13 +21,30 @@ import (
 
 var errOtherColumns = errors.New("it has other columns than this run writes")
 
-// extend starts the new -o file with the rows of the old one. Rows past the saved
-// step are left out: their run stopped before it saved its state, so they come again.
+// An overhang is the rows of the old -o file that are past the state, as when a
+// run stopped before it saved that. They are not copied, so they must come again.
+type overhang struct {
+	rows int
+	from string // the first one's date
+}
+
+func (o *overhang) add(date string) {
+	if o.rows++; o.rows == 1 {
+		o.from = date
+	}
+}
+
+func (r *resumption) errOverhang() error {
+	return fmt.Errorf("%s has %d rows that %s does not record, from %s on, and they would be lost; give those rows again, or another -o",
+		r.call.Output(), r.overhang.rows, r.path, cmp.Or(r.overhang.from, "the last saved step"))
+}
+
+// extend starts the new -o file with the rows of the old one, up to the state.
 func (r *resumption) extend(out *stage.StreamOutput) error {
 	if out.Format == table.Preview && !out.Header.Live {
 		return stage.Usagef("a terminal shows only the first rows, and --state would pass over the rest; add -o FILE or --format csv")
 	}
-	if r.Values == nil || out.Output.Direct() {
+	if out.Output.Direct() {
 		return nil
 	}
 	old, name, err := r.call.Open(r.call.Output())
@@ -53,6 +71,9 @@ func (r *resumption) extend(out *stage.StreamOutput) error {
 // copyArrow returns the last step that it copied, or −1.
 func (r *resumption) copyArrow(out *stage.StreamOutput, in stream.Input) (last int, err error) {
 	old, err := stream.Open([]stream.Input{in}, stream.Options{Known: out.Header.Problem, PassOn: true, AllowEmpty: true})
+	if errors.Is(err, table.ErrEmpty) {
+		return -1, nil
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -65,8 +86,14 @@ func (r *resumption) copyArrow(out *stage.StreamOutput, in stream.Input) (last i
 	}
 	b, encoder := &stream.Block{}, out.NewEncoder()
 	for last = -1; err == nil; {
-		if err = old.Next(b); err == nil && b.First <= r.Step {
-			b.Cut(0, min(b.Len, r.Step+1-b.First))
+		if err = old.Next(b); err != nil {
+			break
+		}
+		kept := min(b.Len, max(r.Step+1-b.First, 0))
+		for row := kept; row < b.Len; row++ {
+			r.overhang.add(dateOf(b, row))
+		}
+		if b.Cut(0, kept); kept > 0 {
 			last, err = b.First+b.Len-1, encoder.Prepare(b)()
 		}
 	}
@@ -89,7 +116,7 @@ func (r *resumption) copyCSV(out *stage.StreamOutput, in stream.Input) (last int
 	if err != nil || !bytes.Equal(bytes.TrimSpace(pending.Next(int(copied))), bytes.TrimSpace(out.CSVHeader())) {
 		return 0, errOtherColumns
 	}
-	column := slices.Index(header, stream.Step)
+	stepAt, dateAt := slices.Index(header, stream.Step), slices.Index(header, stream.Time)
 	for last = -1; ; {
 		cells, err := lines.Read()
 		if err == io.EOF {
@@ -98,17 +125,23 @@ func (r *resumption) copyCSV(out *stage.StreamOutput, in stream.Input) (last int
 		if err != nil {
 			return 0, err
 		}
-		step, err := strconv.Atoi(cells[column])
-		if err != nil || step > r.Step {
-			return last, err
+		step, err := strconv.Atoi(cells[stepAt])
+		if err != nil {
+			return 0, fmt.Errorf("%q is not a step", cells[stepAt])
 		}
 		line := pending.Next(int(lines.InputOffset() - copied))
+		if copied = lines.InputOffset(); step > r.Step {
+			if r.overhang.add(""); dateAt >= 0 && r.overhang.rows == 1 {
+				r.overhang.from = cells[dateAt]
+			}
+			continue
+		}
 		if !bytes.HasSuffix(line, []byte("\n")) {
 			line = append(slices.Clip(line), '\n')
 		}
 		if err := out.CopyCSV(line); err != nil {
 			return 0, err
 		}
-		last, copied = step, lines.InputOffset()
+		last = step
 	}
 }

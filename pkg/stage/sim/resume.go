@@ -13,7 +13,7 @@ import (
 
 // A resumption carries one observed path from run to run.
 type resumption struct {
-	stream.State // after the last row written; Values is nil before the first
+	stream.State // after the last row written; before the first, Values is nil and Step is −1
 	call         *stage.Call
 	path         string
 
@@ -21,6 +21,7 @@ type resumption struct {
 	caughtUp bool // the input is past the rows of earlier runs
 	unsaved  bool
 	added    int
+	overhang overhang
 }
 
 func readState(c *stage.Call) (*resumption, error) {
@@ -30,6 +31,7 @@ func readState(c *stage.Call) (*resumption, error) {
 	}
 	in, name, err := c.Open(r.path)
 	if errors.Is(err, fs.ErrNotExist) {
+		r.Step = -1
 		return r, nil
 	}
 	if err != nil {
@@ -65,10 +67,7 @@ func (r *resumption) align(b *stream.Block) error {
 	if r.seen && !b.Continues {
 		return fmt.Errorf("%s: --state follows one path, and this is a second; filter the input", b.Place(0))
 	}
-	if r.seen = true; r.Values == nil {
-		r.caughtUp = true
-		return nil
-	}
+	r.seen, r.caughtUp = true, r.caughtUp || r.Values == nil
 	old := 0
 	for ; old < b.Len && !r.caughtUp; old++ {
 		order, err := r.compare(b, old)
@@ -79,9 +78,21 @@ func (r *resumption) align(b *stream.Block) error {
 			break
 		}
 	}
-	b.Cut(old, b.Len)
-	b.First, b.Continues = r.Step+1, true
+	if b.Cut(old, b.Len); r.Values != nil {
+		b.First, b.Continues = r.Step+1, true
+	}
+	if b.Len > 0 && r.added == 0 && r.overhang.rows > 0 && dateOf(b, 0) != r.overhang.from {
+		return r.errOverhang()
+	}
 	return nil
+}
+
+// dateOf is "" for rows without dates.
+func dateOf(b *stream.Block, row int) string {
+	if len(b.Times) == 0 {
+		return ""
+	}
+	return b.Times[row]
 }
 
 // compare orders a row and the saved one: by date, or without dates by step.
@@ -110,21 +121,21 @@ func (r *resumption) errUndated() error {
 
 // advance notes a block that has been written. Rows that a reader has seen must never be repeated.
 func (r *resumption) advance(b *stream.Block, state []float64, recent []byte, seenAtOnce bool) error {
-	r.Step, r.Recent = b.First+b.Len-1, string(recent)
+	r.Step, r.Time, r.Recent = b.First+b.Len-1, dateOf(b, b.Len-1), string(recent)
 	r.Values, r.Xi = append(r.Values[:0], state...), append(r.Xi[:0], b.At(b.Xi, b.Len-1)...)
-	if len(b.Times) > 0 {
-		r.Time = b.Times[b.Len-1]
-	}
 	if r.unsaved, r.added = true, r.added+b.Len; seenAtOnce {
 		return r.save()
 	}
 	return nil
 }
 
-// checkEnd refuses input that cannot be told from the rows of earlier runs.
+// checkEnd refuses input that ended before it reached the rows of earlier runs.
 func (r *resumption) checkEnd() error {
 	if r.seen && !r.caughtUp && r.Time == "" {
 		return r.errUndated()
+	}
+	if r.added < r.overhang.rows {
+		return r.errOverhang()
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/stream"
 	"github.com/spf-project/spf/pkg/table"
@@ -102,19 +103,19 @@ func (r *runner) work(b *stream.Block) (finish func() error, err error) {
 // run fills in the block's new columns, and returns how many of its steps are finished.
 func (r *runner) run(b *stream.Block) (done int, err error) {
 	p, rows := r.job.header.Problem, b.Rows()
-	r.xi, r.x = b.ToLanes(r.xi, b.Xi), stream.Resize(r.x, rows*p.D)
+	r.xi, r.x = b.ToLanes(r.xi, b.Xi), kernel.Resize(r.x, rows*p.D)
 	if r.dw = b.ToLanes(r.dw, b.DW); len(b.DW) == 0 { // a baseline needs none
-		r.dw = stream.Resize(r.dw, rows*p.K)
+		r.dw = kernel.Resize(r.dw, rows*p.K)
 		clear(r.dw)
 	}
 	if !b.Continues {
-		r.state = stream.Resize(r.state, r.follower.StateSize()*len(b.Paths))
+		r.state = kernel.Resize(r.state, r.follower.StateSize()*len(b.Paths))
 	}
 	for i, output := range p.Outputs {
-		r.values[i] = stream.Resize(r.values[i], rows*output.Size)
+		r.values[i] = kernel.Resize(r.values[i], rows*output.Size)
 	}
 	if r.checker != nil {
-		b.Errors, b.Repaired = stream.Resize(b.Errors, rows), slices.Grow(b.Repaired[:0], rows)[:rows]
+		b.Errors, b.Repaired = kernel.Resize(b.Errors, rows), slices.Grow(b.Repaired[:0], rows)[:rows]
 	}
 	last := r.lastXi
 	for ; done < b.Len; done++ {
