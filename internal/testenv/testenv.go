@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/spf-project/spf/pkg/kernel"
 )
 
 // Shared returns the path of a file in the folder "shared" beside the
@@ -18,4 +20,12 @@ func Shared(t testing.TB, name string) string {
 		t.Skipf("skipped: ../shared/%s is absent", name)
 	}
 	return path
+}
+
+// Slow skips a test that does much arithmetic under -short, and on the portable kernels.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() || kernel.Name() == "portable" {
+		t.Skip("skipped: too slow for -short or the portable kernels")
+	}
 }

@@ -14,12 +14,13 @@ import (
 )
 
 // prepare returns a method's float64 differentiator at random weights, on two blocks of unequal size.
-func prepare(t *testing.T, c testmodel.Case, name, loss string) (differentiator, *objective, []float64) {
+func prepare(t *testing.T, c testmodel.Case, name, loss string, stepwise bool) (differentiator, *objective, []float64) {
 	t.Helper()
 	settings, _ := Defaults(name)
 	settings.Paths, settings.Loss = 35, loss
 	model := c.Model(t, settings)
 	o := newObjective(model, methods[name].estimator)
+	o.stepwise = stepwise
 	from, err := newSource(c.Problem, 1, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -45,38 +46,67 @@ func lossAndGradient(t *testing.T, d differentiator, weights []float64) (float64
 	return loss, gradient
 }
 
+// checkSlopes compares a gradient with finite differences, along a random direction in each tensor.
+func checkSlopes(t *testing.T, o *objective, weights, gradient []float64, loss func(weights []float64) float64) {
+	t.Helper()
+	const step = 1e-6
+	random, rounding := rand.New(rand.NewPCG(1, 1)), 1e-15*math.Abs(loss(weights))/step
+	for i, w := range o.step.Weights {
+		direction := make([]float64, len(weights))
+		part := split(o, direction)[i]
+		for n := range part {
+			part[n] = random.NormFloat64()
+		}
+		at := func(by float64) float64 { return loss(floats.AddScaledTo(slices.Clone(weights), weights, by, direction)) }
+		got, want := floats.Dot(gradient, direction), (at(step)-at(-step))/(2*step)
+		if want == 0 || !(math.Abs(got-want) <= 1e-6*math.Abs(want)+rounding) {
+			t.Errorf("%s: slope %v, finite difference %v", w.Name, got, want)
+		}
+	}
+}
+
 func TestGradientsEqualFiniteDifferences(t *testing.T) {
 	for _, c := range testmodel.Cases(t) {
 		for _, run := range [][2]string{{"spf", Both}, {"spf", Energy}, {"paper", Energy}, {"adjoint", Objective}, {"adjoint", Both}, {"pdm", Objective}} {
 			t.Run(c.Name+"/"+run[0]+"/"+run[1], func(t *testing.T) {
-				d, o, weights := prepare(t, c, run[0], run[1])
-				loss, gradient := lossAndGradient(t, d, weights)
-				random := rand.New(rand.NewPCG(1, 1))
-				for i, w := range o.step.Weights {
-					direction := make([]float64, len(weights))
-					part := split(o, direction)[i]
-					for n := range part {
-						part[n] = random.NormFloat64()
-					}
-					at := func(by float64) float64 {
-						loss, _ := lossAndGradient(t, d, floats.AddScaledTo(slices.Clone(weights), weights, by, direction))
-						return loss
-					}
-					const step = 1e-6
-					got, want := floats.Dot(gradient, direction), (at(step)-at(-step))/(2*step)
-					if rounding := 1e-15 * math.Abs(loss) / step; want == 0 || !(math.Abs(got-want) <= 1e-6*math.Abs(want)+rounding) {
-						t.Errorf("%s: slope %v, finite difference %v", w.Name, got, want)
-					}
-				}
+				d, o, weights := prepare(t, c, run[0], run[1], false)
+				_, gradient := lossAndGradient(t, d, weights)
+				checkSlopes(t, o, weights, gradient, func(weights []float64) float64 {
+					loss, _ := lossAndGradient(t, d, weights)
+					return loss
+				})
 			})
 		}
 	}
 }
 
+// The default method's loss starts each step from the decision that the unmoved weights made.
+func TestStepwiseGradientEqualsFiniteDifferences(t *testing.T) {
+	for _, c := range testmodel.Cases(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			d, o, weights := prepare(t, c, "spf", Both, true)
+			_, gradient := lossAndGradient(t, d, weights)
+			s := d.(*sweeps[float64])
+			machine := s.record.NewMachine()
+			checkSlopes(t, o, weights, gradient, func(weights []float64) float64 {
+				copy(s.flat, weights)
+				for i := range s.blocks {
+					b := &s.blocks[i]
+					for j := 1; j <= s.p.Steps; j++ {
+						out := append(s.squaresAt(s.buffersFor(s.taped, j), b.sums, j), b.sums[j-1:])
+						machine.RunOpen(b.lanes, s.open(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
+					}
+				}
+				return s.loss(s.totalSums())
+			})
+		})
+	}
+}
+
 func TestPDMGivesTheAdjointsGradient(t *testing.T) {
 	for _, c := range testmodel.Cases(t) {
-		reverse, _, weights := prepare(t, c, "adjoint", Objective)
-		forward, _, _ := prepare(t, c, "pdm", Objective)
+		reverse, _, weights := prepare(t, c, "adjoint", Objective, false)
+		forward, _, _ := prepare(t, c, "pdm", Objective, false)
 		_, want := lossAndGradient(t, reverse, weights)
 		if _, got := lossAndGradient(t, forward, weights); !(floats.Distance(got, want, 2) < 1e-12*floats.Norm(want, 2)) {
 			t.Errorf("%s: the gradients differ by %v", c.Name, floats.Distance(got, want, 2))
@@ -85,11 +115,11 @@ func TestPDMGivesTheAdjointsGradient(t *testing.T) {
 }
 
 func TestRecomputedStatesGiveTheSameGradient(t *testing.T) {
-	d, _, weights := prepare(t, testmodel.Cases(t)[0], "paper", Energy)
+	d, _, weights := prepare(t, testmodel.Cases(t)[0], "paper", Energy, false)
 	_, want := lossAndGradient(t, d, weights)
 	defer func(old float64) { maxTapeBytes = old }(maxTapeBytes)
 	maxTapeBytes = 0
-	d, _, _ = prepare(t, testmodel.Cases(t)[0], "paper", Energy)
+	d, _, _ = prepare(t, testmodel.Cases(t)[0], "paper", Energy, false)
 	if _, got := lossAndGradient(t, d, weights); d.(*sweeps[float64]).kept || !floats.EqualApprox(got, want, 1e-12) {
 		t.Error("the gradients differ")
 	}

@@ -33,7 +33,7 @@ func papers(loss string) follower.Settings {
 
 var methods = map[string]method{
 	"spf": {
-		defaults:  follower.Settings{Follower: follower.Tracking, Loss: Both, Width: 32, Depth: 2, Paths: 128, Corrections: 1},
+		defaults:  follower.Settings{Follower: follower.Tracking, Loss: Both, Depth: 2, Paths: 128, Corrections: 1},
 		estimator: loss.Weight, optimiser: soap,
 	},
 	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
@@ -45,7 +45,7 @@ var methods = map[string]method{
 func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
 
 // Defaults returns the settings with which a method trains; the empty name is "spf".
-// Where Episodes is 0, Run chooses it from the cost of the problem.
+// Where Width or Episodes is 0, Run chooses it from the size of the problem.
 func Defaults(name string) (follower.Settings, error) {
 	name = cmp.Or(name, "spf")
 	m, ok := methods[name]
@@ -71,7 +71,15 @@ func Check(p *problem.Problem, s follower.Settings) error {
 	case s.Paths < 1 || s.Episodes < 0:
 		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
 	}
-	return s.Check(p)
+	return withWidth(p, s).Check(p)
+}
+
+// withWidth gives the default method a hidden layer a few times as wide as x and Δw, which pass through it.
+func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
+	if s.Width == 0 {
+		s.Width = min(32*(1+(max(p.D, p.K)+19)/30), 96)
+	}
+	return s
 }
 
 // affordable is the number of episodes that fit in a fixed amount of arithmetic.

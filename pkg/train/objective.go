@@ -24,12 +24,18 @@ type objective struct {
 	linear      graph.Value
 	squares     []graph.Value
 	cost        graph.Value // one path's share of linear, in terms of step.X for xⱼ
+
+	// stepwise holds xⱼ₋₁ fixed in step j's loss. A correction forgets an old error,
+	// so the gradient back through time adds little, but for the paths on which the
+	// gain overshoots: there it explodes, and training does not recover.
+	stepwise bool
 }
 
 func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
 	p, s := m.Problem, m.Trainable()
 	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
 	paths := float64(m.Settings.Paths)
+	o.stepwise = m.Settings.Corrections > 0
 
 	// The tracking follower's loss is in whitened units, so that its two parts
 	// weigh the same whatever the units of x and f.
@@ -92,5 +98,10 @@ func leavesLike(values []graph.Value) []graph.Value {
 	return leaves
 }
 
-// moving returns the states that depend on the weights: all but Dξ.
-func (o *objective) moving(states []graph.Value) []graph.Value { return states[:min(len(states), 2)] }
+// moving returns the states through which the gradient goes back a step. Dξ holds no weight.
+func (o *objective) moving(states []graph.Value) []graph.Value {
+	if o.stepwise {
+		return nil
+	}
+	return states[:min(len(states), 2)]
+}

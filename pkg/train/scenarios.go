@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -82,7 +83,7 @@ func (s *Scenarios) gather(p *problem.Problem, b *process.Block, starts []int, s
 	b.Lanes, b.Steps = len(starts), steps
 	column := func(block, rows []float64, width int) []float64 {
 		size := (steps + 1) * width
-		block = slices.Grow(block[:0], size*b.Lanes)[:size*b.Lanes]
+		block = kernel.Resize(block, size*b.Lanes)
 		for lane, start := range starts {
 			for i, v := range rows[start*width:][:size] {
 				block[i*b.Lanes+lane] = v

@@ -162,11 +162,15 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 	for i, half := range s.totalGradient() {
 		gradient[i] = 2 * float64(half)
 	}
+	return s.loss(totals), err
+}
+
+func (s *sweeps[T]) loss(totals []T) float64 {
 	loss := float64(kernel.Dot(totals[s.p.Steps:], totals[s.p.Steps:]))
 	for _, term := range totals[:s.p.Steps] {
 		loss += float64(term)
 	}
-	return loss, err
+	return loss
 }
 
 // squaresAt appends the parts of sums that belong to step j.

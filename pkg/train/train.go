@@ -106,7 +106,7 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 		return nil, err
 	}
 	t = &trainer{options: options, identity: identify(options)}
-	settings, method := options.Settings, methods[options.Method]
+	settings, method := withWidth(p, options.Settings), methods[options.Method]
 	if !isRandom(p) && options.Scenarios == nil {
 		settings.Paths = 1
 	}
