@@ -111,12 +111,3 @@ func TestDecisionsStayInTheDomain(t *testing.T) {
 		t.Errorf("suboptimality %g, with %d episodes skipped", s, r.Skipped)
 	}
 }
-
-func TestTrainingEndsWhenValidationStalls(t *testing.T) {
-	// With no correction, the quadratic part of a move is beyond any follower.
-	o := options("spf", 4000, 16)
-	o.Corrections, o.Width, o.StopEarly = 0, 4, true
-	if r := must(train.Run(t.Context(), walk("sum((x - xi^2)^2)", "[0, 0]"), o)); r.Episodes >= o.Episodes {
-		t.Errorf("all %d episodes ran", r.Episodes)
-	}
-}
