@@ -3,6 +3,7 @@ package cmd_test
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -22,6 +23,7 @@ var commands = []*stage.Command{gen.Command, sim.Command, derive.Command, score.
 
 // TestMain puts the commands on the PATH.
 func TestMain(m *testing.M) {
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0") // or the race detector adds a second to each command
 	mains := map[string]func(){}
 	for _, command := range commands {
 		mains[command.Name] = command.Main
