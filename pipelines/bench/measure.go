@@ -80,7 +80,7 @@ func peerMs(s subject, job string, paths int) float64 {
 func peakRate() (best float64) {
 	const n, lanes, repeats = 48, 64, 20_000
 	product := kernel.Product[float32]([]kernel.Axis{{N: n, Stride: [4]int{lanes, n}}, {N: n, Stride: [4]int{0, 1, lanes}}},
-		kernel.Axis{N: lanes, Stride: [4]int{1, 0, 1}}, false)
+		kernel.Axis{N: lanes, Stride: [4]int{1, 0, 1}}, kernel.NoC)
 	for range 10 {
 		began := time.Now()
 		check(parallel.For(parallel.Workers(), func(_, _ int) error {

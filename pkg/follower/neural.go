@@ -40,7 +40,8 @@ func (f *neural) Step(tick Tick, x []float64) error {
 	f.in, f.next = append(tick.Given(f.in[:0]), x), kernel.Resize(f.next, size)
 	f.machine.Run(tick.Lanes(), f.in, [][]float64{f.next})
 	copy(x, f.next)
-	if at := slices.IndexFunc(f.next, notFinite); at >= 0 {
+	if !kernel.Finite(f.next) {
+		at := slices.IndexFunc(f.next, notFinite)
 		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%tick.Lanes()], tick.Step, ErrNotFinite)
 	}
 	return nil

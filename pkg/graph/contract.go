@@ -20,13 +20,12 @@ type contraction struct {
 func (p *planner[T]) emitProduct(n node, out view, args []view) {
 	c := p.contractionOf(n, append([]view{out}, args...))
 	empty := func(a kernel.Axis) bool { return a.N == 0 }
-	start := len(args) == 3
 	if slices.ContainsFunc(c.kept, empty) {
 		return
 	}
 	if slices.ContainsFunc(c.summed, empty) {
-		if !start {
-			args = append(args, view{place: p.constant(make([]T, 1))})
+		if n.role != kernel.Term {
+			args = append(args[:2], view{place: p.constant(make([]T, 1))})
 		}
 		p.copy(out, args[2], n.shape)
 		return
@@ -61,8 +60,8 @@ func (p *planner[T]) emitProduct(n node, out view, args []view) {
 			temporary, c.at[operand] = append(temporary, space), space.place
 		}
 	}
-	p.emit(p.routine(nest{product: true, start: start}, axes, func() kernel.Routine[T] {
-		return kernel.Product[T](axes[:len(axes)-1], axes[len(axes)-1], start)
+	p.emit(p.routine(nest{product: true, role: n.role}, axes, func() kernel.Routine[T] {
+		return kernel.Product[T](axes[:len(axes)-1], axes[len(axes)-1], n.role)
 	}), c.at[:]...)
 	p.emit(unpack, out.place, c.at[kernel.Out])
 	for _, space := range temporary {

@@ -46,7 +46,7 @@ func foldConstants(roots []Value) []Value {
 }
 
 // fuse merges an operation into its only user where one kernel does both: a
-// product with its sum and with the term added to it, a multiply with an add.
+// product with its sum and with a term or a factor, a multiply with an add.
 // No derivative can be taken of the result.
 func fuse(roots []Value) []Value {
 	roots = rewrite(roots, func(_ Value, n node) Value {
@@ -55,7 +55,12 @@ func fuse(roots []Value) []Value {
 		}
 		return intern(n)
 	})
-	uses := countUses(roots)
+	uses, added := countUses(roots), map[Value]bool{} // added: a term of a sum, with which it may fuse instead
+	for v := range uses {
+		if n := v.node(); n.is(kernel.Add) || n.is(kernel.Sub) || n.kind == summed {
+			added[n.args[0]], added[n.args[1]] = true, true
+		}
+	}
 	return rewrite(roots, func(v Value, n node) Value {
 		// sole returns argument i if nothing else uses it and it has the given shape.
 		sole := func(i int, shape Shape) node {
@@ -75,7 +80,7 @@ func fuse(roots []Value) []Value {
 		case n.is(kernel.Add):
 			for _, i := range []int{1, 0} {
 				if term := sole(i, n.shape); term.kind == product && !term.args[2].defined() {
-					term.args[2] = n.args[1-i]
+					term.role, term.args[2] = kernel.Term, n.args[1-i]
 					return intern(term)
 				}
 			}
@@ -84,6 +89,11 @@ func fuse(roots []Value) []Value {
 					term.op, term.args[2] = kernel.MulAdd, n.args[1-i]
 					return intern(term)
 				}
+			}
+		case n.is(kernel.Mul) && !added[v]:
+			if term := sole(0, n.shape); term.kind == product && term.role == kernel.NoC && term.over == [3]bool{} {
+				term.role, term.args[2] = kernel.Factor, n.args[1]
+				return intern(term)
 			}
 		case n.is(kernel.Sub):
 			if term := sole(1, n.shape); term.is(kernel.Mul) {

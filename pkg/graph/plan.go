@@ -160,7 +160,7 @@ func (p *planner[T]) destination(v Value, spare *view) view {
 // dying returns an argument that the node reads for the last time, element for element, and so may overwrite.
 func (p *planner[T]) dying(n node, args []view) *view {
 	for i, arg := range args {
-		if arg.block == nil || n.kind != mapped && (n.kind != product || i != 2) || n.args[i].Shape() != n.shape ||
+		if arg.block == nil || n.kind != mapped && (n.role != kernel.Term || i != 2) || n.args[i].Shape() != n.shape ||
 			arg.stride != p.dense(n.shape, place{}).stride {
 			continue
 		}
@@ -246,10 +246,11 @@ func (p *planner[T]) emit(routine kernel.Routine[T], places ...place) {
 
 // A nest identifies a kernel's loops.
 type nest struct {
-	op             kernel.Op
-	product, start bool
-	axes           [5]kernel.Axis
-	source         unsafe.Pointer // of a constant that is copied
+	op      kernel.Op
+	product bool
+	role    kernel.Role
+	axes    [5]kernel.Axis
+	source  unsafe.Pointer // of a constant that is copied
 }
 
 func (p *planner[T]) routine(n nest, axes []kernel.Axis, plan func() kernel.Routine[T]) kernel.Routine[T] {

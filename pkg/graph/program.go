@@ -19,15 +19,16 @@ type Program[T kernel.Float] struct {
 
 	mutex    sync.RWMutex
 	plans    map[runSize]*plan[T]
+	steps    int          // in all plans
 	packed   map[nest][]T // constants, laid out again for a product
 	routines sync.Map     // by nest; plans share them, so they stay in the cache
 }
 
 type runSize struct{ lanes, open int }
 
-// maxPlans bounds the memory kept for run sizes seen before. A path long enough
+// maxSteps bounds the memory kept for run sizes seen before. A path long enough
 // to need more has steps that cost far more than planning them.
-const maxPlans = 256
+const maxSteps = 200_000
 
 // Compile makes a program whose outputs all have a lane for each path.
 func Compile[T kernel.Float](inputs, outputs []Value) *Program[T] {
@@ -61,7 +62,7 @@ func link[T kernel.Float](inputs, outputs []Value) *Program[T] {
 
 func (p *Program[T]) planFor(size runSize) *plan[T] {
 	p.mutex.RLock()
-	found, kept := p.plans[size], len(p.plans) < maxPlans
+	found, kept := p.plans[size], p.steps < maxSteps
 	p.mutex.RUnlock()
 	if found != nil {
 		return found
@@ -70,7 +71,7 @@ func (p *Program[T]) planFor(size runSize) *plan[T] {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if kept {
-		p.plans[size] = found
+		p.plans[size], p.steps = found, p.steps+len(found.steps)
 	}
 	return found
 }

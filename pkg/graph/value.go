@@ -118,7 +118,7 @@ const (
 	mapped      // op, element by element
 	broadcasted // to the node's shape
 	summed      // over the axes in over
-	product     // matrix product of the elements; after fusion also summed, and added to a third argument
+	product     // matrix product of the elements; after fusion also summed, and joined with a third argument
 	sliced      // along an axis, starting at from
 	joined      // along an axis
 	reshaped    // between elements and directions
@@ -130,6 +130,7 @@ const (
 type node struct {
 	kind     kind
 	op       kernel.Op
+	role     kernel.Role // of a fused product's third argument
 	along    axis
 	over     [3]bool
 	varies   bool // depends on a leaf, or on the size of the run

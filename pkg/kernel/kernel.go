@@ -52,7 +52,7 @@ func (r Routine[T]) Run(out, a, b, c *T) {
 type loops struct {
 	axis [5]Axis
 	mask int // bytes in use of the last vector
-	init int // how a product starts: fromZero, fromVector or fromScalar
+	use  int // of a product's operand c
 }
 
 type kernelFunc func(l *loops, out, a, b, c unsafe.Pointer)

@@ -90,9 +90,13 @@ func testProducts[T Float](t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for rows := 1; rows <= 9; rows++ {
 		for cols := 1; cols <= 9; cols++ {
-			for variant := range 12 {
+			for variant := range 20 {
 				lanes, k, second := []int{1, 5, 16, 23, 67}[r.IntN(5)], r.IntN(7), 1+r.IntN(2)
-				vectors, start := variant%2, variant/2%3
+				vectors, start := variant%2, variant/2%5
+				role := Role((start + 1) / 2)
+				if role == Factor {
+					second = 1
+				}
 				row := lanes + 3
 				axes := []Axis{
 					{rows, [4]int{cols * row, 14 * row, 0, row}},
@@ -102,10 +106,10 @@ func testProducts[T Float](t *testing.T) {
 				}
 				vector := Axis{lanes, [4]int{1, vectors, 1, start % 2}}
 				in := [3][]T{random[T](r, 140*row, false), random[T](r, 140*row, false), random[T](r, 20*row, false)}
-				if variant >= 6 {
+				if variant >= 10 {
 					in[1][lanes/2] = T(math.NaN())
 				}
-				compare(t, fmt.Sprintf("%v × %v", axes, vector), func() Routine[T] { return Product[T](axes, vector, start > 0) },
+				compare(t, fmt.Sprintf("%v × %v", axes, vector), func() Routine[T] { return Product[T](axes, vector, role) },
 					random[T](r, rows*cols*row+32, false), in, func(int) float64 { return 20 })
 			}
 		}
@@ -115,7 +119,7 @@ func testProducts[T Float](t *testing.T) {
 func TestProductIsTheMatrixProduct(t *testing.T) {
 	a, b, c, out := []float64{1, 2, 3, 4, 5, 6}, []float64{1, 0, 2, 1, 0, 3}, []float64{10, 20}, make([]float64, 4)
 	axes := []Axis{{2, [4]int{2, 3, 0, 1}}, {3, [4]int{0, 1, 2, 0}}}
-	Product[float64](axes, Axis{2, [4]int{1, 0, 1, 0}}, true).Run(&out[0], &a[0], &b[0], &c[0])
+	Product[float64](axes, Axis{2, [4]int{1, 0, 1, 0}}, Term).Run(&out[0], &a[0], &b[0], &c[0])
 	if want := []float64{15, 21, 34, 43}; !slices.Equal(out, want) {
 		t.Errorf("got %v, want %v", out, want)
 	}
@@ -138,13 +142,30 @@ func testTranspose[T Float](t *testing.T) {
 	}
 }
 
+func TestFiniteAndDot(t *testing.T) { eachSet(t, testFiniteAndDot[float32], testFiniteAndDot[float64]) }
+
+func testFiniteAndDot[T Float](t *testing.T) {
+	for _, n := range []int{0, 5, 256, 333} {
+		values := slices.Repeat([]T{2}, n)
+		if got := Dot(values, values); got != T(4*n) || !Finite(values) {
+			t.Errorf("%d twos: dot %v, finite %v", n, got, Finite(values))
+		}
+		for i := range values {
+			if values[i] = T([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}[i%3]); Finite(values) {
+				t.Fatalf("missed %v at %d of %d", values[i], i, n)
+			}
+			values[i] = 2
+		}
+	}
+}
+
 // BenchmarkProduct multiplies a square matrix by a block of columns.
 func BenchmarkProduct(b *testing.B) {
 	for _, size := range [][2]int{{32, 16}, {32, 32}, {32, 64}, {32, 96}, {128, 64}} {
 		n, lanes := size[0], size[1]
 		b.Run(fmt.Sprintf("%dx%d", n, lanes), func(b *testing.B) {
 			w, x, y := Aligned[float32](n*n), Aligned[float32](n*lanes), Aligned[float32](n*lanes)
-			routine := Product[float32]([]Axis{{n, [4]int{lanes, n}}, {n, [4]int{0, 1, lanes}}}, Axis{lanes, [4]int{1, 0, 1}}, false)
+			routine := Product[float32]([]Axis{{n, [4]int{lanes, n}}, {n, [4]int{0, 1, lanes}}}, Axis{lanes, [4]int{1, 0, 1}}, NoC)
 			for b.Loop() {
 				routine.Run(&y[0], &w[0], &x[0], nil)
 			}

@@ -16,11 +16,23 @@ const (
 	tileKinds
 )
 
-// How a tile's sums start.
+// A Role says what a product does with its operand c.
+type Role uint8
+
+// The roles.
 const (
-	fromZero = iota
-	fromVector
-	fromScalar
+	NoC    Role = iota // out = Σ a·b
+	Term               // out = c + Σ a·b
+	Factor             // out = c·Σ a·b, for at most one summed axis
+)
+
+// How a tile uses c: by role, and by whether its entries are vectors or scalars.
+const (
+	withoutC = iota
+	vectorTerm
+	scalarTerm
+	vectorFactor
+	scalarFactor
 )
 
 // The places of a tile's axes in loops, after the two outer loops.
@@ -30,11 +42,11 @@ const (
 	tileSum
 )
 
-// Product plans out = c + Σ a·b, the sum running over the axes on which the
-// output has stride 0; without start, c is left out. Along vector, the axis
+// Product plans out = Σ a·b, with c in its role, the sum running over the axes on which the
+// output has stride 0. Along vector, the axis
 // that the SIMD lanes take, the output has stride 1 and each input 0 or 1.
-// The output may be c, element for element.
-func Product[T Float](axes []Axis, vector Axis, start bool) Routine[T] {
+// The output may be a term c, element for element.
+func Product[T Float](axes []Axis, vector Axis, role Role) Routine[T] {
 	p := productPlan[T]{source: inOrder}
 	axes = inBytes[T](append(slices.Clip(axes), vector))
 	if vector.Stride[B] == 0 {
@@ -61,11 +73,11 @@ func Product[T Float](axes []Axis, vector Axis, start bool) Routine[T] {
 	} else if last := len(summed) - 1; last >= 0 {
 		p.sum, summed = summed[last], summed[:last]
 	}
-	p.start = start
+	p.role = role
 	routine := p.cover(nil, kept)
 
 	// A tile sums one axis. Further ones are loops that add to the output.
-	p.start, p.source[C] = true, Out
+	p.role, p.source[C] = Term, Out
 	p.vector.Stride[C] = p.vector.Stride[Out]
 	for i := range kept {
 		kept[i].Stride[C] = kept[i].Stride[Out]
@@ -81,18 +93,15 @@ type productPlan[T Float] struct {
 	source      [Operands]uint8
 	offset      [Operands]int
 	vector, sum Axis
-	start       bool
+	role        Role
 }
 
 // cover plans the whole vectors, then the part of one that is left.
 func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
 	k := call{source: p.source, offset: p.offset}
 	k.axis[tileSum] = p.sum
-	if p.start {
-		k.init = fromVector
-		if p.vector.Stride[C] == 0 {
-			k.init = fromScalar
-		}
+	if k.use = [...]int{withoutC, vectorTerm, vectorFactor}[p.role]; p.role != NoC && p.vector.Stride[C] == 0 {
+		k.use++
 	}
 	kernels := current[T]()
 	if kernels.width == 0 {
@@ -189,12 +198,13 @@ func portableProduct[T Float](l *loops, out, a, b, c unsafe.Pointer) {
 	vector, sum := l.axis[tileCols], l.axis[tileSum]
 	l.each(func(from [Operands]int) {
 		row := unsafe.Slice(at[T](out, from[Out]), vector.N)
-		if l.init == fromZero {
-			clear(row)
-		} else {
+		third := func(i int) T { return *at[T](c, from[C]+i*vector.Stride[C]) }
+		if l.use == vectorTerm || l.use == scalarTerm {
 			for i := range row {
-				row[i] = *at[T](c, from[C]+i*vector.Stride[C])
+				row[i] = third(i)
 			}
+		} else {
+			clear(row)
 		}
 		for k := range sum.N {
 			left := at[T](a, from[A]+k*sum.Stride[A])
@@ -209,6 +219,9 @@ func portableProduct[T Float](l *loops, out, a, b, c unsafe.Pointer) {
 			for i, factor := range unsafe.Slice(left, len(row)) {
 				row[i] += factor * right[i]
 			}
+		}
+		for i := 0; l.use >= vectorFactor && i < len(row); i++ {
+			row[i] *= third(i)
 		}
 	})
 }

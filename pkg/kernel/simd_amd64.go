@@ -274,282 +274,282 @@ func avx2F32Select5(l *loops, out, a, b, c unsafe.Pointer)
 //go:noescape
 func avx2F32Select6(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F32Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx2F32Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx2F32Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx2F32Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx2F32Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F32Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx2F32Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx2F32Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx2F32Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F32Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx2F32Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx2F32Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx2F32Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F32Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx2F32Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx2F32Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F32Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx2F32Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F32Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx2F32Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F32Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F32Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx2F32Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx2F32Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx2F32Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx2F32Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F32Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx2F32Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx2F32Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx2F32Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F32Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx2F32Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx2F32Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx2F32Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F32Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx2F32Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx2F32Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F32Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx2F32Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F32Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx2F32Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F32Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F32MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F32MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
@@ -829,282 +829,282 @@ func avx2F64Select5(l *loops, out, a, b, c unsafe.Pointer)
 //go:noescape
 func avx2F64Select6(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F64Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx2F64Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx2F64Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx2F64Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx2F64Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F64Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx2F64Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx2F64Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx2F64Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F64Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx2F64Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx2F64Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx2F64Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F64Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx2F64Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx2F64Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F64Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx2F64Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F64Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx2F64Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F64Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F64Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx2F64Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx2F64Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx2F64Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx2F64Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F64Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx2F64Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx2F64Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx2F64Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F64Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx2F64Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx2F64Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx2F64Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F64Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx2F64Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx2F64Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F64Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx2F64Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F64Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx2F64Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F64Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F64MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx2F64MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
@@ -1384,352 +1384,352 @@ func avx512F32Select5(l *loops, out, a, b, c unsafe.Pointer)
 //go:noescape
 func avx512F32Select6(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F32Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx512F32Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx512F32Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx512F32Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx512F32Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F32Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx512F32Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx512F32Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx512F32Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F32Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx512F32Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx512F32Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx512F32Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F32Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx512F32Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx512F32Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
 //
 //go:noescape
 func avx512F32Scalar4x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F32Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx512F32Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
 //
 //go:noescape
 func avx512F32Scalar5x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
 //
 //go:noescape
 func avx512F32Scalar5x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F32Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx512F32Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
 //
 //go:noescape
 func avx512F32Scalar6x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
 //
 //go:noescape
 func avx512F32Scalar6x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F32Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
 //
 //go:noescape
 func avx512F32Scalar8x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
 //
 //go:noescape
 func avx512F32Scalar8x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F32Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx512F32Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx512F32Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx512F32Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx512F32Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F32Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx512F32Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx512F32Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx512F32Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F32Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx512F32Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx512F32Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx512F32Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F32Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx512F32Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx512F32Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
 //
 //go:noescape
 func avx512F32Vector4x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F32Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx512F32Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
 //
 //go:noescape
 func avx512F32Vector5x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
 //
 //go:noescape
 func avx512F32Vector5x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F32Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx512F32Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
 //
 //go:noescape
 func avx512F32Vector6x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
 //
 //go:noescape
 func avx512F32Vector6x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F32Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
 //
 //go:noescape
 func avx512F32Vector8x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
 //
 //go:noescape
 func avx512F32Vector8x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F32MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F32MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
@@ -2009,352 +2009,352 @@ func avx512F64Select5(l *loops, out, a, b, c unsafe.Pointer)
 //go:noescape
 func avx512F64Select6(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F64Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx512F64Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx512F64Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx512F64Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx512F64Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F64Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx512F64Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx512F64Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx512F64Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F64Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx512F64Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx512F64Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx512F64Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F64Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx512F64Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx512F64Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
 //
 //go:noescape
 func avx512F64Scalar4x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F64Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx512F64Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
 //
 //go:noescape
 func avx512F64Scalar5x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
 //
 //go:noescape
 func avx512F64Scalar5x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F64Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx512F64Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
 //
 //go:noescape
 func avx512F64Scalar6x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
 //
 //go:noescape
 func avx512F64Scalar6x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F64Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
 //
 //go:noescape
 func avx512F64Scalar8x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
 //
 //go:noescape
 func avx512F64Scalar8x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F64Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
 //
 //go:noescape
 func avx512F64Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
 //
 //go:noescape
 func avx512F64Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
 //
 //go:noescape
 func avx512F64Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 8.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
 //
 //go:noescape
 func avx512F64Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F64Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
 //
 //go:noescape
 func avx512F64Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
 //
 //go:noescape
 func avx512F64Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
 //
 //go:noescape
 func avx512F64Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F64Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
 //
 //go:noescape
 func avx512F64Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
 //
 //go:noescape
 func avx512F64Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
 //
 //go:noescape
 func avx512F64Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F64Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
 //
 //go:noescape
 func avx512F64Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
 //
 //go:noescape
 func avx512F64Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
 //
 //go:noescape
 func avx512F64Vector4x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F64Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
 //
 //go:noescape
 func avx512F64Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
 //
 //go:noescape
 func avx512F64Vector5x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
 //
 //go:noescape
 func avx512F64Vector5x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F64Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
 //
 //go:noescape
 func avx512F64Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
 //
 //go:noescape
 func avx512F64Vector6x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 4.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
 //
 //go:noescape
 func avx512F64Vector6x4(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F64Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 2.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
 //
 //go:noescape
 func avx512F64Vector8x2(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 3.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
 //
 //go:noescape
 func avx512F64Vector8x3(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F64MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 1, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 2, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 3, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 4, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 5, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 6, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
 
-// out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < 8, j < 1.
+// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
 //
 //go:noescape
 func avx512F64MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)

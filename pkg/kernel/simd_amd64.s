@@ -967,40 +967,33 @@ middle1:
 	TESTQ        DX, DX
 	JZ           whole
 	VMASKMOVPS   (SI)(CX*1), Y0, Y1
-	VADDPS       Y1, Y1, Y1
-	VBROADCASTSS c42200000<>+0(SB), Y2
-	VBROADCASTSS cc2200000<>+0(SB), Y3
+	VBROADCASTSS c41a00000<>+0(SB), Y2
+	VBROADCASTSS cc1a00000<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS c4b40007f<>+0(SB), Y2
-	VBROADCASTSS c3fb8aa3b<>+0(SB), Y3
+	VBROADCASTSS c4b40007e<>+0(SB), Y2
+	VBROADCASTSS c4038aa3b<>+0(SB), Y3
 	VFMADD231PS  Y3, Y1, Y2
-	VBROADCASTSS c4b40007f<>+0(SB), Y3
+	VBROADCASTSS c4b40007e<>+0(SB), Y3
 	VSUBPS       Y3, Y2, Y3
 	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS cbf318000<>+0(SB), Y4
+	VBROADCASTSS cbeb17218<>+0(SB), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS c395e8083<>+0(SB), Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS c39500d01<>+0(SB), Y3
-	VBROADCASTSS c3ab60b61<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VMULPS       Y1, Y1, Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS c3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VBROADCASTSS c40000000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS c3d888889<>+0(SB), Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS c3ecccccd<>+0(SB), Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VSUBPS       Y1, Y4, Y3
+	VBROADCASTSS c3f000000<>+0(SB), Y5
+	VSUBPS       Y5, Y2, Y2
+	VADDPS       Y1, Y4, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VADDPS       Y3, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (BX)(CX*1)
 
 whole:
@@ -1012,65 +1005,57 @@ whole:
 turn2:
 	VMOVUPS      (SI)(R8*1), Y1
 	VMOVUPS      32(SI)(R8*1), Y2
-	VADDPS       Y1, Y1, Y1
-	VADDPS       Y2, Y2, Y2
-	VBROADCASTSS c42200000<>+0(SB), Y3
-	VBROADCASTSS cc2200000<>+0(SB), Y4
+	VBROADCASTSS c41a00000<>+0(SB), Y3
+	VBROADCASTSS cc1a00000<>+0(SB), Y4
 	VMAXPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y1, Y3, Y1
 	VMINPS       Y2, Y3, Y2
-	VBROADCASTSS c4b40007f<>+0(SB), Y3
-	VBROADCASTSS c3fb8aa3b<>+0(SB), Y4
+	VBROADCASTSS c4b40007e<>+0(SB), Y3
+	VBROADCASTSS c4038aa3b<>+0(SB), Y4
 	VMOVAPS      Y3, Y5
 	VMOVAPS      Y3, Y3
 	VFMADD231PS  Y4, Y1, Y5
 	VFMADD231PS  Y4, Y2, Y3
-	VBROADCASTSS c4b40007f<>+0(SB), Y4
+	VBROADCASTSS c4b40007e<>+0(SB), Y4
 	VSUBPS       Y4, Y5, Y6
 	VSUBPS       Y4, Y3, Y4
 	VPSLLD       $0x17, Y5, Y5
 	VPSLLD       $0x17, Y3, Y3
-	VBROADCASTSS cbf318000<>+0(SB), Y7
+	VBROADCASTSS cbeb17218<>+0(SB), Y7
 	VFMADD231PS  Y7, Y6, Y1
 	VFMADD231PS  Y7, Y4, Y2
-	VBROADCASTSS c395e8083<>+0(SB), Y7
-	VFMADD231PS  Y7, Y6, Y1
-	VFMADD231PS  Y7, Y4, Y2
-	VBROADCASTSS c39500d01<>+0(SB), Y4
-	VBROADCASTSS c3ab60b61<>+0(SB), Y6
-	VMOVAPS      Y4, Y7
-	VMOVAPS      Y4, Y4
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3c088889<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3d2aaaab<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3e2aaaab<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3f000000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VMULPS       Y1, Y1, Y6
-	VMULPS       Y2, Y2, Y8
-	VFMADD231PS  Y7, Y6, Y1
-	VFMADD231PS  Y4, Y8, Y2
-	VBROADCASTSS c3f800000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y6
-	VSUBPS       Y4, Y3, Y4
-	VFMADD231PS  Y1, Y5, Y6
-	VFMADD231PS  Y2, Y3, Y4
-	VBROADCASTSS c40000000<>+0(SB), Y1
-	VADDPS       Y1, Y6, Y2
-	VADDPS       Y1, Y4, Y1
-	VDIVPS       Y2, Y6, Y2
-	VDIVPS       Y1, Y4, Y1
-	VMOVUPS      Y2, (BX)(R8*1)
-	VMOVUPS      Y1, 32(BX)(R8*1)
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y2, Y2, Y6
+	VBROADCASTSS c3d888889<>+0(SB), Y7
+	VBROADCASTSS c3f800000<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y4, Y9
+	VFMADD213PS  Y8, Y6, Y7
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VBROADCASTSS c3ecccccd<>+0(SB), Y7
+	VBROADCASTSS c3f800000<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y4, Y9
+	VFMADD213PS  Y8, Y6, Y7
+	VSUBPS       Y1, Y9, Y4
+	VSUBPS       Y2, Y7, Y6
+	VBROADCASTSS c3f000000<>+0(SB), Y8
+	VSUBPS       Y8, Y5, Y5
+	VSUBPS       Y8, Y3, Y3
+	VADDPS       Y1, Y9, Y8
+	VADDPS       Y2, Y7, Y7
+	VFMADD231PS  Y8, Y5, Y1
+	VFMADD231PS  Y7, Y3, Y2
+	VADDPS       Y4, Y1, Y3
+	VADDPS       Y6, Y2, Y4
+	VDIVPS       Y3, Y1, Y1
+	VDIVPS       Y4, Y2, Y2
+	VMOVUPS      Y1, (BX)(R8*1)
+	VMOVUPS      Y2, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
 	JLE          turn2
@@ -1082,40 +1067,33 @@ done2:
 
 turn1:
 	VMOVUPS      (SI)(R8*1), Y1
-	VADDPS       Y1, Y1, Y1
-	VBROADCASTSS c42200000<>+0(SB), Y2
-	VBROADCASTSS cc2200000<>+0(SB), Y3
+	VBROADCASTSS c41a00000<>+0(SB), Y2
+	VBROADCASTSS cc1a00000<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y2, Y1
-	VBROADCASTSS c4b40007f<>+0(SB), Y2
-	VBROADCASTSS c3fb8aa3b<>+0(SB), Y3
+	VBROADCASTSS c4b40007e<>+0(SB), Y2
+	VBROADCASTSS c4038aa3b<>+0(SB), Y3
 	VFMADD231PS  Y3, Y1, Y2
-	VBROADCASTSS c4b40007f<>+0(SB), Y3
+	VBROADCASTSS c4b40007e<>+0(SB), Y3
 	VSUBPS       Y3, Y2, Y3
 	VPSLLD       $0x17, Y2, Y2
-	VBROADCASTSS cbf318000<>+0(SB), Y4
+	VBROADCASTSS cbeb17218<>+0(SB), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS c395e8083<>+0(SB), Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS c39500d01<>+0(SB), Y3
-	VBROADCASTSS c3ab60b61<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VMULPS       Y1, Y1, Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS c3f800000<>+0(SB), Y3
-	VSUBPS       Y3, Y2, Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VBROADCASTSS c40000000<>+0(SB), Y1
-	VADDPS       Y1, Y3, Y1
-	VDIVPS       Y1, Y3, Y1
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS c3d888889<>+0(SB), Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS c3ecccccd<>+0(SB), Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VSUBPS       Y1, Y4, Y3
+	VBROADCASTSS c3f000000<>+0(SB), Y5
+	VSUBPS       Y5, Y2, Y2
+	VADDPS       Y1, Y4, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VADDPS       Y3, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
@@ -1135,11 +1113,26 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA c42200000<>+0(SB)/4, $0x42200000
-GLOBL c42200000<>(SB), RODATA|NOPTR, $4
+DATA c41a00000<>+0(SB)/4, $0x41a00000
+GLOBL c41a00000<>(SB), RODATA|NOPTR, $4
 
-DATA cc2200000<>+0(SB)/4, $0xc2200000
-GLOBL cc2200000<>(SB), RODATA|NOPTR, $4
+DATA cc1a00000<>+0(SB)/4, $0xc1a00000
+GLOBL cc1a00000<>(SB), RODATA|NOPTR, $4
+
+DATA c4b40007e<>+0(SB)/4, $0x4b40007e
+GLOBL c4b40007e<>(SB), RODATA|NOPTR, $4
+
+DATA c4038aa3b<>+0(SB)/4, $0x4038aa3b
+GLOBL c4038aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA cbeb17218<>+0(SB)/4, $0xbeb17218
+GLOBL cbeb17218<>(SB), RODATA|NOPTR, $4
+
+DATA c3d888889<>+0(SB)/4, $0x3d888889
+GLOBL c3d888889<>(SB), RODATA|NOPTR, $4
+
+DATA c3ecccccd<>+0(SB)/4, $0x3ecccccd
+GLOBL c3ecccccd<>(SB), RODATA|NOPTR, $4
 
 // func avx2F32Sigmoid0(l *byte, out *byte, a *byte, b *byte, c *byte)
 // Requires: AVX, AVX2, FMA3
@@ -1182,21 +1175,16 @@ middle1:
 	VFMADD231PS  Y4, Y3, Y1
 	VBROADCASTSS c395e8083<>+0(SB), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS c39500d01<>+0(SB), Y3
-	VBROADCASTSS c3ab60b61<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VMULPS       Y1, Y1, Y3
 	VBROADCASTSS c3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VMULPS       Y1, Y1, Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS c3f800000<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS c3f000000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS c3dcccccd<>+0(SB), Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VSUBPS       Y1, Y4, Y3
+	VADDPS       Y1, Y4, Y1
 	VFMADD213PS  Y3, Y2, Y1
 	VDIVPS       Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (BX)(CX*1)
@@ -1236,35 +1224,30 @@ turn2:
 	VBROADCASTSS c395e8083<>+0(SB), Y7
 	VFMADD231PS  Y7, Y6, Y1
 	VFMADD231PS  Y7, Y4, Y2
-	VBROADCASTSS c39500d01<>+0(SB), Y4
-	VBROADCASTSS c3ab60b61<>+0(SB), Y6
-	VMOVAPS      Y4, Y7
-	VMOVAPS      Y4, Y4
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3c088889<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3d2aaaab<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3e2aaaab<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VBROADCASTSS c3f000000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y1, Y7
-	VFMADD213PS  Y6, Y2, Y4
-	VMULPS       Y1, Y1, Y6
-	VMULPS       Y2, Y2, Y8
-	VFMADD231PS  Y7, Y6, Y1
-	VFMADD231PS  Y4, Y8, Y2
-	VBROADCASTSS c3f800000<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y4, Y2, Y2
+	VMULPS       Y1, Y1, Y4
+	VMULPS       Y2, Y2, Y6
+	VBROADCASTSS c3c088889<>+0(SB), Y7
+	VBROADCASTSS c3f000000<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y4, Y9
+	VFMADD213PS  Y8, Y6, Y7
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VBROADCASTSS c3dcccccd<>+0(SB), Y7
+	VBROADCASTSS c3f800000<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VMOVAPS      Y7, Y7
+	VFMADD213PS  Y8, Y4, Y9
+	VFMADD213PS  Y8, Y6, Y7
+	VSUBPS       Y1, Y9, Y4
+	VSUBPS       Y2, Y7, Y6
+	VADDPS       Y1, Y9, Y1
+	VADDPS       Y2, Y7, Y2
 	VFMADD213PS  Y4, Y5, Y1
-	VFMADD213PS  Y4, Y3, Y2
+	VFMADD213PS  Y6, Y3, Y2
 	VDIVPS       Y1, Y4, Y1
-	VDIVPS       Y2, Y4, Y2
+	VDIVPS       Y2, Y6, Y2
 	VMOVUPS      Y1, (BX)(R8*1)
 	VMOVUPS      Y2, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
@@ -1294,21 +1277,16 @@ turn1:
 	VFMADD231PS  Y4, Y3, Y1
 	VBROADCASTSS c395e8083<>+0(SB), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS c39500d01<>+0(SB), Y3
-	VBROADCASTSS c3ab60b61<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
+	VMULPS       Y1, Y1, Y3
 	VBROADCASTSS c3c088889<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3d2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3e2aaaab<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VBROADCASTSS c3f000000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y1, Y3
-	VMULPS       Y1, Y1, Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS c3f800000<>+0(SB), Y3
-	VADDPS       Y3, Y1, Y1
+	VBROADCASTSS c3f000000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS c3dcccccd<>+0(SB), Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y4
+	VSUBPS       Y1, Y4, Y3
+	VADDPS       Y1, Y4, Y1
 	VFMADD213PS  Y3, Y2, Y1
 	VDIVPS       Y1, Y3, Y1
 	VMOVUPS      Y1, (BX)(R8*1)
@@ -1338,6 +1316,9 @@ GLOBL c42b1cad1<>(SB), RODATA|NOPTR, $4
 
 DATA cc2b00f34<>+0(SB)/4, $0xc2b00f34
 GLOBL cc2b00f34<>(SB), RODATA|NOPTR, $4
+
+DATA c3dcccccd<>+0(SB)/4, $0x3dcccccd
+GLOBL c3dcccccd<>(SB), RODATA|NOPTR, $4
 
 // func avx2F32Softplus0(l *byte, out *byte, a *byte, b *byte, c *byte)
 // Requires: AVX, AVX2, FMA3
@@ -7710,21 +7691,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -7743,6 +7725,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y0, Y0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y1
+	VMULPS       Y1, Y0, Y0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	MOVQ    48(AX), CX
@@ -7797,26 +7796,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX)(CX*1), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -7838,6 +7838,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y2
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y2
+	VMULPS  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y2
+	VMULPS       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -7894,29 +7917,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
 	VMOVUPS (DX)(CX*2), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX)(CX*1), Y1
 	VBROADCASTSS (DX)(CX*2), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -7940,6 +7964,33 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y3
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y3
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y3
+	VMULPS  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y3
+	VMULPS       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -7997,8 +8048,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -8006,9 +8056,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y1
 	VMOVUPS (BX)(CX*2), Y2
 	VMOVUPS (BX)(DX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -8016,15 +8068,15 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Y1
 	VBROADCASTSS (BX)(CX*2), Y2
 	VBROADCASTSS (BX)(DX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8051,6 +8103,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y4
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y4
+	VMULPS  Y4, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y4
+	VMULPS  Y4, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y4
+	VMULPS  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -8110,8 +8195,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -8124,9 +8208,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Y5
 	VMOVUPS (SI)(CX*2), Y6
 	VMOVUPS (SI)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -8139,9 +8225,9 @@ scalar:
 	VBROADCASTSS (SI)(CX*1), Y5
 	VBROADCASTSS (SI)(CX*2), Y6
 	VBROADCASTSS (SI)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8151,7 +8237,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8188,6 +8274,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPS  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPS  Y8, Y3, Y3
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS (SI)(CX*1), Y8
+	VMULPS  Y8, Y5, Y5
+	VMOVUPS (SI)(CX*2), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS (SI)(DX*1), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y8
+	VMULPS       Y8, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y8
+	VMULPS       Y8, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y8
+	VMULPS       Y8, Y3, Y3
+	VBROADCASTSS (SI), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS (SI)(CX*1), Y8
+	VMULPS       Y8, Y5, Y5
+	VBROADCASTSS (SI)(CX*2), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS (SI)(DX*1), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -8252,26 +8389,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8293,6 +8431,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y2
+	VMULPS  Y2, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y2
+	VMULPS  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -8349,8 +8510,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -8358,9 +8518,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y2
 	VMOVUPS (DX)(CX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -8368,15 +8530,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8402,6 +8564,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y4
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPS  Y4, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y4
+	VMULPS  Y4, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPS  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y4
+	VMULPS       Y4, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -8461,8 +8656,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -8472,9 +8666,11 @@ middle1:
 	VMOVUPS (DX), Y3
 	VMOVUPS (DX)(CX*1), Y4
 	VMOVUPS (DX)(CX*2), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -8484,9 +8680,9 @@ scalar:
 	VBROADCASTSS (DX), Y3
 	VBROADCASTSS (DX)(CX*1), Y4
 	VBROADCASTSS (DX)(CX*2), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8494,7 +8690,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8523,6 +8719,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPS  Y6, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPS  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y6
+	VMULPS       Y6, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS (DX)(CX*2), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -8584,8 +8821,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -8598,9 +8834,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y5
 	VMOVUPS (BX)(CX*2), Y6
 	VMOVUPS (BX)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -8613,9 +8851,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Y5
 	VBROADCASTSS (BX)(CX*2), Y6
 	VBROADCASTSS (BX)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8625,7 +8863,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8658,6 +8896,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPS  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPS  Y8, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPS  Y8, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y8
+	VMULPS       Y8, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y8
+	VMULPS       Y8, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y8
+	VMULPS       Y8, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS (BX)(CX*1), Y8
+	VMULPS       Y8, Y5, Y5
+	VBROADCASTSS (BX)(CX*2), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS (BX)(DX*1), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -8722,31 +9011,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8770,6 +9060,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y3
+	VMULPS  Y3, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPS  Y3, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPS  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -8828,8 +9147,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -8840,9 +9158,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y4
 	VMOVUPS (DX)(CX*1), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -8853,9 +9173,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y4
 	VBROADCASTSS (DX)(CX*1), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8863,7 +9183,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -8892,6 +9212,49 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -8954,8 +9317,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -8969,9 +9331,11 @@ middle1:
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
 	VMOVUPS (DX)(CX*2), Y8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -8985,9 +9349,9 @@ scalar:
 	VBROADCASTSS (DX), Y6
 	VBROADCASTSS (DX)(CX*1), Y7
 	VBROADCASTSS (DX)(CX*2), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8998,7 +9362,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9031,6 +9395,61 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y9
+	VMULPS  Y9, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPS  Y9, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPS  Y9, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPS  Y9, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPS  Y9, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPS  Y9, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPS  Y9, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPS  Y9, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPS  Y9, Y8, Y8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y9
+	VMULPS       Y9, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VMULPS       Y9, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y9
+	VMULPS       Y9, Y4, Y4
+	VBROADCASTSS (DX)(CX*2), Y9
+	VMULPS       Y9, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y9
+	VMULPS       Y9, Y7, Y7
+	VBROADCASTSS (DX)(CX*2), Y9
+	VMULPS       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -9096,8 +9515,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -9115,9 +9533,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y9
 	VMOVUPS (BX)(CX*2), Y10
 	VMOVUPS (BX)(DX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -9135,9 +9555,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Y9
 	VBROADCASTSS (BX)(CX*2), Y10
 	VBROADCASTSS (BX)(DX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9151,7 +9571,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9189,6 +9609,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y12
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPS  Y12, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPS  Y12, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPS  Y12, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPS  Y12, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPS  Y12, Y7, Y7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPS  Y12, Y8, Y8
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPS  Y12, Y9, Y9
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPS  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y12
+	VMULPS       Y12, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y12
+	VMULPS       Y12, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y12
+	VMULPS       Y12, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS (BX)(CX*1), Y12
+	VMULPS       Y12, Y5, Y5
+	VBROADCASTSS (BX)(CX*2), Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS (BX)(DX*1), Y12
+	VMULPS       Y12, Y7, Y7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Y12
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS (BX)(CX*1), Y12
+	VMULPS       Y12, Y9, Y9
+	VBROADCASTSS (BX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS (BX)(DX*1), Y12
+	VMULPS       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -9258,8 +9747,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -9268,9 +9756,11 @@ middle1:
 	VMOVUPS (CX), Y2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -9279,15 +9769,15 @@ scalar:
 	VBROADCASTSS (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9314,6 +9804,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -9374,8 +9899,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -9389,9 +9913,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -9405,9 +9931,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y6
 	VBROADCASTSS (DX)(CX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9417,7 +9943,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9450,6 +9976,59 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -9515,8 +10094,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -9534,9 +10112,11 @@ middle1:
 	VMOVUPS (DX), Y9
 	VMOVUPS (DX)(CX*1), Y10
 	VMOVUPS (DX)(CX*2), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -9554,9 +10134,9 @@ scalar:
 	VBROADCASTSS (DX), Y9
 	VBROADCASTSS (DX)(CX*1), Y10
 	VBROADCASTSS (DX)(CX*2), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9570,7 +10150,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9608,6 +10188,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y8, Y8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y9, Y9
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y7, Y7
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y8, Y8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y9, Y9
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -9677,8 +10326,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -9689,9 +10337,11 @@ middle1:
 	VMOVUPS (CX), Y3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -9702,16 +10352,16 @@ scalar:
 	VBROADCASTSS (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9742,6 +10392,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y4, Y4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -9804,8 +10495,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -9822,9 +10512,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y8
 	VMOVUPS (DX)(CX*1), Y9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -9841,9 +10533,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y8
 	VBROADCASTSS (DX)(CX*1), Y9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9855,7 +10547,7 @@ zero:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -9893,6 +10585,69 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y9, Y9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y8, Y8
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y9, Y9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -9961,8 +10716,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -9975,9 +10729,11 @@ middle1:
 	VMOVUPS (CX), Y4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -9990,9 +10746,9 @@ scalar:
 	VBROADCASTSS (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10000,7 +10756,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10033,6 +10789,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -10097,8 +10900,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -10118,9 +10920,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y10
 	VMOVUPS (DX)(CX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -10140,9 +10944,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y10
 	VBROADCASTSS (DX)(CX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10156,7 +10960,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10197,6 +11001,79 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y9, Y9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y9, Y9
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -10268,8 +11145,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -10286,9 +11162,11 @@ middle1:
 	VMOVUPS (CX), Y6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -10305,9 +11183,9 @@ scalar:
 	VBROADCASTSS (CX), Y6
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10317,7 +11195,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10354,6 +11232,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y5, Y5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y6, Y6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -10422,21 +11359,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10455,6 +11393,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y0, Y0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y1
+	VMULPS       Y1, Y0, Y0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	MOVQ    48(AX), CX
@@ -10509,26 +11464,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX)(CX*1), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10550,6 +11506,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y2
+	VMULPS  Y2, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y2
+	VMULPS  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y2
+	VMULPS       Y2, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y2
+	VMULPS       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -10606,29 +11585,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
 	VMOVUPS (DX)(CX*2), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
 	VBROADCASTSS (DX)(CX*1), Y1
 	VBROADCASTSS (DX)(CX*2), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10652,6 +11632,33 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y3
+	VMULPS  Y3, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y3
+	VMULPS  Y3, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y3
+	VMULPS  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y3
+	VMULPS       Y3, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y3
+	VMULPS       Y3, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y3
+	VMULPS       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -10709,8 +11716,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -10718,9 +11724,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y1
 	VMOVUPS (BX)(CX*2), Y2
 	VMOVUPS (BX)(DX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -10728,15 +11736,15 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Y1
 	VBROADCASTSS (BX)(CX*2), Y2
 	VBROADCASTSS (BX)(DX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10763,6 +11771,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y4
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y4
+	VMULPS  Y4, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y4
+	VMULPS  Y4, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y4
+	VMULPS  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y4
+	VMULPS       Y4, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -10822,8 +11863,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -10836,9 +11876,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Y5
 	VMOVUPS (SI)(CX*2), Y6
 	VMOVUPS (SI)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -10851,9 +11893,9 @@ scalar:
 	VBROADCASTSS (SI)(CX*1), Y5
 	VBROADCASTSS (SI)(CX*2), Y6
 	VBROADCASTSS (SI)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10863,7 +11905,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -10900,6 +11942,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPS  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPS  Y8, Y3, Y3
+	VMOVUPS (SI), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS (SI)(CX*1), Y8
+	VMULPS  Y8, Y5, Y5
+	VMOVUPS (SI)(CX*2), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS (SI)(DX*1), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y8
+	VMULPS       Y8, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y8
+	VMULPS       Y8, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y8
+	VMULPS       Y8, Y3, Y3
+	VBROADCASTSS (SI), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS (SI)(CX*1), Y8
+	VMULPS       Y8, Y5, Y5
+	VBROADCASTSS (SI)(CX*2), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS (SI)(DX*1), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -10964,26 +12057,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11005,6 +12099,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y2
+	VMULPS  Y2, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y2
+	VMULPS  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -11061,8 +12178,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -11070,9 +12186,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y2
 	VMOVUPS (DX)(CX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -11080,15 +12198,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y2
 	VBROADCASTSS (DX)(CX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11114,6 +12232,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y4
+	VMULPS  Y4, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPS  Y4, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y4
+	VMULPS  Y4, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPS  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y4
+	VMULPS       Y4, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -11173,8 +12324,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -11184,9 +12334,11 @@ middle1:
 	VMOVUPS (DX), Y3
 	VMOVUPS (DX)(CX*1), Y4
 	VMOVUPS (DX)(CX*2), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -11196,9 +12348,9 @@ scalar:
 	VBROADCASTSS (DX), Y3
 	VBROADCASTSS (DX)(CX*1), Y4
 	VBROADCASTSS (DX)(CX*2), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11206,7 +12358,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11235,6 +12387,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPS  Y6, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPS  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y6
+	VMULPS       Y6, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS (DX)(CX*2), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -11296,8 +12489,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -11310,9 +12502,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y5
 	VMOVUPS (BX)(CX*2), Y6
 	VMOVUPS (BX)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -11325,9 +12519,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Y5
 	VBROADCASTSS (BX)(CX*2), Y6
 	VBROADCASTSS (BX)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11337,7 +12531,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11370,6 +12564,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPS  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPS  Y8, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPS  Y8, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y8
+	VMULPS       Y8, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y8
+	VMULPS       Y8, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y8
+	VMULPS       Y8, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS (BX)(CX*1), Y8
+	VMULPS       Y8, Y5, Y5
+	VBROADCASTSS (BX)(CX*2), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS (BX)(DX*1), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -11434,31 +12679,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11482,6 +12728,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y3
+	VMULPS  Y3, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPS  Y3, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPS  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -11540,8 +12815,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -11552,9 +12826,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y4
 	VMOVUPS (DX)(CX*1), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -11565,9 +12841,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y4
 	VBROADCASTSS (DX)(CX*1), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11575,7 +12851,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11604,6 +12880,49 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPS  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPS  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y6
+	VMULPS       Y6, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -11666,8 +12985,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -11681,9 +12999,11 @@ middle1:
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
 	VMOVUPS (DX)(CX*2), Y8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -11697,9 +13017,9 @@ scalar:
 	VBROADCASTSS (DX), Y6
 	VBROADCASTSS (DX)(CX*1), Y7
 	VBROADCASTSS (DX)(CX*2), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11710,7 +13030,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11743,6 +13063,61 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y9
+	VMULPS  Y9, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPS  Y9, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPS  Y9, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPS  Y9, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPS  Y9, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPS  Y9, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPS  Y9, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPS  Y9, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPS  Y9, Y8, Y8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y9
+	VMULPS       Y9, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y9
+	VMULPS       Y9, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y9
+	VMULPS       Y9, Y4, Y4
+	VBROADCASTSS (DX)(CX*2), Y9
+	VMULPS       Y9, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y9
+	VMULPS       Y9, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y9
+	VMULPS       Y9, Y7, Y7
+	VBROADCASTSS (DX)(CX*2), Y9
+	VMULPS       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -11808,8 +13183,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -11827,9 +13201,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y9
 	VMOVUPS (BX)(CX*2), Y10
 	VMOVUPS (BX)(DX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -11847,9 +13223,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Y9
 	VBROADCASTSS (BX)(CX*2), Y10
 	VBROADCASTSS (BX)(DX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11863,7 +13239,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -11901,6 +13277,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y12
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPS  Y12, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPS  Y12, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPS  Y12, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPS  Y12, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPS  Y12, Y7, Y7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPS  Y12, Y8, Y8
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPS  Y12, Y9, Y9
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPS  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS (BX)(CX*1), Y12
+	VMULPS       Y12, Y1, Y1
+	VBROADCASTSS (BX)(CX*2), Y12
+	VMULPS       Y12, Y2, Y2
+	VBROADCASTSS (BX)(DX*1), Y12
+	VMULPS       Y12, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS (BX)(CX*1), Y12
+	VMULPS       Y12, Y5, Y5
+	VBROADCASTSS (BX)(CX*2), Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS (BX)(DX*1), Y12
+	VMULPS       Y12, Y7, Y7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Y12
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS (BX)(CX*1), Y12
+	VMULPS       Y12, Y9, Y9
+	VBROADCASTSS (BX)(CX*2), Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS (BX)(DX*1), Y12
+	VMULPS       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -11970,8 +13415,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -11980,9 +13424,11 @@ middle1:
 	VMOVUPS (CX), Y2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -11991,15 +13437,15 @@ scalar:
 	VBROADCASTSS (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12026,6 +13472,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPS  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -12086,8 +13567,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -12101,9 +13581,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -12117,9 +13599,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y6
 	VBROADCASTSS (DX)(CX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12129,7 +13611,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12162,6 +13644,59 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPS  Y8, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -12227,8 +13762,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -12246,9 +13780,11 @@ middle1:
 	VMOVUPS (DX), Y9
 	VMOVUPS (DX)(CX*1), Y10
 	VMOVUPS (DX)(CX*2), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -12266,9 +13802,9 @@ scalar:
 	VBROADCASTSS (DX), Y9
 	VBROADCASTSS (DX)(CX*1), Y10
 	VBROADCASTSS (DX)(CX*2), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12282,7 +13818,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12320,6 +13856,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y8, Y8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y9, Y9
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPS  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y1, Y1
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y3, Y3
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y7, Y7
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y8, Y8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y9, Y9
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS (DX)(CX*2), Y12
+	VMULPS       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -12389,8 +13994,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -12401,9 +14005,11 @@ middle1:
 	VMOVUPS (CX), Y3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -12414,16 +14020,16 @@ scalar:
 	VBROADCASTSS (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12454,6 +14060,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPS  Y5, Y4, Y4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -12516,8 +14163,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -12534,9 +14180,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y8
 	VMOVUPS (DX)(CX*1), Y9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -12553,9 +14201,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y8
 	VBROADCASTSS (DX)(CX*1), Y9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12567,7 +14215,7 @@ zero:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12605,6 +14253,69 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPS  Y10, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPS  Y10, Y9, Y9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y10
+	VMULPS       Y10, Y8, Y8
+	VBROADCASTSS (DX)(CX*1), Y10
+	VMULPS       Y10, Y9, Y9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -12673,8 +14384,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -12687,9 +14397,11 @@ middle1:
 	VMOVUPS (CX), Y4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -12702,9 +14414,9 @@ scalar:
 	VBROADCASTSS (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12712,7 +14424,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12745,6 +14457,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPS  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -12809,8 +14568,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -12830,9 +14588,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y10
 	VMOVUPS (DX)(CX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Y0
@@ -12852,9 +14612,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Y10
 	VBROADCASTSS (DX)(CX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12868,7 +14628,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -12909,6 +14669,79 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y9, Y9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPS  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPS  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y0, Y0
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y2, Y2
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y4, Y4
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y6, Y6
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y8, Y8
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y9, Y9
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Y12
+	VMULPS       Y12, Y10, Y10
+	VBROADCASTSS (DX)(CX*1), Y12
+	VMULPS       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -12980,8 +14813,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -12998,9 +14830,11 @@ middle1:
 	VMOVUPS (CX), Y6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y0
 	ADDQ         112(AX), CX
@@ -13017,9 +14851,9 @@ scalar:
 	VBROADCASTSS (CX), Y6
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13029,7 +14863,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13066,6 +14900,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y5, Y5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y6, Y6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPS  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y8
+	VMULPS       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -13137,21 +15030,22 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13170,6 +15064,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	MOVQ       48(AX), CX
@@ -13227,26 +15138,27 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13268,6 +15180,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPS     Y3, Y2, Y2
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -13327,31 +15262,32 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y3
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13375,6 +15311,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPS     Y4, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPS     Y4, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -13436,8 +15401,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -13446,9 +15410,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y3
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y4
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -13457,15 +15423,15 @@ scalar:
 	VBROADCASTSS (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13492,6 +15458,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y4, Y4
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -13555,8 +15556,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -13567,9 +15567,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y4
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y5
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -13580,16 +15582,16 @@ scalar:
 	VBROADCASTSS (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13620,6 +15622,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -13685,8 +15728,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -13699,9 +15741,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y5
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y6
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -13714,9 +15758,9 @@ scalar:
 	VBROADCASTSS (CX), Y5
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y6
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -13724,7 +15768,7 @@ zero:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13757,6 +15801,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y6, Y6
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y6, Y6
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -13824,8 +15915,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -13842,9 +15932,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y7
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y8
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -13861,9 +15953,9 @@ scalar:
 	VBROADCASTSS (CX), Y7
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -13873,7 +15965,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -13910,6 +16002,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y6, Y6
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y7, Y7
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y8, Y8
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y7, Y7
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -13981,21 +16132,22 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14014,6 +16166,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y2
+	VMULPS       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	MOVQ       48(AX), CX
@@ -14071,26 +16240,27 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14112,6 +16282,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPS     Y3, Y2, Y2
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y3
+	VMULPS       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -14171,31 +16364,32 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y3
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14219,6 +16413,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPS     Y4, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPS     Y4, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y4
+	VMULPS       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -14280,8 +16503,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -14290,9 +16512,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y3
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y4
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -14301,15 +16525,15 @@ scalar:
 	VBROADCASTSS (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14336,6 +16560,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPS     Y5, Y4, Y4
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -14399,8 +16658,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -14411,9 +16669,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y4
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y5
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -14424,16 +16684,16 @@ scalar:
 	VBROADCASTSS (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14464,6 +16724,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -14529,8 +16830,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -14543,9 +16843,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y5
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y6
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -14558,9 +16860,9 @@ scalar:
 	VBROADCASTSS (CX), Y5
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y6
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -14568,7 +16870,7 @@ zero:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14601,6 +16903,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPS     Y7, Y6, Y6
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y7
+	VMULPS       Y7, Y6, Y6
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -14668,8 +17017,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -14686,9 +17034,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y7
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y8
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Y1
 	ADDQ         112(AX), CX
@@ -14705,9 +17055,9 @@ scalar:
 	VBROADCASTSS (CX), Y7
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -14717,7 +17067,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -14754,6 +17104,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y6, Y6
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y7, Y7
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPS     Y9, Y8, Y8
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y7, Y7
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Y9
+	VMULPS       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -15938,52 +18347,39 @@ middle1:
 	TESTQ        DX, DX
 	JZ           whole
 	VMASKMOVPS   (SI)(CX*1), Y0, Y1
-	VADDPD       Y1, Y1, Y1
-	VBROADCASTSD c4044000000000000<>+0(SB), Y2
-	VBROADCASTSD cc044000000000000<>+0(SB), Y3
+	VBROADCASTSD c4034000000000000<>+0(SB), Y2
+	VBROADCASTSD cc034000000000000<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003fe<>+0(SB), Y2
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Y3
 	VFMADD231PD  Y3, Y1, Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VBROADCASTSD c43380000000003fe<>+0(SB), Y3
 	VSUBPD       Y3, Y2, Y3
 	VPSLLQ       $0x34, Y2, Y2
-	VBROADCASTSD cbfe6300000000000<>+0(SB), Y4
+	VBROADCASTSD cbfd62e42fefa39ef<>+0(SB), Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VMULPD       Y1, Y1, Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VBROADCASTSD c4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y3, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y4
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y4
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y1, Y4, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VADDPD       Y3, Y1, Y2
+	VDIVPD       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (BX)(CX*1)
 
 whole:
@@ -15995,83 +18391,66 @@ whole:
 turn2:
 	VMOVUPS      (SI)(R8*1), Y1
 	VMOVUPS      32(SI)(R8*1), Y2
-	VADDPD       Y1, Y1, Y1
-	VADDPD       Y2, Y2, Y2
-	VBROADCASTSD c4044000000000000<>+0(SB), Y3
-	VBROADCASTSD cc044000000000000<>+0(SB), Y4
+	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VBROADCASTSD cc034000000000000<>+0(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMAXPD       Y2, Y4, Y2
 	VMINPD       Y1, Y3, Y1
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y4
+	VBROADCASTSD c43380000000003fe<>+0(SB), Y3
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Y4
 	VMOVAPD      Y3, Y5
 	VMOVAPD      Y3, Y3
 	VFMADD231PD  Y4, Y1, Y5
 	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD c43380000000003fe<>+0(SB), Y4
 	VSUBPD       Y4, Y5, Y6
 	VSUBPD       Y4, Y3, Y4
 	VPSLLQ       $0x34, Y5, Y5
 	VPSLLQ       $0x34, Y3, Y3
-	VBROADCASTSD cbfe6300000000000<>+0(SB), Y7
+	VBROADCASTSD cbfd62e42fefa39ef<>+0(SB), Y7
 	VFMADD231PD  Y7, Y6, Y1
 	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Y7
-	VFMADD231PD  Y7, Y6, Y1
-	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Y4
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Y6
-	VMOVAPD      Y4, Y7
-	VMOVAPD      Y4, Y4
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3f81111111111111<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VMULPD       Y1, Y1, Y6
-	VMULPD       Y2, Y2, Y8
-	VFMADD231PD  Y7, Y6, Y1
-	VFMADD231PD  Y4, Y8, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y5, Y6
-	VSUBPD       Y4, Y3, Y4
-	VFMADD231PD  Y1, Y5, Y6
-	VFMADD231PD  Y2, Y3, Y4
-	VBROADCASTSD c4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y6, Y2
-	VADDPD       Y1, Y4, Y1
-	VDIVPD       Y2, Y6, Y2
-	VDIVPD       Y1, Y4, Y1
-	VMOVUPS      Y2, (BX)(R8*1)
-	VMOVUPS      Y1, 32(BX)(R8*1)
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y7
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y8
+	VMOVAPD      Y7, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y7
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y8
+	VMOVAPD      Y7, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VSUBPD       Y1, Y9, Y4
+	VSUBPD       Y2, Y7, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y8
+	VSUBPD       Y8, Y5, Y5
+	VSUBPD       Y8, Y3, Y3
+	VADDPD       Y1, Y9, Y8
+	VADDPD       Y2, Y7, Y7
+	VFMADD231PD  Y8, Y5, Y1
+	VFMADD231PD  Y7, Y3, Y2
+	VADDPD       Y4, Y1, Y3
+	VADDPD       Y6, Y2, Y4
+	VDIVPD       Y3, Y1, Y1
+	VDIVPD       Y4, Y2, Y2
+	VMOVUPS      Y1, (BX)(R8*1)
+	VMOVUPS      Y2, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
 	JLE          turn2
@@ -16083,52 +18462,39 @@ done2:
 
 turn1:
 	VMOVUPS      (SI)(R8*1), Y1
-	VADDPD       Y1, Y1, Y1
-	VBROADCASTSD c4044000000000000<>+0(SB), Y2
-	VBROADCASTSD cc044000000000000<>+0(SB), Y3
+	VBROADCASTSD c4034000000000000<>+0(SB), Y2
+	VBROADCASTSD cc034000000000000<>+0(SB), Y3
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003fe<>+0(SB), Y2
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Y3
 	VFMADD231PD  Y3, Y1, Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VBROADCASTSD c43380000000003fe<>+0(SB), Y3
 	VSUBPD       Y3, Y2, Y3
 	VPSLLQ       $0x34, Y2, Y2
-	VBROADCASTSD cbfe6300000000000<>+0(SB), Y4
+	VBROADCASTSD cbfd62e42fefa39ef<>+0(SB), Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Y4
-	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VMULPD       Y1, Y1, Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VBROADCASTSD c4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y3, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y4
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y4
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y2
+	VADDPD       Y1, Y4, Y4
+	VFMADD231PD  Y4, Y2, Y1
+	VADDPD       Y3, Y1, Y2
+	VDIVPD       Y2, Y1, Y1
 	VMOVUPS      Y1, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, R9
@@ -16148,11 +18514,35 @@ done1:
 	VZEROUPPER
 	RET
 
-DATA c4044000000000000<>+0(SB)/8, $0x4044000000000000
-GLOBL c4044000000000000<>(SB), RODATA|NOPTR, $8
+DATA c4034000000000000<>+0(SB)/8, $0x4034000000000000
+GLOBL c4034000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA cc044000000000000<>+0(SB)/8, $0xc044000000000000
-GLOBL cc044000000000000<>(SB), RODATA|NOPTR, $8
+DATA cc034000000000000<>+0(SB)/8, $0xc034000000000000
+GLOBL cc034000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c43380000000003fe<>+0(SB)/8, $0x43380000000003fe
+GLOBL c43380000000003fe<>(SB), RODATA|NOPTR, $8
+
+DATA c40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
+GLOBL c40071547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA cbfd62e42fefa39ef<>+0(SB)/8, $0xbfd62e42fefa39ef
+GLOBL cbfd62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+DATA c3f608cabb37565e2<>+0(SB)/8, $0x3f608cabb37565e2
+GLOBL c3f608cabb37565e2<>(SB), RODATA|NOPTR, $8
+
+DATA c3fbf07c1f07c1f08<>+0(SB)/8, $0x3fbf07c1f07c1f08
+GLOBL c3fbf07c1f07c1f08<>(SB), RODATA|NOPTR, $8
+
+DATA c3f1937e11175f095<>+0(SB)/8, $0x3f1937e11175f095
+GLOBL c3f1937e11175f095<>(SB), RODATA|NOPTR, $8
+
+DATA c3f94afd6a052bf5b<>+0(SB)/8, $0x3f94afd6a052bf5b
+GLOBL c3f94afd6a052bf5b<>(SB), RODATA|NOPTR, $8
+
+DATA c3fdd1745d1745d17<>+0(SB)/8, $0x3fdd1745d1745d17
+GLOBL c3fdd1745d1745d17<>(SB), RODATA|NOPTR, $8
 
 // func avx2F64Sigmoid0(l *byte, out *byte, a *byte, b *byte, c *byte)
 // Requires: AVX, AVX2, FMA3
@@ -16195,33 +18585,22 @@ middle1:
 	VFMADD231PD  Y4, Y3, Y1
 	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VMULPD       Y1, Y1, Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD c3f108cabb37565e2<>+0(SB), Y4
+	VBROADCASTSD c3f8f07c1f07c1f08<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD c3eb937e11175f095<>+0(SB), Y4
+	VBROADCASTSD c3f54afd6a052bf5b<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3fbd1745d1745d17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VADDPD       Y1, Y4, Y1
 	VFMADD213PD  Y3, Y2, Y1
 	VDIVPD       Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (BX)(CX*1)
@@ -16261,53 +18640,39 @@ turn2:
 	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Y7
 	VFMADD231PD  Y7, Y6, Y1
 	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Y4
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Y6
-	VMOVAPD      Y4, Y7
-	VMOVAPD      Y4, Y4
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3f81111111111111<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y6
-	VFMADD213PD  Y6, Y1, Y7
-	VFMADD213PD  Y6, Y2, Y4
-	VMULPD       Y1, Y1, Y6
-	VMULPD       Y2, Y2, Y8
-	VFMADD231PD  Y7, Y6, Y1
-	VFMADD231PD  Y4, Y8, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y1
-	VADDPD       Y4, Y2, Y2
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD c3f108cabb37565e2<>+0(SB), Y7
+	VBROADCASTSD c3f8f07c1f07c1f08<>+0(SB), Y8
+	VMOVAPD      Y7, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VBROADCASTSD c3eb937e11175f095<>+0(SB), Y7
+	VBROADCASTSD c3f54afd6a052bf5b<>+0(SB), Y8
+	VMOVAPD      Y7, Y9
+	VMOVAPD      Y7, Y7
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD c3fbd1745d1745d17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y4, Y9
+	VFMADD213PD  Y8, Y6, Y7
+	VSUBPD       Y1, Y9, Y4
+	VSUBPD       Y2, Y7, Y6
+	VADDPD       Y1, Y9, Y1
+	VADDPD       Y2, Y7, Y2
 	VFMADD213PD  Y4, Y5, Y1
-	VFMADD213PD  Y4, Y3, Y2
+	VFMADD213PD  Y6, Y3, Y2
 	VDIVPD       Y1, Y4, Y1
-	VDIVPD       Y2, Y4, Y2
+	VDIVPD       Y2, Y6, Y2
 	VMOVUPS      Y1, (BX)(R8*1)
 	VMOVUPS      Y2, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
@@ -16337,33 +18702,22 @@ turn1:
 	VFMADD231PD  Y4, Y3, Y1
 	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Y4
 	VFMADD231PD  Y4, Y3, Y1
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3f81111111111111<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y3
-	VMULPD       Y1, Y1, Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y1, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD c3f108cabb37565e2<>+0(SB), Y4
+	VBROADCASTSD c3f8f07c1f07c1f08<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD c3eb937e11175f095<>+0(SB), Y4
+	VBROADCASTSD c3f54afd6a052bf5b<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3fbd1745d1745d17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VSUBPD       Y1, Y4, Y3
+	VADDPD       Y1, Y4, Y1
 	VFMADD213PD  Y3, Y2, Y1
 	VDIVPD       Y1, Y3, Y1
 	VMOVUPS      Y1, (BX)(R8*1)
@@ -16393,6 +18747,21 @@ GLOBL c40862fa5e32a2993<>(SB), RODATA|NOPTR, $8
 
 DATA cc08628b76e3a7b61<>+0(SB)/8, $0xc08628b76e3a7b61
 GLOBL cc08628b76e3a7b61<>(SB), RODATA|NOPTR, $8
+
+DATA c3f108cabb37565e2<>+0(SB)/8, $0x3f108cabb37565e2
+GLOBL c3f108cabb37565e2<>(SB), RODATA|NOPTR, $8
+
+DATA c3f8f07c1f07c1f08<>+0(SB)/8, $0x3f8f07c1f07c1f08
+GLOBL c3f8f07c1f07c1f08<>(SB), RODATA|NOPTR, $8
+
+DATA c3eb937e11175f095<>+0(SB)/8, $0x3eb937e11175f095
+GLOBL c3eb937e11175f095<>(SB), RODATA|NOPTR, $8
+
+DATA c3f54afd6a052bf5b<>+0(SB)/8, $0x3f54afd6a052bf5b
+GLOBL c3f54afd6a052bf5b<>(SB), RODATA|NOPTR, $8
+
+DATA c3fbd1745d1745d17<>+0(SB)/8, $0x3fbd1745d1745d17
+GLOBL c3fbd1745d1745d17<>(SB), RODATA|NOPTR, $8
 
 // func avx2F64Softplus0(l *byte, out *byte, a *byte, b *byte, c *byte)
 // Requires: AVX, AVX2, FMA3
@@ -22879,21 +25248,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -22912,6 +25282,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y1
+	VMULPD  Y1, Y0, Y0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y1
+	VMULPD       Y1, Y0, Y0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	MOVQ    48(AX), CX
@@ -22966,26 +25353,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX)(CX*1), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23007,6 +25395,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y2
+	VMULPD  Y2, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y2
+	VMULPD  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y2
+	VMULPD       Y2, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y2
+	VMULPD       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -23063,29 +25474,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
 	VMOVUPS (DX)(CX*2), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX)(CX*1), Y1
 	VBROADCASTSD (DX)(CX*2), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23109,6 +25521,33 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y3
+	VMULPD  Y3, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y3
+	VMULPD  Y3, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y3
+	VMULPD  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y3
+	VMULPD       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -23166,8 +25605,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -23175,9 +25613,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y1
 	VMOVUPS (BX)(CX*2), Y2
 	VMOVUPS (BX)(DX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -23185,15 +25625,15 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Y1
 	VBROADCASTSD (BX)(CX*2), Y2
 	VBROADCASTSD (BX)(DX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23220,6 +25660,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y4
+	VMULPD  Y4, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y4
+	VMULPD  Y4, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y4
+	VMULPD  Y4, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y4
+	VMULPD  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Y4
+	VMULPD       Y4, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -23279,8 +25752,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -23293,9 +25765,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Y5
 	VMOVUPS (SI)(CX*2), Y6
 	VMOVUPS (SI)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -23308,9 +25782,9 @@ scalar:
 	VBROADCASTSD (SI)(CX*1), Y5
 	VBROADCASTSD (SI)(CX*2), Y6
 	VBROADCASTSD (SI)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -23320,7 +25794,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23357,6 +25831,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Y8
+	VMULPD  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPD  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPD  Y8, Y3, Y3
+	VMOVUPS (SI), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVUPS (SI)(CX*1), Y8
+	VMULPD  Y8, Y5, Y5
+	VMOVUPS (SI)(CX*2), Y8
+	VMULPD  Y8, Y6, Y6
+	VMOVUPS (SI)(DX*1), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y8
+	VMULPD       Y8, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y8
+	VMULPD       Y8, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y8
+	VMULPD       Y8, Y3, Y3
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y4, Y4
+	VBROADCASTSD (SI)(CX*1), Y8
+	VMULPD       Y8, Y5, Y5
+	VBROADCASTSD (SI)(CX*2), Y8
+	VMULPD       Y8, Y6, Y6
+	VBROADCASTSD (SI)(DX*1), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -23421,26 +25946,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23462,6 +25988,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y2
+	VMULPD  Y2, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y2
+	VMULPD  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -23518,8 +26067,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -23527,9 +26075,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y2
 	VMOVUPS (DX)(CX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -23537,15 +26087,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y2
 	VBROADCASTSD (DX)(CX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23571,6 +26121,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y4
+	VMULPD  Y4, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPD  Y4, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y4
+	VMULPD  Y4, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPD  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y4
+	VMULPD       Y4, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y4
+	VMULPD       Y4, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -23630,8 +26213,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -23641,9 +26223,11 @@ middle1:
 	VMOVUPS (DX), Y3
 	VMOVUPS (DX)(CX*1), Y4
 	VMOVUPS (DX)(CX*2), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -23653,9 +26237,9 @@ scalar:
 	VBROADCASTSD (DX), Y3
 	VBROADCASTSD (DX)(CX*1), Y4
 	VBROADCASTSD (DX)(CX*2), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -23663,7 +26247,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23692,6 +26276,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPD  Y6, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPD  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y4, Y4
+	VBROADCASTSD (DX)(CX*2), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -23753,8 +26378,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -23767,9 +26391,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y5
 	VMOVUPS (BX)(CX*2), Y6
 	VMOVUPS (BX)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -23782,9 +26408,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Y5
 	VBROADCASTSD (BX)(CX*2), Y6
 	VBROADCASTSD (BX)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -23794,7 +26420,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23827,6 +26453,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y8
+	VMULPD  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPD  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPD  Y8, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPD  Y8, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPD  Y8, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y8
+	VMULPD       Y8, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y8
+	VMULPD       Y8, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y4, Y4
+	VBROADCASTSD (BX)(CX*1), Y8
+	VMULPD       Y8, Y5, Y5
+	VBROADCASTSD (BX)(CX*2), Y8
+	VMULPD       Y8, Y6, Y6
+	VBROADCASTSD (BX)(DX*1), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -23891,31 +26568,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -23939,6 +26617,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y3
+	VMULPD  Y3, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPD  Y3, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPD  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -23997,8 +26704,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -24009,9 +26715,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y4
 	VMOVUPS (DX)(CX*1), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -24022,9 +26730,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y4
 	VBROADCASTSD (DX)(CX*1), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -24032,7 +26740,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24061,6 +26769,49 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -24123,8 +26874,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -24138,9 +26888,11 @@ middle1:
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
 	VMOVUPS (DX)(CX*2), Y8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -24154,9 +26906,9 @@ scalar:
 	VBROADCASTSD (DX), Y6
 	VBROADCASTSD (DX)(CX*1), Y7
 	VBROADCASTSD (DX)(CX*2), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -24167,7 +26919,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24200,6 +26952,61 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y9
+	VMULPD  Y9, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPD  Y9, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPD  Y9, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPD  Y9, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPD  Y9, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPD  Y9, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPD  Y9, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPD  Y9, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPD  Y9, Y8, Y8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y9
+	VMULPD       Y9, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y9
+	VMULPD       Y9, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VMULPD       Y9, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y9
+	VMULPD       Y9, Y3, Y3
+	VBROADCASTSD (DX)(CX*1), Y9
+	VMULPD       Y9, Y4, Y4
+	VBROADCASTSD (DX)(CX*2), Y9
+	VMULPD       Y9, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y9
+	VMULPD       Y9, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y9
+	VMULPD       Y9, Y7, Y7
+	VBROADCASTSD (DX)(CX*2), Y9
+	VMULPD       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -24265,8 +27072,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -24284,9 +27090,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y9
 	VMOVUPS (BX)(CX*2), Y10
 	VMOVUPS (BX)(DX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -24304,9 +27112,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Y9
 	VBROADCASTSD (BX)(CX*2), Y10
 	VBROADCASTSD (BX)(DX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -24320,7 +27128,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24358,6 +27166,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y12
+	VMULPD  Y12, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPD  Y12, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPD  Y12, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPD  Y12, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPD  Y12, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPD  Y12, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPD  Y12, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPD  Y12, Y7, Y7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPD  Y12, Y8, Y8
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPD  Y12, Y9, Y9
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPD  Y12, Y10, Y10
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPD  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Y12
+	VMULPD       Y12, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y12
+	VMULPD       Y12, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y12
+	VMULPD       Y12, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y12
+	VMULPD       Y12, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Y12
+	VMULPD       Y12, Y4, Y4
+	VBROADCASTSD (BX)(CX*1), Y12
+	VMULPD       Y12, Y5, Y5
+	VBROADCASTSD (BX)(CX*2), Y12
+	VMULPD       Y12, Y6, Y6
+	VBROADCASTSD (BX)(DX*1), Y12
+	VMULPD       Y12, Y7, Y7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Y12
+	VMULPD       Y12, Y8, Y8
+	VBROADCASTSD (BX)(CX*1), Y12
+	VMULPD       Y12, Y9, Y9
+	VBROADCASTSD (BX)(CX*2), Y12
+	VMULPD       Y12, Y10, Y10
+	VBROADCASTSD (BX)(DX*1), Y12
+	VMULPD       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -24427,8 +27304,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -24437,9 +27313,11 @@ middle1:
 	VMOVUPS (CX), Y2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -24448,15 +27326,15 @@ scalar:
 	VBROADCASTSD (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24483,6 +27361,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -24543,8 +27456,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -24558,9 +27470,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -24574,9 +27488,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y6
 	VBROADCASTSD (DX)(CX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -24586,7 +27500,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24619,6 +27533,59 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -24684,8 +27651,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -24703,9 +27669,11 @@ middle1:
 	VMOVUPS (DX), Y9
 	VMOVUPS (DX)(CX*1), Y10
 	VMOVUPS (DX)(CX*2), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -24723,9 +27691,9 @@ scalar:
 	VBROADCASTSD (DX), Y9
 	VBROADCASTSD (DX)(CX*1), Y10
 	VBROADCASTSD (DX)(CX*2), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -24739,7 +27707,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24777,6 +27745,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y8, Y8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y9, Y9
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y3, Y3
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y4, Y4
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y7, Y7
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y8, Y8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y9, Y9
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y10, Y10
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -24846,8 +27883,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -24858,9 +27894,11 @@ middle1:
 	VMOVUPS (CX), Y3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -24871,16 +27909,16 @@ scalar:
 	VBROADCASTSD (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -24911,6 +27949,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y4, Y4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -24973,8 +28052,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -24991,9 +28069,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y8
 	VMOVUPS (DX)(CX*1), Y9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -25010,9 +28090,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y8
 	VBROADCASTSD (DX)(CX*1), Y9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -25024,7 +28104,7 @@ zero:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25062,6 +28142,69 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y9, Y9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y8, Y8
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y9, Y9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -25130,8 +28273,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -25144,9 +28286,11 @@ middle1:
 	VMOVUPS (CX), Y4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -25159,9 +28303,9 @@ scalar:
 	VBROADCASTSD (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -25169,7 +28313,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25202,6 +28346,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -25266,8 +28457,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -25287,9 +28477,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y10
 	VMOVUPS (DX)(CX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -25309,9 +28501,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y10
 	VBROADCASTSD (DX)(CX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -25325,7 +28517,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25366,6 +28558,79 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y9, Y9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y8, Y8
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y9, Y9
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y10, Y10
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -25437,8 +28702,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -25455,9 +28719,11 @@ middle1:
 	VMOVUPS (CX), Y6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -25474,9 +28740,9 @@ scalar:
 	VBROADCASTSD (CX), Y6
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -25486,7 +28752,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25523,6 +28789,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y5, Y5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y6, Y6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -25591,21 +28916,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25624,6 +28950,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y1
+	VMULPD  Y1, Y0, Y0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y1
+	VMULPD       Y1, Y0, Y0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	MOVQ    48(AX), CX
@@ -25678,26 +29021,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX)(CX*1), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25719,6 +29063,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y2
+	VMULPD  Y2, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y2
+	VMULPD  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y2
+	VMULPD       Y2, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y2
+	VMULPD       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -25775,29 +29142,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
 	VMOVUPS (DX)(CX*1), Y1
 	VMOVUPS (DX)(CX*2), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
 	VBROADCASTSD (DX)(CX*1), Y1
 	VBROADCASTSD (DX)(CX*2), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25821,6 +29189,33 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y3
+	VMULPD  Y3, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y3
+	VMULPD  Y3, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y3
+	VMULPD  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y3
+	VMULPD       Y3, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y3
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y3
+	VMULPD       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -25878,8 +29273,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -25887,9 +29281,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y1
 	VMOVUPS (BX)(CX*2), Y2
 	VMOVUPS (BX)(DX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -25897,15 +29293,15 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Y1
 	VBROADCASTSD (BX)(CX*2), Y2
 	VBROADCASTSD (BX)(DX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -25932,6 +29328,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y4
+	VMULPD  Y4, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y4
+	VMULPD  Y4, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y4
+	VMULPD  Y4, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y4
+	VMULPD  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Y4
+	VMULPD       Y4, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y4
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -25991,8 +29420,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -26005,9 +29433,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Y5
 	VMOVUPS (SI)(CX*2), Y6
 	VMOVUPS (SI)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -26020,9 +29450,9 @@ scalar:
 	VBROADCASTSD (SI)(CX*1), Y5
 	VBROADCASTSD (SI)(CX*2), Y6
 	VBROADCASTSD (SI)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -26032,7 +29462,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26069,6 +29499,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Y8
+	VMULPD  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPD  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPD  Y8, Y3, Y3
+	VMOVUPS (SI), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVUPS (SI)(CX*1), Y8
+	VMULPD  Y8, Y5, Y5
+	VMOVUPS (SI)(CX*2), Y8
+	VMULPD  Y8, Y6, Y6
+	VMOVUPS (SI)(DX*1), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y8
+	VMULPD       Y8, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y8
+	VMULPD       Y8, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y8
+	VMULPD       Y8, Y3, Y3
+	VBROADCASTSD (SI), Y8
+	VMULPD       Y8, Y4, Y4
+	VBROADCASTSD (SI)(CX*1), Y8
+	VMULPD       Y8, Y5, Y5
+	VBROADCASTSD (SI)(CX*2), Y8
+	VMULPD       Y8, Y6, Y6
+	VBROADCASTSD (SI)(DX*1), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -26133,26 +29614,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26174,6 +29656,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y2
+	VMULPD  Y2, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y2
+	VMULPD  Y2, Y1, Y1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -26230,8 +29735,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -26239,9 +29743,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y2
 	VMOVUPS (DX)(CX*1), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -26249,15 +29755,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y2
 	VBROADCASTSD (DX)(CX*1), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26283,6 +29789,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y4
+	VMULPD  Y4, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPD  Y4, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y4
+	VMULPD  Y4, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y4
+	VMULPD  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y4
+	VMULPD       Y4, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y4
+	VMULPD       Y4, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y4
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -26342,8 +29881,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -26353,9 +29891,11 @@ middle1:
 	VMOVUPS (DX), Y3
 	VMOVUPS (DX)(CX*1), Y4
 	VMOVUPS (DX)(CX*2), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -26365,9 +29905,9 @@ scalar:
 	VBROADCASTSD (DX), Y3
 	VBROADCASTSD (DX)(CX*1), Y4
 	VBROADCASTSD (DX)(CX*2), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -26375,7 +29915,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26404,6 +29944,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPD  Y6, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y6
+	VMULPD  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y4, Y4
+	VBROADCASTSD (DX)(CX*2), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -26465,8 +30046,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -26479,9 +30059,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y5
 	VMOVUPS (BX)(CX*2), Y6
 	VMOVUPS (BX)(DX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -26494,9 +30076,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Y5
 	VBROADCASTSD (BX)(CX*2), Y6
 	VBROADCASTSD (BX)(DX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -26506,7 +30088,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26539,6 +30121,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y8
+	VMULPD  Y8, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPD  Y8, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPD  Y8, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y8
+	VMULPD  Y8, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y8
+	VMULPD  Y8, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y8
+	VMULPD       Y8, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y8
+	VMULPD       Y8, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Y8
+	VMULPD       Y8, Y4, Y4
+	VBROADCASTSD (BX)(CX*1), Y8
+	VMULPD       Y8, Y5, Y5
+	VBROADCASTSD (BX)(CX*2), Y8
+	VMULPD       Y8, Y6, Y6
+	VBROADCASTSD (BX)(DX*1), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -26603,31 +30236,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26651,6 +30285,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y3
+	VMULPD  Y3, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPD  Y3, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y3
+	VMULPD  Y3, Y2, Y2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -26709,8 +30372,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -26721,9 +30383,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y4
 	VMOVUPS (DX)(CX*1), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -26734,9 +30398,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y4
 	VBROADCASTSD (DX)(CX*1), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -26744,7 +30408,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26773,6 +30437,49 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y6
+	VMULPD  Y6, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y6
+	VMULPD  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y6
+	VMULPD       Y6, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -26835,8 +30542,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -26850,9 +30556,11 @@ middle1:
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
 	VMOVUPS (DX)(CX*2), Y8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -26866,9 +30574,9 @@ scalar:
 	VBROADCASTSD (DX), Y6
 	VBROADCASTSD (DX)(CX*1), Y7
 	VBROADCASTSD (DX)(CX*2), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -26879,7 +30587,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -26912,6 +30620,61 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y9
+	VMULPD  Y9, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPD  Y9, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPD  Y9, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPD  Y9, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPD  Y9, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPD  Y9, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y9
+	VMULPD  Y9, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y9
+	VMULPD  Y9, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y9
+	VMULPD  Y9, Y8, Y8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y9
+	VMULPD       Y9, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y9
+	VMULPD       Y9, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y9
+	VMULPD       Y9, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y9
+	VMULPD       Y9, Y3, Y3
+	VBROADCASTSD (DX)(CX*1), Y9
+	VMULPD       Y9, Y4, Y4
+	VBROADCASTSD (DX)(CX*2), Y9
+	VMULPD       Y9, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y9
+	VMULPD       Y9, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y9
+	VMULPD       Y9, Y7, Y7
+	VBROADCASTSD (DX)(CX*2), Y9
+	VMULPD       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -26977,8 +30740,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -26996,9 +30758,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Y9
 	VMOVUPS (BX)(CX*2), Y10
 	VMOVUPS (BX)(DX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -27016,9 +30780,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Y9
 	VBROADCASTSD (BX)(CX*2), Y10
 	VBROADCASTSD (BX)(DX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -27032,7 +30796,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27070,6 +30834,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Y12
+	VMULPD  Y12, Y0, Y0
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPD  Y12, Y1, Y1
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPD  Y12, Y2, Y2
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPD  Y12, Y3, Y3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPD  Y12, Y4, Y4
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPD  Y12, Y5, Y5
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPD  Y12, Y6, Y6
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPD  Y12, Y7, Y7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Y12
+	VMULPD  Y12, Y8, Y8
+	VMOVUPS (BX)(CX*1), Y12
+	VMULPD  Y12, Y9, Y9
+	VMOVUPS (BX)(CX*2), Y12
+	VMULPD  Y12, Y10, Y10
+	VMOVUPS (BX)(DX*1), Y12
+	VMULPD  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Y12
+	VMULPD       Y12, Y0, Y0
+	VBROADCASTSD (BX)(CX*1), Y12
+	VMULPD       Y12, Y1, Y1
+	VBROADCASTSD (BX)(CX*2), Y12
+	VMULPD       Y12, Y2, Y2
+	VBROADCASTSD (BX)(DX*1), Y12
+	VMULPD       Y12, Y3, Y3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Y12
+	VMULPD       Y12, Y4, Y4
+	VBROADCASTSD (BX)(CX*1), Y12
+	VMULPD       Y12, Y5, Y5
+	VBROADCASTSD (BX)(CX*2), Y12
+	VMULPD       Y12, Y6, Y6
+	VBROADCASTSD (BX)(DX*1), Y12
+	VMULPD       Y12, Y7, Y7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Y12
+	VMULPD       Y12, Y8, Y8
+	VBROADCASTSD (BX)(CX*1), Y12
+	VMULPD       Y12, Y9, Y9
+	VBROADCASTSD (BX)(CX*2), Y12
+	VMULPD       Y12, Y10, Y10
+	VBROADCASTSD (BX)(DX*1), Y12
+	VMULPD       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -27139,8 +30972,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -27149,9 +30981,11 @@ middle1:
 	VMOVUPS (CX), Y2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -27160,15 +30994,15 @@ scalar:
 	VBROADCASTSD (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27195,6 +31029,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y4
+	VMULPD  Y4, Y3, Y3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -27255,8 +31124,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -27270,9 +31138,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y6
 	VMOVUPS (DX)(CX*1), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -27286,9 +31156,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y6
 	VBROADCASTSD (DX)(CX*1), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -27298,7 +31168,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27331,6 +31201,59 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y8
+	VMULPD  Y8, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y8
+	VMULPD       Y8, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -27396,8 +31319,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -27415,9 +31337,11 @@ middle1:
 	VMOVUPS (DX), Y9
 	VMOVUPS (DX)(CX*1), Y10
 	VMOVUPS (DX)(CX*2), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -27435,9 +31359,9 @@ scalar:
 	VBROADCASTSD (DX), Y9
 	VBROADCASTSD (DX)(CX*1), Y10
 	VBROADCASTSD (DX)(CX*2), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -27451,7 +31375,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27489,6 +31413,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y1, Y1
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y2, Y2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y3, Y3
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y7, Y7
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y8, Y8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y9, Y9
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*2), Y12
+	VMULPD  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y1, Y1
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y2, Y2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y3, Y3
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y4, Y4
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y7, Y7
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y8, Y8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y9, Y9
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y10, Y10
+	VBROADCASTSD (DX)(CX*2), Y12
+	VMULPD       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -27558,8 +31551,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -27570,9 +31562,11 @@ middle1:
 	VMOVUPS (CX), Y3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -27583,16 +31577,16 @@ scalar:
 	VBROADCASTSD (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27623,6 +31617,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y5
+	VMULPD  Y5, Y4, Y4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -27685,8 +31720,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -27703,9 +31737,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y8
 	VMOVUPS (DX)(CX*1), Y9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -27722,9 +31758,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y8
 	VBROADCASTSD (DX)(CX*1), Y9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -27736,7 +31772,7 @@ zero:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27774,6 +31810,69 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y10
+	VMULPD  Y10, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y10
+	VMULPD  Y10, Y9, Y9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y10
+	VMULPD       Y10, Y8, Y8
+	VBROADCASTSD (DX)(CX*1), Y10
+	VMULPD       Y10, Y9, Y9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -27842,8 +31941,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -27856,9 +31954,11 @@ middle1:
 	VMOVUPS (CX), Y4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -27871,9 +31971,9 @@ scalar:
 	VBROADCASTSD (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -27881,7 +31981,7 @@ zero:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -27914,6 +32014,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y6
+	VMULPD  Y6, Y5, Y5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -27978,8 +32125,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Y0
@@ -27999,9 +32145,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Y10
 	VMOVUPS (DX)(CX*1), Y11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Y0
@@ -28021,9 +32169,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Y10
 	VBROADCASTSD (DX)(CX*1), Y11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -28037,7 +32185,7 @@ zero:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28078,6 +32226,79 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y0, Y0
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y1, Y1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y2, Y2
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y3, Y3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y4, Y4
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y5, Y5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y6, Y6
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y7, Y7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y8, Y8
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y9, Y9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Y12
+	VMULPD  Y12, Y10, Y10
+	VMOVUPS (DX)(CX*1), Y12
+	VMULPD  Y12, Y11, Y11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y0, Y0
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y1, Y1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y2, Y2
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y3, Y3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y4, Y4
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y5, Y5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y6, Y6
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y7, Y7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y8, Y8
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y9, Y9
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Y12
+	VMULPD       Y12, Y10, Y10
+	VBROADCASTSD (DX)(CX*1), Y12
+	VMULPD       Y12, Y11, Y11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Y0, (DX)
@@ -28149,8 +32370,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Y0
 	ADDQ    112(AX), CX
@@ -28167,9 +32387,11 @@ middle1:
 	VMOVUPS (CX), Y6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Y7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y0
 	ADDQ         112(AX), CX
@@ -28186,9 +32408,9 @@ scalar:
 	VBROADCASTSD (CX), Y6
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -28198,7 +32420,7 @@ zero:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28235,6 +32457,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y0, Y0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y1, Y1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y2, Y2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y3, Y3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y4, Y4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y5, Y5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y6, Y6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Y8
+	VMULPD  Y8, Y7, Y7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y0, Y0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y8
+	VMULPD       Y8, Y7, Y7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -28306,21 +32587,22 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28339,6 +32621,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y2
+	VMULPD     Y2, Y1, Y1
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	MOVQ       48(AX), CX
@@ -28396,26 +32695,27 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28437,6 +32737,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPD     Y3, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPD     Y3, Y2, Y2
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -28496,31 +32819,32 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y3
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28544,6 +32868,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPD     Y4, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPD     Y4, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPD     Y4, Y3, Y3
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -28605,8 +32958,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -28615,9 +32967,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y3
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y4
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -28626,15 +32980,15 @@ scalar:
 	VBROADCASTSD (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28661,6 +33015,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y4, Y4
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -28724,8 +33113,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -28736,9 +33124,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y4
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y5
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -28749,16 +33139,16 @@ scalar:
 	VBROADCASTSD (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28789,6 +33179,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y5, Y5
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -28854,8 +33285,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -28868,9 +33298,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y5
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y6
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -28883,9 +33315,9 @@ scalar:
 	VBROADCASTSD (CX), Y5
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y6
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -28893,7 +33325,7 @@ zero:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -28926,6 +33358,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y6, Y6
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y6, Y6
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -28993,8 +33472,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -29011,9 +33489,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y7
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y8
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -29030,9 +33510,9 @@ scalar:
 	VBROADCASTSD (CX), Y7
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -29042,7 +33522,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29079,6 +33559,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y6, Y6
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y7, Y7
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y8, Y8
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y7, Y7
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -29150,21 +33689,22 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29183,6 +33723,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y2
+	VMULPD     Y2, Y1, Y1
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y2
+	VMULPD       Y2, Y1, Y1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	MOVQ       48(AX), CX
@@ -29240,26 +33797,27 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29281,6 +33839,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPD     Y3, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y3
+	VMULPD     Y3, Y2, Y2
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y3
+	VMULPD       Y3, Y2, Y2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -29340,31 +33921,32 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y2
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y3
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29388,6 +33970,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPD     Y4, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPD     Y4, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y4
+	VMULPD     Y4, Y3, Y3
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y4
+	VMULPD       Y4, Y3, Y3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -29449,8 +34060,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -29459,9 +34069,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y3
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y4
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -29470,15 +34082,15 @@ scalar:
 	VBROADCASTSD (CX), Y3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29505,6 +34117,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y5
+	VMULPD     Y5, Y4, Y4
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y5
+	VMULPD       Y5, Y4, Y4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -29568,8 +34215,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -29580,9 +34226,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y4
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y5
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -29593,16 +34241,16 @@ scalar:
 	VBROADCASTSD (CX), Y4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29633,6 +34281,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y6
+	VMULPD     Y6, Y5, Y5
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y6
+	VMULPD       Y6, Y5, Y5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -29698,8 +34387,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -29712,9 +34400,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y5
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y6
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -29727,9 +34417,9 @@ scalar:
 	VBROADCASTSD (CX), Y5
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y6
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -29737,7 +34427,7 @@ zero:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29770,6 +34460,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y7
+	VMULPD     Y7, Y6, Y6
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y7
+	VMULPD       Y7, Y6, Y6
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -29837,8 +34574,7 @@ outer1:
 
 middle1:
 	CMPQ       208(AX), $0x01
-	JB         zero
-	JA         scalar
+	JNE        noVectorTerm
 	MOVQ       56(SP), CX
 	VMASKMOVPS (CX), Y0, Y1
 	ADDQ       112(AX), CX
@@ -29855,9 +34591,11 @@ middle1:
 	VMASKMOVPS (CX), Y0, Y7
 	ADDQ       112(AX), CX
 	VMASKMOVPS (CX), Y0, Y8
-	JMP        ready
+	JMP        afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Y1
 	ADDQ         112(AX), CX
@@ -29874,9 +34612,9 @@ scalar:
 	VBROADCASTSD (CX), Y7
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Y8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -29886,7 +34624,7 @@ zero:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -29923,6 +34661,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ       208(AX), $0x03
+	JNE        noVectorFactor
+	MOVQ       56(SP), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y1, Y1
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y2, Y2
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y3, Y3
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y4, Y4
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y5, Y5
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y6, Y6
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y7, Y7
+	ADDQ       112(AX), CX
+	VMASKMOVPS (CX), Y0, Y9
+	VMULPD     Y9, Y8, Y8
+	JMP        afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y1, Y1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y2, Y2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y3, Y3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y4, Y4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y5, Y5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y6, Y6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y7, Y7
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Y9
+	VMULPD       Y9, Y8, Y8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ       8(SP), CX
 	VMASKMOVPS Y1, Y0, (CX)
 	ADDQ       88(AX), CX
@@ -30945,40 +35742,33 @@ middle1:
 	TESTQ        DX, DX
 	JZ           whole
 	VMOVUPS.Z    (SI)(CX*1), K1, Z0
-	VADDPS       Z0, Z0, Z0
-	VBROADCASTSS c42200000<>+0(SB), Z1
-	VBROADCASTSS cc2200000<>+0(SB), Z2
+	VBROADCASTSS c41a00000<>+0(SB), Z1
+	VBROADCASTSS cc1a00000<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS c4b40007f<>+0(SB), Z1
-	VBROADCASTSS c3fb8aa3b<>+0(SB), Z2
+	VBROADCASTSS c4b40007e<>+0(SB), Z1
+	VBROADCASTSS c4038aa3b<>+0(SB), Z2
 	VFMADD231PS  Z2, Z0, Z1
-	VBROADCASTSS c4b40007f<>+0(SB), Z2
+	VBROADCASTSS c4b40007e<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
 	VPSLLD       $0x17, Z1, Z1
-	VBROADCASTSS cbf318000<>+0(SB), Z3
+	VBROADCASTSS cbeb17218<>+0(SB), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS c395e8083<>+0(SB), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS c39500d01<>+0(SB), Z2
-	VBROADCASTSS c3ab60b61<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3c088889<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3d2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3e2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3f000000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VMULPS       Z0, Z0, Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS c3f800000<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VBROADCASTSS c40000000<>+0(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VDIVPS       Z0, Z2, Z0
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS c3d888889<>+0(SB), Z3
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS c3ecccccd<>+0(SB), Z3
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z2
+	VBROADCASTSS c3f000000<>+0(SB), Z4
+	VSUBPS       Z4, Z1, Z1
+	VADDPS       Z0, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VADDPS       Z2, Z0, Z1
+	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (BX)(CX*1)
 
 whole:
@@ -30992,12 +35782,8 @@ turn4:
 	VMOVUPS      64(SI)(R8*1), Z1
 	VMOVUPS      128(SI)(R8*1), Z2
 	VMOVUPS      192(SI)(R8*1), Z3
-	VADDPS       Z0, Z0, Z0
-	VADDPS       Z1, Z1, Z1
-	VADDPS       Z2, Z2, Z2
-	VADDPS       Z3, Z3, Z3
-	VBROADCASTSS c42200000<>+0(SB), Z4
-	VBROADCASTSS cc2200000<>+0(SB), Z5
+	VBROADCASTSS c41a00000<>+0(SB), Z4
+	VBROADCASTSS cc1a00000<>+0(SB), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z5, Z2
@@ -31006,8 +35792,8 @@ turn4:
 	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	VMINPS       Z3, Z4, Z3
-	VBROADCASTSS c4b40007f<>+0(SB), Z4
-	VBROADCASTSS c3fb8aa3b<>+0(SB), Z5
+	VBROADCASTSS c4b40007e<>+0(SB), Z4
+	VBROADCASTSS c4038aa3b<>+0(SB), Z5
 	VMOVAPS      Z4, Z6
 	VMOVAPS      Z4, Z7
 	VMOVAPS      Z4, Z8
@@ -31016,7 +35802,7 @@ turn4:
 	VFMADD231PS  Z5, Z1, Z7
 	VFMADD231PS  Z5, Z2, Z8
 	VFMADD231PS  Z5, Z3, Z4
-	VBROADCASTSS c4b40007f<>+0(SB), Z5
+	VBROADCASTSS c4b40007e<>+0(SB), Z5
 	VSUBPS       Z5, Z6, Z9
 	VSUBPS       Z5, Z7, Z10
 	VSUBPS       Z5, Z8, Z11
@@ -31025,76 +35811,68 @@ turn4:
 	VPSLLD       $0x17, Z7, Z7
 	VPSLLD       $0x17, Z8, Z8
 	VPSLLD       $0x17, Z4, Z4
-	VBROADCASTSS cbf318000<>+0(SB), Z12
+	VBROADCASTSS cbeb17218<>+0(SB), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z1
 	VFMADD231PS  Z12, Z11, Z2
 	VFMADD231PS  Z12, Z5, Z3
-	VBROADCASTSS c395e8083<>+0(SB), Z12
-	VFMADD231PS  Z12, Z9, Z0
-	VFMADD231PS  Z12, Z10, Z1
-	VFMADD231PS  Z12, Z11, Z2
-	VFMADD231PS  Z12, Z5, Z3
-	VBROADCASTSS c39500d01<>+0(SB), Z5
-	VBROADCASTSS c3ab60b61<>+0(SB), Z9
-	VMOVAPS      Z5, Z10
-	VMOVAPS      Z5, Z11
-	VMOVAPS      Z5, Z12
-	VMOVAPS      Z5, Z5
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3c088889<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3d2aaaab<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3e2aaaab<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3f000000<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VMULPS       Z0, Z0, Z9
-	VMULPS       Z1, Z1, Z13
-	VMULPS       Z2, Z2, Z14
-	VMULPS       Z3, Z3, Z15
-	VFMADD231PS  Z10, Z9, Z0
-	VFMADD231PS  Z11, Z13, Z1
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z5, Z15, Z3
-	VBROADCASTSS c3f800000<>+0(SB), Z5
-	VSUBPS       Z5, Z6, Z9
-	VSUBPS       Z5, Z7, Z10
-	VSUBPS       Z5, Z8, Z11
-	VSUBPS       Z5, Z4, Z5
-	VFMADD231PS  Z0, Z6, Z9
-	VFMADD231PS  Z1, Z7, Z10
-	VFMADD231PS  Z2, Z8, Z11
-	VFMADD231PS  Z3, Z4, Z5
-	VBROADCASTSS c40000000<>+0(SB), Z0
-	VADDPS       Z0, Z9, Z1
-	VADDPS       Z0, Z10, Z2
-	VADDPS       Z0, Z11, Z3
-	VADDPS       Z0, Z5, Z0
-	VDIVPS       Z1, Z9, Z1
-	VDIVPS       Z2, Z10, Z2
-	VDIVPS       Z3, Z11, Z3
-	VDIVPS       Z0, Z5, Z0
-	VMOVUPS      Z1, (BX)(R8*1)
-	VMOVUPS      Z2, 64(BX)(R8*1)
-	VMOVUPS      Z3, 128(BX)(R8*1)
-	VMOVUPS      Z0, 192(BX)(R8*1)
+	VMULPS       Z0, Z0, Z5
+	VMULPS       Z1, Z1, Z9
+	VMULPS       Z2, Z2, Z10
+	VMULPS       Z3, Z3, Z11
+	VBROADCASTSS c3d888889<>+0(SB), Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VMOVAPS      Z12, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z9, Z15
+	VFMADD213PS  Z13, Z10, Z16
+	VFMADD213PS  Z13, Z11, Z12
+	VMULPS       Z14, Z0, Z0
+	VMULPS       Z15, Z1, Z1
+	VMULPS       Z16, Z2, Z2
+	VMULPS       Z12, Z3, Z3
+	VBROADCASTSS c3ecccccd<>+0(SB), Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VMOVAPS      Z12, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z9, Z15
+	VFMADD213PS  Z13, Z10, Z16
+	VFMADD213PS  Z13, Z11, Z12
+	VSUBPS       Z0, Z14, Z5
+	VSUBPS       Z1, Z15, Z9
+	VSUBPS       Z2, Z16, Z10
+	VSUBPS       Z3, Z12, Z11
+	VBROADCASTSS c3f000000<>+0(SB), Z13
+	VSUBPS       Z13, Z6, Z6
+	VSUBPS       Z13, Z7, Z7
+	VSUBPS       Z13, Z8, Z8
+	VSUBPS       Z13, Z4, Z4
+	VADDPS       Z0, Z14, Z13
+	VADDPS       Z1, Z15, Z14
+	VADDPS       Z2, Z16, Z15
+	VADDPS       Z3, Z12, Z12
+	VFMADD231PS  Z13, Z6, Z0
+	VFMADD231PS  Z14, Z7, Z1
+	VFMADD231PS  Z15, Z8, Z2
+	VFMADD231PS  Z12, Z4, Z3
+	VADDPS       Z5, Z0, Z4
+	VADDPS       Z9, Z1, Z5
+	VADDPS       Z10, Z2, Z6
+	VADDPS       Z11, Z3, Z7
+	VDIVPS       Z4, Z0, Z0
+	VDIVPS       Z5, Z1, Z1
+	VDIVPS       Z6, Z2, Z2
+	VDIVPS       Z7, Z3, Z3
+	VMOVUPS      Z0, (BX)(R8*1)
+	VMOVUPS      Z1, 64(BX)(R8*1)
+	VMOVUPS      Z2, 128(BX)(R8*1)
+	VMOVUPS      Z3, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, R9
 	JLE          turn4
@@ -31106,40 +35884,33 @@ done4:
 
 turn1:
 	VMOVUPS      (SI)(R8*1), Z0
-	VADDPS       Z0, Z0, Z0
-	VBROADCASTSS c42200000<>+0(SB), Z1
-	VBROADCASTSS cc2200000<>+0(SB), Z2
+	VBROADCASTSS c41a00000<>+0(SB), Z1
+	VBROADCASTSS cc1a00000<>+0(SB), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z1, Z0
-	VBROADCASTSS c4b40007f<>+0(SB), Z1
-	VBROADCASTSS c3fb8aa3b<>+0(SB), Z2
+	VBROADCASTSS c4b40007e<>+0(SB), Z1
+	VBROADCASTSS c4038aa3b<>+0(SB), Z2
 	VFMADD231PS  Z2, Z0, Z1
-	VBROADCASTSS c4b40007f<>+0(SB), Z2
+	VBROADCASTSS c4b40007e<>+0(SB), Z2
 	VSUBPS       Z2, Z1, Z2
 	VPSLLD       $0x17, Z1, Z1
-	VBROADCASTSS cbf318000<>+0(SB), Z3
+	VBROADCASTSS cbeb17218<>+0(SB), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS c395e8083<>+0(SB), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS c39500d01<>+0(SB), Z2
-	VBROADCASTSS c3ab60b61<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3c088889<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3d2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3e2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3f000000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VMULPS       Z0, Z0, Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS c3f800000<>+0(SB), Z2
-	VSUBPS       Z2, Z1, Z2
-	VFMADD231PS  Z0, Z1, Z2
-	VBROADCASTSS c40000000<>+0(SB), Z0
-	VADDPS       Z0, Z2, Z0
-	VDIVPS       Z0, Z2, Z0
+	VMULPS       Z0, Z0, Z2
+	VBROADCASTSS c3d888889<>+0(SB), Z3
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS c3ecccccd<>+0(SB), Z3
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z2
+	VBROADCASTSS c3f000000<>+0(SB), Z4
+	VSUBPS       Z4, Z1, Z1
+	VADDPS       Z0, Z3, Z3
+	VFMADD231PS  Z3, Z1, Z0
+	VADDPS       Z2, Z0, Z1
+	VDIVPS       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
@@ -31201,21 +35972,16 @@ middle1:
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS c395e8083<>+0(SB), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS c39500d01<>+0(SB), Z2
-	VBROADCASTSS c3ab60b61<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
+	VMULPS       Z0, Z0, Z2
 	VBROADCASTSS c3c088889<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3d2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3e2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3f000000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VMULPS       Z0, Z0, Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS c3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS c3f000000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS c3dcccccd<>+0(SB), Z3
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z2
+	VADDPS       Z0, Z3, Z0
 	VFMADD213PS  Z2, Z1, Z0
 	VDIVPS       Z0, Z2, Z0
 	VMOVUPS      Z0, K1, (BX)(CX*1)
@@ -31275,57 +36041,50 @@ turn4:
 	VFMADD231PS  Z12, Z10, Z1
 	VFMADD231PS  Z12, Z11, Z2
 	VFMADD231PS  Z12, Z5, Z3
-	VBROADCASTSS c39500d01<>+0(SB), Z5
-	VBROADCASTSS c3ab60b61<>+0(SB), Z9
-	VMOVAPS      Z5, Z10
-	VMOVAPS      Z5, Z11
-	VMOVAPS      Z5, Z12
-	VMOVAPS      Z5, Z5
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3c088889<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3d2aaaab<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3e2aaaab<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VBROADCASTSS c3f000000<>+0(SB), Z9
-	VFMADD213PS  Z9, Z0, Z10
-	VFMADD213PS  Z9, Z1, Z11
-	VFMADD213PS  Z9, Z2, Z12
-	VFMADD213PS  Z9, Z3, Z5
-	VMULPS       Z0, Z0, Z9
-	VMULPS       Z1, Z1, Z13
-	VMULPS       Z2, Z2, Z14
-	VMULPS       Z3, Z3, Z15
-	VFMADD231PS  Z10, Z9, Z0
-	VFMADD231PS  Z11, Z13, Z1
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z5, Z15, Z3
-	VBROADCASTSS c3f800000<>+0(SB), Z5
-	VADDPS       Z5, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z5, Z3, Z3
+	VMULPS       Z0, Z0, Z5
+	VMULPS       Z1, Z1, Z9
+	VMULPS       Z2, Z2, Z10
+	VMULPS       Z3, Z3, Z11
+	VBROADCASTSS c3c088889<>+0(SB), Z12
+	VBROADCASTSS c3f000000<>+0(SB), Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VMOVAPS      Z12, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z9, Z15
+	VFMADD213PS  Z13, Z10, Z16
+	VFMADD213PS  Z13, Z11, Z12
+	VMULPS       Z14, Z0, Z0
+	VMULPS       Z15, Z1, Z1
+	VMULPS       Z16, Z2, Z2
+	VMULPS       Z12, Z3, Z3
+	VBROADCASTSS c3dcccccd<>+0(SB), Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VMOVAPS      Z12, Z16
+	VMOVAPS      Z12, Z12
+	VFMADD213PS  Z13, Z5, Z14
+	VFMADD213PS  Z13, Z9, Z15
+	VFMADD213PS  Z13, Z10, Z16
+	VFMADD213PS  Z13, Z11, Z12
+	VSUBPS       Z0, Z14, Z5
+	VSUBPS       Z1, Z15, Z9
+	VSUBPS       Z2, Z16, Z10
+	VSUBPS       Z3, Z12, Z11
+	VADDPS       Z0, Z14, Z0
+	VADDPS       Z1, Z15, Z1
+	VADDPS       Z2, Z16, Z2
+	VADDPS       Z3, Z12, Z3
 	VFMADD213PS  Z5, Z6, Z0
-	VFMADD213PS  Z5, Z7, Z1
-	VFMADD213PS  Z5, Z8, Z2
-	VFMADD213PS  Z5, Z4, Z3
+	VFMADD213PS  Z9, Z7, Z1
+	VFMADD213PS  Z10, Z8, Z2
+	VFMADD213PS  Z11, Z4, Z3
 	VDIVPS       Z0, Z5, Z0
-	VDIVPS       Z1, Z5, Z1
-	VDIVPS       Z2, Z5, Z2
-	VDIVPS       Z3, Z5, Z3
+	VDIVPS       Z1, Z9, Z1
+	VDIVPS       Z2, Z10, Z2
+	VDIVPS       Z3, Z11, Z3
 	VMOVUPS      Z0, (BX)(R8*1)
 	VMOVUPS      Z1, 64(BX)(R8*1)
 	VMOVUPS      Z2, 128(BX)(R8*1)
@@ -31357,21 +36116,16 @@ turn1:
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS c395e8083<>+0(SB), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS c39500d01<>+0(SB), Z2
-	VBROADCASTSS c3ab60b61<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
+	VMULPS       Z0, Z0, Z2
 	VBROADCASTSS c3c088889<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3d2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3e2aaaab<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VBROADCASTSS c3f000000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z2
-	VMULPS       Z0, Z0, Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS c3f800000<>+0(SB), Z2
-	VADDPS       Z2, Z0, Z0
+	VBROADCASTSS c3f000000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS c3dcccccd<>+0(SB), Z3
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VSUBPS       Z0, Z3, Z2
+	VADDPS       Z0, Z3, Z0
 	VFMADD213PS  Z2, Z1, Z0
 	VDIVPS       Z0, Z2, Z0
 	VMOVUPS      Z0, (BX)(R8*1)
@@ -37874,21 +42628,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -37907,6 +42662,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z1
+	VMULPS  Z1, Z0, Z0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	MOVQ    48(AX), CX
@@ -37961,26 +42733,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX)(CX*1), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38002,6 +42775,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z2
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z2
+	VMULPS  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z2
+	VMULPS       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -38058,29 +42854,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
 	VMOVUPS (DX)(CX*2), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX)(CX*1), Z1
 	VBROADCASTSS (DX)(CX*2), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38104,6 +42901,33 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z3
+	VMULPS  Z3, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z3
+	VMULPS  Z3, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z3
+	VMULPS  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z3
+	VMULPS       Z3, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z3
+	VMULPS       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -38161,8 +42985,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -38170,9 +42993,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z1
 	VMOVUPS (BX)(CX*2), Z2
 	VMOVUPS (BX)(DX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -38180,15 +43005,15 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z1
 	VBROADCASTSS (BX)(CX*2), Z2
 	VBROADCASTSS (BX)(DX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38215,6 +43040,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z4
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z4
+	VMULPS  Z4, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z4
+	VMULPS  Z4, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z4
+	VMULPS  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z4
+	VMULPS       Z4, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z4
+	VMULPS       Z4, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -38274,8 +43132,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -38288,9 +43145,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Z5
 	VMOVUPS (SI)(CX*2), Z6
 	VMOVUPS (SI)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -38303,9 +43162,9 @@ scalar:
 	VBROADCASTSS (SI)(CX*1), Z5
 	VBROADCASTSS (SI)(CX*2), Z6
 	VBROADCASTSS (SI)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -38315,7 +43174,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38352,6 +43211,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPS  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPS  Z8, Z3, Z3
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS (SI)(CX*1), Z8
+	VMULPS  Z8, Z5, Z5
+	VMOVUPS (SI)(CX*2), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS (SI)(DX*1), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z8
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z8
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS (SI), Z8
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS (SI)(CX*1), Z8
+	VMULPS       Z8, Z5, Z5
+	VBROADCASTSS (SI)(CX*2), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS (SI)(DX*1), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -38416,26 +43326,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38457,6 +43368,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z2
+	VMULPS  Z2, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z2
+	VMULPS  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -38513,8 +43447,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -38522,9 +43455,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(CX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -38532,15 +43467,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z2
 	VBROADCASTSS (DX)(CX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38566,6 +43501,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z4
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPS  Z4, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z4
+	VMULPS  Z4, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPS  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z4
+	VMULPS       Z4, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z4
+	VMULPS       Z4, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -38625,8 +43593,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -38636,9 +43603,11 @@ middle1:
 	VMOVUPS (DX), Z3
 	VMOVUPS (DX)(CX*1), Z4
 	VMOVUPS (DX)(CX*2), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -38648,9 +43617,9 @@ scalar:
 	VBROADCASTSS (DX), Z3
 	VBROADCASTSS (DX)(CX*1), Z4
 	VBROADCASTSS (DX)(CX*2), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -38658,7 +43627,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38687,6 +43656,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPS  Z6, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPS  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z6
+	VMULPS       Z6, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -38748,8 +43758,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -38762,9 +43771,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z5
 	VMOVUPS (BX)(CX*2), Z6
 	VMOVUPS (BX)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -38777,9 +43788,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z5
 	VBROADCASTSS (BX)(CX*2), Z6
 	VBROADCASTSS (BX)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -38789,7 +43800,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38822,6 +43833,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPS  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPS  Z8, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPS  Z8, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z8
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z8
+	VMULPS       Z8, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -38886,31 +43948,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -38934,6 +43997,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z3
+	VMULPS  Z3, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPS  Z3, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPS  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -38992,8 +44084,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -39004,9 +44095,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(CX*1), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -39017,9 +44110,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z4
 	VBROADCASTSS (DX)(CX*1), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -39027,7 +44120,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39056,6 +44149,49 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -39118,8 +44254,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -39133,9 +44268,11 @@ middle1:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
 	VMOVUPS (DX)(CX*2), Z8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -39149,9 +44286,9 @@ scalar:
 	VBROADCASTSS (DX), Z6
 	VBROADCASTSS (DX)(CX*1), Z7
 	VBROADCASTSS (DX)(CX*2), Z8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -39162,7 +44299,7 @@ zero:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39195,6 +44332,61 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z9
+	VMULPS  Z9, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPS  Z9, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPS  Z9, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPS  Z9, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPS  Z9, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPS  Z9, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPS  Z9, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPS  Z9, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPS  Z9, Z8, Z8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z9
+	VMULPS       Z9, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z9
+	VMULPS       Z9, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z9
+	VMULPS       Z9, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z9
+	VMULPS       Z9, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z9
+	VMULPS       Z9, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z9
+	VMULPS       Z9, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z9
+	VMULPS       Z9, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z9
+	VMULPS       Z9, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z9
+	VMULPS       Z9, Z8, Z8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -39260,8 +44452,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -39279,9 +44470,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z9
 	VMOVUPS (BX)(CX*2), Z10
 	VMOVUPS (BX)(DX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -39299,9 +44492,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z9
 	VBROADCASTSS (BX)(CX*2), Z10
 	VBROADCASTSS (BX)(DX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -39315,7 +44508,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39353,6 +44546,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPS  Z12, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPS  Z12, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPS  Z12, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPS  Z12, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPS  Z12, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPS  Z12, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPS  Z12, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPS  Z12, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPS  Z12, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPS  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z12
+	VMULPS       Z12, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z12
+	VMULPS       Z12, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z12
+	VMULPS       Z12, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z12
+	VMULPS       Z12, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z12
+	VMULPS       Z12, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z12
+	VMULPS       Z12, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z12
+	VMULPS       Z12, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z12
+	VMULPS       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -39422,8 +44684,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -39432,9 +44693,11 @@ middle1:
 	VMOVUPS (CX), Z2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -39443,15 +44706,15 @@ scalar:
 	VBROADCASTSS (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39478,6 +44741,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -39538,8 +44836,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -39553,9 +44850,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -39569,9 +44868,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z6
 	VBROADCASTSS (DX)(CX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -39581,7 +44880,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39614,6 +44913,59 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -39679,8 +45031,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -39698,9 +45049,11 @@ middle1:
 	VMOVUPS (DX), Z9
 	VMOVUPS (DX)(CX*1), Z10
 	VMOVUPS (DX)(CX*2), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -39718,9 +45071,9 @@ scalar:
 	VBROADCASTSS (DX), Z9
 	VBROADCASTSS (DX)(CX*1), Z10
 	VBROADCASTSS (DX)(CX*2), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -39734,7 +45087,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39772,6 +45125,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -39841,8 +45263,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -39865,9 +45286,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z13
 	VMOVUPS (BX)(CX*2), Z14
 	VMOVUPS (BX)(DX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -39890,9 +45313,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z13
 	VBROADCASTSS (BX)(CX*2), Z14
 	VBROADCASTSS (BX)(DX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -39910,7 +45333,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -39954,6 +45377,93 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z12, Z12
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z13, Z13
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z14, Z14
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -40028,8 +45538,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -40040,9 +45549,11 @@ middle1:
 	VMOVUPS (CX), Z3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -40053,16 +45564,16 @@ scalar:
 	VBROADCASTSS (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -40093,6 +45604,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z4, Z4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -40155,8 +45707,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -40173,9 +45724,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(CX*1), Z9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -40192,9 +45745,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z8
 	VBROADCASTSS (DX)(CX*1), Z9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -40206,7 +45759,7 @@ zero:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -40244,6 +45797,69 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z9, Z9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z8, Z8
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z9, Z9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -40312,8 +45928,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -40335,9 +45950,11 @@ middle1:
 	VMOVUPS (DX), Z12
 	VMOVUPS (DX)(CX*1), Z13
 	VMOVUPS (DX)(CX*2), Z14
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -40359,9 +45976,9 @@ scalar:
 	VBROADCASTSS (DX), Z12
 	VBROADCASTSS (DX)(CX*1), Z13
 	VBROADCASTSS (DX)(CX*2), Z14
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -40378,7 +45995,7 @@ zero:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -40422,6 +46039,89 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z14, Z14
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z13, Z13
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z14, Z14
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -40495,8 +46195,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -40524,9 +46223,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z17
 	VMOVUPS (BX)(CX*2), Z18
 	VMOVUPS (BX)(DX*1), Z19
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -40554,9 +46255,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z17
 	VBROADCASTSS (BX)(CX*2), Z18
 	VBROADCASTSS (BX)(DX*1), Z19
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -40578,7 +46279,7 @@ zero:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -40629,6 +46330,111 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z19, Z19
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z12, Z12
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z13, Z13
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z14, Z14
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z16, Z16
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z17, Z17
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z18, Z18
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z19, Z19
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -40708,8 +46514,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -40722,9 +46527,11 @@ middle1:
 	VMOVUPS (CX), Z4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -40737,9 +46544,9 @@ scalar:
 	VBROADCASTSS (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -40747,7 +46554,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -40780,6 +46587,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -40844,8 +46698,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -40865,9 +46718,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z10
 	VMOVUPS (DX)(CX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -40887,9 +46742,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z10
 	VBROADCASTSS (DX)(CX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -40903,7 +46758,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -40944,6 +46799,79 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z8, Z8
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z10, Z10
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -41015,8 +46943,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -41042,9 +46969,11 @@ middle1:
 	VMOVUPS (DX), Z15
 	VMOVUPS (DX)(CX*1), Z16
 	VMOVUPS (DX)(CX*2), Z17
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -41070,9 +46999,9 @@ scalar:
 	VBROADCASTSS (DX), Z15
 	VBROADCASTSS (DX)(CX*1), Z16
 	VBROADCASTSS (DX)(CX*2), Z17
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -41092,7 +47021,7 @@ zero:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -41140,6 +47069,103 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z17, Z17
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z13, Z13
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z15, Z15
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z16, Z16
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z17, Z17
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -41217,8 +47243,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -41251,9 +47276,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z21
 	VMOVUPS (BX)(CX*2), Z22
 	VMOVUPS (BX)(DX*1), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -41286,9 +47313,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z21
 	VBROADCASTSS (BX)(CX*2), Z22
 	VBROADCASTSS (BX)(DX*1), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -41314,7 +47341,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -41370,6 +47397,129 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z19, Z19
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z20, Z20
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z21, Z21
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z22, Z22
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z12, Z12
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z13, Z13
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z14, Z14
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z16, Z16
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z17, Z17
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z18, Z18
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z19, Z19
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z20, Z20
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z21, Z21
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z22, Z22
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -41454,8 +47604,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -41472,9 +47621,11 @@ middle1:
 	VMOVUPS (CX), Z6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -41491,9 +47642,9 @@ scalar:
 	VBROADCASTSS (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -41503,7 +47654,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -41540,6 +47691,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z5, Z5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z6, Z6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -41608,8 +47818,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -41635,9 +47844,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z14
 	VMOVUPS (DX)(CX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -41663,9 +47874,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z14
 	VBROADCASTSS (DX)(CX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -41683,7 +47894,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -41730,6 +47941,99 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z13, Z13
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z14, Z14
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z8, Z8
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z10, Z10
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z13, Z13
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z14, Z14
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -41807,8 +48111,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -41842,9 +48145,11 @@ middle1:
 	VMOVUPS (DX), Z21
 	VMOVUPS (DX)(CX*1), Z22
 	VMOVUPS (DX)(CX*2), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -41878,9 +48183,9 @@ scalar:
 	VBROADCASTSS (DX), Z21
 	VBROADCASTSS (DX)(CX*1), Z22
 	VBROADCASTSS (DX)(CX*2), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -41906,7 +48211,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -41962,6 +48267,131 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z17, Z17
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z18, Z18
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z19, Z19
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z20, Z20
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z21, Z21
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z22, Z22
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z13, Z13
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z15, Z15
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z16, Z16
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z17, Z17
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z18, Z18
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z19, Z19
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z20, Z20
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z21, Z21
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z22, Z22
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -42047,21 +48477,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42080,6 +48511,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z1
+	VMULPS  Z1, Z0, Z0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	MOVQ    48(AX), CX
@@ -42134,26 +48582,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX)(CX*1), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42175,6 +48624,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z2
+	VMULPS  Z2, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z2
+	VMULPS  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z2
+	VMULPS       Z2, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z2
+	VMULPS       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -42231,29 +48703,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
 	VMOVUPS (DX)(CX*2), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
 	VBROADCASTSS (DX)(CX*1), Z1
 	VBROADCASTSS (DX)(CX*2), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42277,6 +48750,33 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z3
+	VMULPS  Z3, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z3
+	VMULPS  Z3, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z3
+	VMULPS  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z3
+	VMULPS       Z3, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z3
+	VMULPS       Z3, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z3
+	VMULPS       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -42334,8 +48834,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -42343,9 +48842,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z1
 	VMOVUPS (BX)(CX*2), Z2
 	VMOVUPS (BX)(DX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -42353,15 +48854,15 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z1
 	VBROADCASTSS (BX)(CX*2), Z2
 	VBROADCASTSS (BX)(DX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42388,6 +48889,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z4
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z4
+	VMULPS  Z4, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z4
+	VMULPS  Z4, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z4
+	VMULPS  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z4
+	VMULPS       Z4, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z4
+	VMULPS       Z4, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -42447,8 +48981,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -42461,9 +48994,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Z5
 	VMOVUPS (SI)(CX*2), Z6
 	VMOVUPS (SI)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -42476,9 +49011,9 @@ scalar:
 	VBROADCASTSS (SI)(CX*1), Z5
 	VBROADCASTSS (SI)(CX*2), Z6
 	VBROADCASTSS (SI)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -42488,7 +49023,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42525,6 +49060,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPS  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPS  Z8, Z3, Z3
+	VMOVUPS (SI), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS (SI)(CX*1), Z8
+	VMULPS  Z8, Z5, Z5
+	VMOVUPS (SI)(CX*2), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS (SI)(DX*1), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z8
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z8
+	VMULPS       Z8, Z3, Z3
+	VBROADCASTSS (SI), Z8
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS (SI)(CX*1), Z8
+	VMULPS       Z8, Z5, Z5
+	VBROADCASTSS (SI)(CX*2), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS (SI)(DX*1), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -42589,26 +49175,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42630,6 +49217,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z2
+	VMULPS  Z2, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z2
+	VMULPS  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -42686,8 +49296,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -42695,9 +49304,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(CX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -42705,15 +49316,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z2
 	VBROADCASTSS (DX)(CX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42739,6 +49350,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z4
+	VMULPS  Z4, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPS  Z4, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z4
+	VMULPS  Z4, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPS  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z4
+	VMULPS       Z4, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z4
+	VMULPS       Z4, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -42798,8 +49442,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -42809,9 +49452,11 @@ middle1:
 	VMOVUPS (DX), Z3
 	VMOVUPS (DX)(CX*1), Z4
 	VMOVUPS (DX)(CX*2), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -42821,9 +49466,9 @@ scalar:
 	VBROADCASTSS (DX), Z3
 	VBROADCASTSS (DX)(CX*1), Z4
 	VBROADCASTSS (DX)(CX*2), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -42831,7 +49476,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42860,6 +49505,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPS  Z6, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPS  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z6
+	VMULPS       Z6, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -42921,8 +49607,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -42935,9 +49620,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z5
 	VMOVUPS (BX)(CX*2), Z6
 	VMOVUPS (BX)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -42950,9 +49637,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z5
 	VBROADCASTSS (BX)(CX*2), Z6
 	VBROADCASTSS (BX)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -42962,7 +49649,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -42995,6 +49682,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPS  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPS  Z8, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPS  Z8, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z8
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z8
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z8
+	VMULPS       Z8, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -43059,31 +49797,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43107,6 +49846,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z3
+	VMULPS  Z3, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPS  Z3, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPS  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -43165,8 +49933,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -43177,9 +49944,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(CX*1), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -43190,9 +49959,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z4
 	VBROADCASTSS (DX)(CX*1), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -43200,7 +49969,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43229,6 +49998,49 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPS  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPS  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z6
+	VMULPS       Z6, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -43291,8 +50103,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -43306,9 +50117,11 @@ middle1:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
 	VMOVUPS (DX)(CX*2), Z8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -43322,9 +50135,9 @@ scalar:
 	VBROADCASTSS (DX), Z6
 	VBROADCASTSS (DX)(CX*1), Z7
 	VBROADCASTSS (DX)(CX*2), Z8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -43335,7 +50148,7 @@ zero:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43368,6 +50181,61 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z9
+	VMULPS  Z9, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPS  Z9, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPS  Z9, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPS  Z9, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPS  Z9, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPS  Z9, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPS  Z9, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPS  Z9, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPS  Z9, Z8, Z8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z9
+	VMULPS       Z9, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z9
+	VMULPS       Z9, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z9
+	VMULPS       Z9, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z9
+	VMULPS       Z9, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z9
+	VMULPS       Z9, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z9
+	VMULPS       Z9, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z9
+	VMULPS       Z9, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z9
+	VMULPS       Z9, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z9
+	VMULPS       Z9, Z8, Z8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -43433,8 +50301,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -43452,9 +50319,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z9
 	VMOVUPS (BX)(CX*2), Z10
 	VMOVUPS (BX)(DX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -43472,9 +50341,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z9
 	VBROADCASTSS (BX)(CX*2), Z10
 	VBROADCASTSS (BX)(DX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -43488,7 +50357,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43526,6 +50395,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPS  Z12, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPS  Z12, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPS  Z12, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPS  Z12, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPS  Z12, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPS  Z12, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPS  Z12, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPS  Z12, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPS  Z12, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPS  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z12
+	VMULPS       Z12, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z12
+	VMULPS       Z12, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z12
+	VMULPS       Z12, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z12
+	VMULPS       Z12, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z12
+	VMULPS       Z12, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z12
+	VMULPS       Z12, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z12
+	VMULPS       Z12, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z12
+	VMULPS       Z12, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z12
+	VMULPS       Z12, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z12
+	VMULPS       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -43595,8 +50533,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -43605,9 +50542,11 @@ middle1:
 	VMOVUPS (CX), Z2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -43616,15 +50555,15 @@ scalar:
 	VBROADCASTSS (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43651,6 +50590,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPS  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -43711,8 +50685,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -43726,9 +50699,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -43742,9 +50717,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z6
 	VBROADCASTSS (DX)(CX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -43754,7 +50729,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43787,6 +50762,59 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPS  Z8, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -43852,8 +50880,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -43871,9 +50898,11 @@ middle1:
 	VMOVUPS (DX), Z9
 	VMOVUPS (DX)(CX*1), Z10
 	VMOVUPS (DX)(CX*2), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -43891,9 +50920,9 @@ scalar:
 	VBROADCASTSS (DX), Z9
 	VBROADCASTSS (DX)(CX*1), Z10
 	VBROADCASTSS (DX)(CX*2), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -43907,7 +50936,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -43945,6 +50974,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPS  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z12
+	VMULPS       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -44014,8 +51112,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -44038,9 +51135,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z13
 	VMOVUPS (BX)(CX*2), Z14
 	VMOVUPS (BX)(DX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -44063,9 +51162,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z13
 	VBROADCASTSS (BX)(CX*2), Z14
 	VBROADCASTSS (BX)(DX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -44083,7 +51182,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -44127,6 +51226,93 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPS  Z16, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPS  Z16, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPS  Z16, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPS  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z12, Z12
+	VBROADCASTSS (BX)(CX*1), Z16
+	VMULPS       Z16, Z13, Z13
+	VBROADCASTSS (BX)(CX*2), Z16
+	VMULPS       Z16, Z14, Z14
+	VBROADCASTSS (BX)(DX*1), Z16
+	VMULPS       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -44201,8 +51387,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -44213,9 +51398,11 @@ middle1:
 	VMOVUPS (CX), Z3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -44226,16 +51413,16 @@ scalar:
 	VBROADCASTSS (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -44266,6 +51453,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPS  Z5, Z4, Z4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -44328,8 +51556,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -44346,9 +51573,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(CX*1), Z9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -44365,9 +51594,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z8
 	VBROADCASTSS (DX)(CX*1), Z9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -44379,7 +51608,7 @@ zero:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -44417,6 +51646,69 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPS  Z10, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPS  Z10, Z9, Z9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z10
+	VMULPS       Z10, Z8, Z8
+	VBROADCASTSS (DX)(CX*1), Z10
+	VMULPS       Z10, Z9, Z9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -44485,8 +51777,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -44508,9 +51799,11 @@ middle1:
 	VMOVUPS (DX), Z12
 	VMOVUPS (DX)(CX*1), Z13
 	VMOVUPS (DX)(CX*2), Z14
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -44532,9 +51825,9 @@ scalar:
 	VBROADCASTSS (DX), Z12
 	VBROADCASTSS (DX)(CX*1), Z13
 	VBROADCASTSS (DX)(CX*2), Z14
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -44551,7 +51844,7 @@ zero:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -44595,6 +51888,89 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPS  Z15, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPS  Z15, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPS  Z15, Z14, Z14
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z15
+	VMULPS       Z15, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z15
+	VMULPS       Z15, Z13, Z13
+	VBROADCASTSS (DX)(CX*2), Z15
+	VMULPS       Z15, Z14, Z14
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -44668,8 +52044,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -44697,9 +52072,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z17
 	VMOVUPS (BX)(CX*2), Z18
 	VMOVUPS (BX)(DX*1), Z19
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -44727,9 +52104,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z17
 	VBROADCASTSS (BX)(CX*2), Z18
 	VBROADCASTSS (BX)(DX*1), Z19
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -44751,7 +52128,7 @@ zero:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -44802,6 +52179,111 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPS  Z20, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPS  Z20, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPS  Z20, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPS  Z20, Z19, Z19
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z12, Z12
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z13, Z13
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z14, Z14
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z20
+	VMULPS       Z20, Z16, Z16
+	VBROADCASTSS (BX)(CX*1), Z20
+	VMULPS       Z20, Z17, Z17
+	VBROADCASTSS (BX)(CX*2), Z20
+	VMULPS       Z20, Z18, Z18
+	VBROADCASTSS (BX)(DX*1), Z20
+	VMULPS       Z20, Z19, Z19
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -44881,8 +52363,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -44895,9 +52376,11 @@ middle1:
 	VMOVUPS (CX), Z4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -44910,9 +52393,9 @@ scalar:
 	VBROADCASTSS (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -44920,7 +52403,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -44953,6 +52436,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -45017,8 +52547,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -45038,9 +52567,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z10
 	VMOVUPS (DX)(CX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -45060,9 +52591,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z10
 	VBROADCASTSS (DX)(CX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -45076,7 +52607,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -45117,6 +52648,79 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPS  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPS  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z8, Z8
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z12
+	VMULPS       Z12, Z10, Z10
+	VBROADCASTSS (DX)(CX*1), Z12
+	VMULPS       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -45188,8 +52792,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -45215,9 +52818,11 @@ middle1:
 	VMOVUPS (DX), Z15
 	VMOVUPS (DX)(CX*1), Z16
 	VMOVUPS (DX)(CX*2), Z17
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -45243,9 +52848,9 @@ scalar:
 	VBROADCASTSS (DX), Z15
 	VBROADCASTSS (DX)(CX*1), Z16
 	VBROADCASTSS (DX)(CX*2), Z17
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -45265,7 +52870,7 @@ zero:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -45313,6 +52918,103 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPS  Z18, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPS  Z18, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPS  Z18, Z17, Z17
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z13, Z13
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z18
+	VMULPS       Z18, Z15, Z15
+	VBROADCASTSS (DX)(CX*1), Z18
+	VMULPS       Z18, Z16, Z16
+	VBROADCASTSS (DX)(CX*2), Z18
+	VMULPS       Z18, Z17, Z17
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -45390,8 +53092,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -45424,9 +53125,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z21
 	VMOVUPS (BX)(CX*2), Z22
 	VMOVUPS (BX)(DX*1), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -45459,9 +53162,9 @@ scalar:
 	VBROADCASTSS (BX)(CX*1), Z21
 	VBROADCASTSS (BX)(CX*2), Z22
 	VBROADCASTSS (BX)(DX*1), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -45487,7 +53190,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -45543,6 +53246,129 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z19, Z19
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPS  Z24, Z20, Z20
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPS  Z24, Z21, Z21
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPS  Z24, Z22, Z22
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPS  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z0, Z0
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z1, Z1
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z2, Z2
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z4, Z4
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z5, Z5
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z6, Z6
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z8, Z8
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z9, Z9
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z10, Z10
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z12, Z12
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z13, Z13
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z14, Z14
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z16, Z16
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z17, Z17
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z18, Z18
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z19, Z19
+	ADDQ         112(AX), BX
+	VBROADCASTSS (BX), Z24
+	VMULPS       Z24, Z20, Z20
+	VBROADCASTSS (BX)(CX*1), Z24
+	VMULPS       Z24, Z21, Z21
+	VBROADCASTSS (BX)(CX*2), Z24
+	VMULPS       Z24, Z22, Z22
+	VBROADCASTSS (BX)(DX*1), Z24
+	VMULPS       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -45627,8 +53453,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -45645,9 +53470,11 @@ middle1:
 	VMOVUPS (CX), Z6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -45664,9 +53491,9 @@ scalar:
 	VBROADCASTSS (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -45676,7 +53503,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -45713,6 +53540,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z5, Z5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z6, Z6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPS  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -45781,8 +53667,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -45808,9 +53693,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z14
 	VMOVUPS (DX)(CX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -45836,9 +53723,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSS (DX), Z14
 	VBROADCASTSS (DX)(CX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -45856,7 +53743,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -45903,6 +53790,99 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z13, Z13
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPS  Z16, Z14, Z14
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPS  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z2, Z2
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z4, Z4
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z8, Z8
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z10, Z10
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z13, Z13
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z16
+	VMULPS       Z16, Z14, Z14
+	VBROADCASTSS (DX)(CX*1), Z16
+	VMULPS       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -45980,8 +53960,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -46015,9 +53994,11 @@ middle1:
 	VMOVUPS (DX), Z21
 	VMOVUPS (DX)(CX*1), Z22
 	VMOVUPS (DX)(CX*2), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSS (DX), Z0
@@ -46051,9 +54032,9 @@ scalar:
 	VBROADCASTSS (DX), Z21
 	VBROADCASTSS (DX)(CX*1), Z22
 	VBROADCASTSS (DX)(CX*2), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -46079,7 +54060,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46135,6 +54116,131 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z17, Z17
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z18, Z18
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z19, Z19
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z20, Z20
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPS  Z24, Z21, Z21
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPS  Z24, Z22, Z22
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPS  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z0, Z0
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z1, Z1
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z3, Z3
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z4, Z4
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z6, Z6
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z7, Z7
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z9, Z9
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z10, Z10
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z12, Z12
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z13, Z13
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z15, Z15
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z16, Z16
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z17, Z17
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z18, Z18
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z19, Z19
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z20, Z20
+	ADDQ         112(AX), DX
+	VBROADCASTSS (DX), Z24
+	VMULPS       Z24, Z21, Z21
+	VBROADCASTSS (DX)(CX*1), Z24
+	VMULPS       Z24, Z22, Z22
+	VBROADCASTSS (DX)(CX*2), Z24
+	VMULPS       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -46224,21 +54330,22 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46257,6 +54364,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	MOVQ    48(AX), CX
@@ -46315,26 +54439,27 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z1
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46356,6 +54481,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VMULPS    Z2, Z1, Z1
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -46416,31 +54564,32 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z1
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z2
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46464,6 +54613,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z2, Z2
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -46526,8 +54704,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -46536,9 +54713,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z2
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z3
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -46547,15 +54726,15 @@ scalar:
 	VBROADCASTSS (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46582,6 +54761,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z3, Z3
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -46646,8 +54860,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -46658,9 +54871,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z3
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z4
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -46671,16 +54886,16 @@ scalar:
 	VBROADCASTSS (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46711,6 +54926,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z4, Z4
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -46777,8 +55033,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -46791,9 +55046,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z4
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z5
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -46806,9 +55063,9 @@ scalar:
 	VBROADCASTSS (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -46816,7 +55073,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -46849,6 +55106,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z5, Z5
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -46917,8 +55221,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -46935,9 +55238,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z6
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z7
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -46954,9 +55259,9 @@ scalar:
 	VBROADCASTSS (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -46966,7 +55271,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47003,6 +55308,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z5, Z5
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z6, Z6
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z7, Z7
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -47075,21 +55439,22 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47108,6 +55473,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z1
+	VMULPS       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	MOVQ    48(AX), CX
@@ -47166,26 +55548,27 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z1
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47207,6 +55590,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z2
+	VMULPS    Z2, Z1, Z1
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z2
+	VMULPS       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -47267,31 +55673,32 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z1
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z2
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47315,6 +55722,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z2, Z2
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z3
+	VMULPS       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -47377,8 +55813,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -47387,9 +55822,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z2
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z3
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -47398,15 +55835,15 @@ scalar:
 	VBROADCASTSS (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47433,6 +55870,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z3, Z3
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -47497,8 +55969,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -47509,9 +55980,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z3
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z4
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -47522,16 +55995,16 @@ scalar:
 	VBROADCASTSS (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47562,6 +56035,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z4, Z4
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -47628,8 +56142,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -47642,9 +56155,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z4
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z5
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -47657,9 +56172,9 @@ scalar:
 	VBROADCASTSS (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -47667,7 +56182,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47700,6 +56215,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z5, Z5
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z6
+	VMULPS       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -47768,8 +56330,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -47786,9 +56347,11 @@ middle1:
 	VMOVUPS.Z (CX), K1, Z6
 	ADDQ      112(AX), CX
 	VMOVUPS.Z (CX), K1, Z7
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSS (CX), Z0
 	ADDQ         112(AX), CX
@@ -47805,9 +56368,9 @@ scalar:
 	VBROADCASTSS (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSS (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -47817,7 +56380,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -47854,6 +56417,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z5, Z5
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z6, Z6
+	ADDQ      112(AX), CX
+	VMOVUPS.Z (CX), K1, Z8
+	VMULPS    Z8, Z7, Z7
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSS (CX), Z8
+	VMULPS       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -48998,52 +57620,39 @@ middle1:
 	TESTQ        DX, DX
 	JZ           whole
 	VMOVUPD.Z    (SI)(CX*1), K1, Z0
-	VADDPD       Z0, Z0, Z0
-	VBROADCASTSD c4044000000000000<>+0(SB), Z1
-	VBROADCASTSD cc044000000000000<>+0(SB), Z2
+	VBROADCASTSD c4034000000000000<>+0(SB), Z1
+	VBROADCASTSD cc034000000000000<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003fe<>+0(SB), Z1
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD c43380000000003fe<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
 	VPSLLQ       $0x34, Z1, Z1
-	VBROADCASTSD cbfe6300000000000<>+0(SB), Z3
+	VBROADCASTSD cbfd62e42fefa39ef<>+0(SB), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Z2
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f81111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMULPD       Z0, Z0, Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VBROADCASTSD c4000000000000000<>+0(SB), Z0
-	VADDPD       Z0, Z2, Z0
-	VDIVPD       Z0, Z2, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z3
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z3
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z2
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z1, Z1
+	VADDPD       Z0, Z3, Z3
+	VFMADD231PD  Z3, Z1, Z0
+	VADDPD       Z2, Z0, Z1
+	VDIVPD       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (BX)(CX*1)
 
 whole:
@@ -49057,12 +57666,8 @@ turn4:
 	VMOVUPS      64(SI)(R8*1), Z1
 	VMOVUPS      128(SI)(R8*1), Z2
 	VMOVUPS      192(SI)(R8*1), Z3
-	VADDPD       Z0, Z0, Z0
-	VADDPD       Z1, Z1, Z1
-	VADDPD       Z2, Z2, Z2
-	VADDPD       Z3, Z3, Z3
-	VBROADCASTSD c4044000000000000<>+0(SB), Z4
-	VBROADCASTSD cc044000000000000<>+0(SB), Z5
+	VBROADCASTSD c4034000000000000<>+0(SB), Z4
+	VBROADCASTSD cc034000000000000<>+0(SB), Z5
 	VMAXPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
@@ -49071,8 +57676,8 @@ turn4:
 	VMINPD       Z1, Z4, Z1
 	VMINPD       Z2, Z4, Z2
 	VMINPD       Z3, Z4, Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z4
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z5
+	VBROADCASTSD c43380000000003fe<>+0(SB), Z4
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Z5
 	VMOVAPD      Z4, Z6
 	VMOVAPD      Z4, Z7
 	VMOVAPD      Z4, Z8
@@ -49081,7 +57686,7 @@ turn4:
 	VFMADD231PD  Z5, Z1, Z7
 	VFMADD231PD  Z5, Z2, Z8
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z5
+	VBROADCASTSD c43380000000003fe<>+0(SB), Z5
 	VSUBPD       Z5, Z6, Z9
 	VSUBPD       Z5, Z7, Z10
 	VSUBPD       Z5, Z8, Z11
@@ -49090,106 +57695,83 @@ turn4:
 	VPSLLQ       $0x34, Z7, Z7
 	VPSLLQ       $0x34, Z8, Z8
 	VPSLLQ       $0x34, Z4, Z4
-	VBROADCASTSD cbfe6300000000000<>+0(SB), Z12
+	VBROADCASTSD cbfd62e42fefa39ef<>+0(SB), Z12
 	VFMADD231PD  Z12, Z9, Z0
 	VFMADD231PD  Z12, Z10, Z1
 	VFMADD231PD  Z12, Z11, Z2
 	VFMADD231PD  Z12, Z5, Z3
-	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Z12
-	VFMADD231PD  Z12, Z9, Z0
-	VFMADD231PD  Z12, Z10, Z1
-	VFMADD231PD  Z12, Z11, Z2
-	VFMADD231PD  Z12, Z5, Z3
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Z5
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Z9
-	VMOVAPD      Z5, Z10
-	VMOVAPD      Z5, Z11
-	VMOVAPD      Z5, Z12
-	VMOVAPD      Z5, Z5
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3f81111111111111<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VMULPD       Z0, Z0, Z9
-	VMULPD       Z1, Z1, Z13
-	VMULPD       Z2, Z2, Z14
-	VMULPD       Z3, Z3, Z15
-	VFMADD231PD  Z10, Z9, Z0
-	VFMADD231PD  Z11, Z13, Z1
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z5, Z15, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z6, Z9
-	VSUBPD       Z5, Z7, Z10
-	VSUBPD       Z5, Z8, Z11
-	VSUBPD       Z5, Z4, Z5
-	VFMADD231PD  Z0, Z6, Z9
-	VFMADD231PD  Z1, Z7, Z10
-	VFMADD231PD  Z2, Z8, Z11
-	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD c4000000000000000<>+0(SB), Z0
-	VADDPD       Z0, Z9, Z1
-	VADDPD       Z0, Z10, Z2
-	VADDPD       Z0, Z11, Z3
-	VADDPD       Z0, Z5, Z0
-	VDIVPD       Z1, Z9, Z1
-	VDIVPD       Z2, Z10, Z2
-	VDIVPD       Z3, Z11, Z3
-	VDIVPD       Z0, Z5, Z0
-	VMOVUPS      Z1, (BX)(R8*1)
-	VMOVUPS      Z2, 64(BX)(R8*1)
-	VMOVUPS      Z3, 128(BX)(R8*1)
-	VMOVUPS      Z0, 192(BX)(R8*1)
+	VMULPD       Z0, Z0, Z5
+	VMULPD       Z1, Z1, Z9
+	VMULPD       Z2, Z2, Z10
+	VMULPD       Z3, Z3, Z11
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z12
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z13
+	VMOVAPD      Z12, Z14
+	VMOVAPD      Z12, Z15
+	VMOVAPD      Z12, Z16
+	VMOVAPD      Z12, Z12
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VMULPD       Z14, Z0, Z0
+	VMULPD       Z15, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z12
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z13
+	VMOVAPD      Z12, Z14
+	VMOVAPD      Z12, Z15
+	VMOVAPD      Z12, Z16
+	VMOVAPD      Z12, Z12
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z13
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VSUBPD       Z0, Z14, Z5
+	VSUBPD       Z1, Z15, Z9
+	VSUBPD       Z2, Z16, Z10
+	VSUBPD       Z3, Z12, Z11
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z13
+	VSUBPD       Z13, Z6, Z6
+	VSUBPD       Z13, Z7, Z7
+	VSUBPD       Z13, Z8, Z8
+	VSUBPD       Z13, Z4, Z4
+	VADDPD       Z0, Z14, Z13
+	VADDPD       Z1, Z15, Z14
+	VADDPD       Z2, Z16, Z15
+	VADDPD       Z3, Z12, Z12
+	VFMADD231PD  Z13, Z6, Z0
+	VFMADD231PD  Z14, Z7, Z1
+	VFMADD231PD  Z15, Z8, Z2
+	VFMADD231PD  Z12, Z4, Z3
+	VADDPD       Z5, Z0, Z4
+	VADDPD       Z9, Z1, Z5
+	VADDPD       Z10, Z2, Z6
+	VADDPD       Z11, Z3, Z7
+	VDIVPD       Z4, Z0, Z0
+	VDIVPD       Z5, Z1, Z1
+	VDIVPD       Z6, Z2, Z2
+	VDIVPD       Z7, Z3, Z3
+	VMOVUPS      Z0, (BX)(R8*1)
+	VMOVUPS      Z1, 64(BX)(R8*1)
+	VMOVUPS      Z2, 128(BX)(R8*1)
+	VMOVUPS      Z3, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, R9
 	JLE          turn4
@@ -49201,52 +57783,39 @@ done4:
 
 turn1:
 	VMOVUPS      (SI)(R8*1), Z0
-	VADDPD       Z0, Z0, Z0
-	VBROADCASTSD c4044000000000000<>+0(SB), Z1
-	VBROADCASTSD cc044000000000000<>+0(SB), Z2
+	VBROADCASTSD c4034000000000000<>+0(SB), Z1
+	VBROADCASTSD cc034000000000000<>+0(SB), Z2
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003fe<>+0(SB), Z1
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Z2
 	VFMADD231PD  Z2, Z0, Z1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD c43380000000003fe<>+0(SB), Z2
 	VSUBPD       Z2, Z1, Z2
 	VPSLLQ       $0x34, Z1, Z1
-	VBROADCASTSD cbfe6300000000000<>+0(SB), Z3
+	VBROADCASTSD cbfd62e42fefa39ef<>+0(SB), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Z3
-	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Z2
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f81111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMULPD       Z0, Z0, Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VBROADCASTSD c4000000000000000<>+0(SB), Z0
-	VADDPD       Z0, Z2, Z0
-	VDIVPD       Z0, Z2, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z3
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z3
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z2
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z1, Z1
+	VADDPD       Z0, Z3, Z3
+	VFMADD231PD  Z3, Z1, Z0
+	VADDPD       Z2, Z0, Z1
+	VDIVPD       Z1, Z0, Z0
 	VMOVUPS      Z0, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	CMPQ         R8, R9
@@ -49308,33 +57877,22 @@ middle1:
 	VFMADD231PD  Z3, Z2, Z0
 	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Z2
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f81111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMULPD       Z0, Z0, Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z0, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD c3f108cabb37565e2<>+0(SB), Z3
+	VBROADCASTSD c3f8f07c1f07c1f08<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD c3eb937e11175f095<>+0(SB), Z3
+	VBROADCASTSD c3f54afd6a052bf5b<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3fbd1745d1745d17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z2
+	VADDPD       Z0, Z3, Z0
 	VFMADD213PD  Z2, Z1, Z0
 	VDIVPD       Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (BX)(CX*1)
@@ -49394,87 +57952,65 @@ turn4:
 	VFMADD231PD  Z12, Z10, Z1
 	VFMADD231PD  Z12, Z11, Z2
 	VFMADD231PD  Z12, Z5, Z3
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Z5
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Z9
-	VMOVAPD      Z5, Z10
-	VMOVAPD      Z5, Z11
-	VMOVAPD      Z5, Z12
-	VMOVAPD      Z5, Z5
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3f81111111111111<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z9
-	VFMADD213PD  Z9, Z0, Z10
-	VFMADD213PD  Z9, Z1, Z11
-	VFMADD213PD  Z9, Z2, Z12
-	VFMADD213PD  Z9, Z3, Z5
-	VMULPD       Z0, Z0, Z9
-	VMULPD       Z1, Z1, Z13
-	VMULPD       Z2, Z2, Z14
-	VMULPD       Z3, Z3, Z15
-	VFMADD231PD  Z10, Z9, Z0
-	VFMADD231PD  Z11, Z13, Z1
-	VFMADD231PD  Z12, Z14, Z2
-	VFMADD231PD  Z5, Z15, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z5, Z3, Z3
+	VMULPD       Z0, Z0, Z5
+	VMULPD       Z1, Z1, Z9
+	VMULPD       Z2, Z2, Z10
+	VMULPD       Z3, Z3, Z11
+	VBROADCASTSD c3f108cabb37565e2<>+0(SB), Z12
+	VBROADCASTSD c3f8f07c1f07c1f08<>+0(SB), Z13
+	VMOVAPD      Z12, Z14
+	VMOVAPD      Z12, Z15
+	VMOVAPD      Z12, Z16
+	VMOVAPD      Z12, Z12
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VMULPD       Z14, Z0, Z0
+	VMULPD       Z15, Z1, Z1
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z12, Z3, Z3
+	VBROADCASTSD c3eb937e11175f095<>+0(SB), Z12
+	VBROADCASTSD c3f54afd6a052bf5b<>+0(SB), Z13
+	VMOVAPD      Z12, Z14
+	VMOVAPD      Z12, Z15
+	VMOVAPD      Z12, Z16
+	VMOVAPD      Z12, Z12
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD c3fbd1745d1745d17<>+0(SB), Z13
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z5, Z14
+	VFMADD213PD  Z13, Z9, Z15
+	VFMADD213PD  Z13, Z10, Z16
+	VFMADD213PD  Z13, Z11, Z12
+	VSUBPD       Z0, Z14, Z5
+	VSUBPD       Z1, Z15, Z9
+	VSUBPD       Z2, Z16, Z10
+	VSUBPD       Z3, Z12, Z11
+	VADDPD       Z0, Z14, Z0
+	VADDPD       Z1, Z15, Z1
+	VADDPD       Z2, Z16, Z2
+	VADDPD       Z3, Z12, Z3
 	VFMADD213PD  Z5, Z6, Z0
-	VFMADD213PD  Z5, Z7, Z1
-	VFMADD213PD  Z5, Z8, Z2
-	VFMADD213PD  Z5, Z4, Z3
+	VFMADD213PD  Z9, Z7, Z1
+	VFMADD213PD  Z10, Z8, Z2
+	VFMADD213PD  Z11, Z4, Z3
 	VDIVPD       Z0, Z5, Z0
-	VDIVPD       Z1, Z5, Z1
-	VDIVPD       Z2, Z5, Z2
-	VDIVPD       Z3, Z5, Z3
+	VDIVPD       Z1, Z9, Z1
+	VDIVPD       Z2, Z10, Z2
+	VDIVPD       Z3, Z11, Z3
 	VMOVUPS      Z0, (BX)(R8*1)
 	VMOVUPS      Z1, 64(BX)(R8*1)
 	VMOVUPS      Z2, 128(BX)(R8*1)
@@ -49506,33 +58042,22 @@ turn1:
 	VFMADD231PD  Z3, Z2, Z0
 	VBROADCASTSD c3f2bd0105c610ca8<>+0(SB), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VBROADCASTSD c3de6124613a86d09<>+0(SB), Z2
-	VBROADCASTSD c3e21eed8eff8d898<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e5ae64567f544e4<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3e927e4fb7789f5c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3ec71de3a556c734<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3efa01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f2a01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f56c16c16c16c17<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3f81111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fa5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fc5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VMULPD       Z0, Z0, Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z0, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD c3f108cabb37565e2<>+0(SB), Z3
+	VBROADCASTSD c3f8f07c1f07c1f08<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD c3eb937e11175f095<>+0(SB), Z3
+	VBROADCASTSD c3f54afd6a052bf5b<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3fbd1745d1745d17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	VSUBPD       Z0, Z3, Z2
+	VADDPD       Z0, Z3, Z0
 	VFMADD213PD  Z2, Z1, Z0
 	VDIVPD       Z0, Z2, Z0
 	VMOVUPS      Z0, (BX)(R8*1)
@@ -56170,21 +64695,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56203,6 +64729,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z1
+	VMULPD  Z1, Z0, Z0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z1
+	VMULPD       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	MOVQ    48(AX), CX
@@ -56257,26 +64800,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX)(CX*1), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56298,6 +64842,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z2
+	VMULPD  Z2, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z2
+	VMULPD  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z2
+	VMULPD       Z2, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z2
+	VMULPD       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -56354,29 +64921,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
 	VMOVUPS (DX)(CX*2), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX)(CX*1), Z1
 	VBROADCASTSD (DX)(CX*2), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56400,6 +64968,33 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z3
+	VMULPD  Z3, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z3
+	VMULPD  Z3, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z3
+	VMULPD  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z3
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z3
+	VMULPD       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -56457,8 +65052,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -56466,9 +65060,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z1
 	VMOVUPS (BX)(CX*2), Z2
 	VMOVUPS (BX)(DX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -56476,15 +65072,15 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z1
 	VBROADCASTSD (BX)(CX*2), Z2
 	VBROADCASTSD (BX)(DX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56511,6 +65107,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z4
+	VMULPD  Z4, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z4
+	VMULPD  Z4, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z4
+	VMULPD  Z4, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z4
+	VMULPD  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z4
+	VMULPD       Z4, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z4
+	VMULPD       Z4, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z4
+	VMULPD       Z4, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -56570,8 +65199,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -56584,9 +65212,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Z5
 	VMOVUPS (SI)(CX*2), Z6
 	VMOVUPS (SI)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -56599,9 +65229,9 @@ scalar:
 	VBROADCASTSD (SI)(CX*1), Z5
 	VBROADCASTSD (SI)(CX*2), Z6
 	VBROADCASTSD (SI)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -56611,7 +65241,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56648,6 +65278,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Z8
+	VMULPD  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPD  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPD  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPD  Z8, Z3, Z3
+	VMOVUPS (SI), Z8
+	VMULPD  Z8, Z4, Z4
+	VMOVUPS (SI)(CX*1), Z8
+	VMULPD  Z8, Z5, Z5
+	VMOVUPS (SI)(CX*2), Z8
+	VMULPD  Z8, Z6, Z6
+	VMOVUPS (SI)(DX*1), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z8
+	VMULPD       Z8, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z8
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z8
+	VMULPD       Z8, Z3, Z3
+	VBROADCASTSD (SI), Z8
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD (SI)(CX*1), Z8
+	VMULPD       Z8, Z5, Z5
+	VBROADCASTSD (SI)(CX*2), Z8
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD (SI)(DX*1), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -56712,26 +65393,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56753,6 +65435,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z2
+	VMULPD  Z2, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z2
+	VMULPD  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -56809,8 +65514,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -56818,9 +65522,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(CX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -56828,15 +65534,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z2
 	VBROADCASTSD (DX)(CX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56862,6 +65568,39 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z4
+	VMULPD  Z4, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPD  Z4, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z4
+	VMULPD  Z4, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPD  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z4
+	VMULPD       Z4, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z4
+	VMULPD       Z4, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z4
+	VMULPD       Z4, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -56921,8 +65660,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -56932,9 +65670,11 @@ middle1:
 	VMOVUPS (DX), Z3
 	VMOVUPS (DX)(CX*1), Z4
 	VMOVUPS (DX)(CX*2), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -56944,9 +65684,9 @@ scalar:
 	VBROADCASTSD (DX), Z3
 	VBROADCASTSD (DX)(CX*1), Z4
 	VBROADCASTSD (DX)(CX*2), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -56954,7 +65694,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -56983,6 +65723,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPD  Z6, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPD  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z6
+	VMULPD       Z6, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -57044,8 +65825,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -57058,9 +65838,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z5
 	VMOVUPS (BX)(CX*2), Z6
 	VMOVUPS (BX)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -57073,9 +65855,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z5
 	VBROADCASTSD (BX)(CX*2), Z6
 	VBROADCASTSD (BX)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -57085,7 +65867,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57118,6 +65900,57 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z8
+	VMULPD  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPD  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPD  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPD  Z8, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z8
+	VMULPD  Z8, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPD  Z8, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPD  Z8, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z8
+	VMULPD       Z8, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z8
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z8
+	VMULPD       Z8, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z8
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -57182,31 +66015,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57230,6 +66064,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z3
+	VMULPD  Z3, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPD  Z3, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPD  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -57288,8 +66151,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -57300,9 +66162,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(CX*1), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -57313,9 +66177,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z4
 	VBROADCASTSD (DX)(CX*1), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -57323,7 +66187,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57352,6 +66216,49 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -57414,8 +66321,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -57429,9 +66335,11 @@ middle1:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
 	VMOVUPS (DX)(CX*2), Z8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -57445,9 +66353,9 @@ scalar:
 	VBROADCASTSD (DX), Z6
 	VBROADCASTSD (DX)(CX*1), Z7
 	VBROADCASTSD (DX)(CX*2), Z8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -57458,7 +66366,7 @@ zero:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57491,6 +66399,61 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z9
+	VMULPD  Z9, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPD  Z9, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPD  Z9, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPD  Z9, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPD  Z9, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPD  Z9, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPD  Z9, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPD  Z9, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPD  Z9, Z8, Z8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z9
+	VMULPD       Z9, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z9
+	VMULPD       Z9, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z9
+	VMULPD       Z9, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z9
+	VMULPD       Z9, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z9
+	VMULPD       Z9, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z9
+	VMULPD       Z9, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z9
+	VMULPD       Z9, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z9
+	VMULPD       Z9, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z9
+	VMULPD       Z9, Z8, Z8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -57556,8 +66519,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -57575,9 +66537,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z9
 	VMOVUPS (BX)(CX*2), Z10
 	VMOVUPS (BX)(DX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -57595,9 +66559,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z9
 	VBROADCASTSD (BX)(CX*2), Z10
 	VBROADCASTSD (BX)(DX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -57611,7 +66575,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57649,6 +66613,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z12
+	VMULPD  Z12, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPD  Z12, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPD  Z12, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPD  Z12, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPD  Z12, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPD  Z12, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPD  Z12, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPD  Z12, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPD  Z12, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPD  Z12, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPD  Z12, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPD  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z12
+	VMULPD       Z12, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z12
+	VMULPD       Z12, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z12
+	VMULPD       Z12, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z12
+	VMULPD       Z12, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z12
+	VMULPD       Z12, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z12
+	VMULPD       Z12, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z12
+	VMULPD       Z12, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z12
+	VMULPD       Z12, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z12
+	VMULPD       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -57718,8 +66751,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -57728,9 +66760,11 @@ middle1:
 	VMOVUPS (CX), Z2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -57739,15 +66773,15 @@ scalar:
 	VBROADCASTSD (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57774,6 +66808,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -57834,8 +66903,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -57849,9 +66917,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -57865,9 +66935,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z6
 	VBROADCASTSD (DX)(CX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -57877,7 +66947,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -57910,6 +66980,59 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -57975,8 +67098,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -57994,9 +67116,11 @@ middle1:
 	VMOVUPS (DX), Z9
 	VMOVUPS (DX)(CX*1), Z10
 	VMOVUPS (DX)(CX*2), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -58014,9 +67138,9 @@ scalar:
 	VBROADCASTSD (DX), Z9
 	VBROADCASTSD (DX)(CX*1), Z10
 	VBROADCASTSD (DX)(CX*2), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -58030,7 +67154,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -58068,6 +67192,75 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -58137,8 +67330,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -58161,9 +67353,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z13
 	VMOVUPS (BX)(CX*2), Z14
 	VMOVUPS (BX)(DX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -58186,9 +67380,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z13
 	VBROADCASTSD (BX)(CX*2), Z14
 	VBROADCASTSD (BX)(DX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -58206,7 +67400,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -58250,6 +67444,93 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z12, Z12
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z13, Z13
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z14, Z14
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -58324,8 +67605,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -58336,9 +67616,11 @@ middle1:
 	VMOVUPS (CX), Z3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -58349,16 +67631,16 @@ scalar:
 	VBROADCASTSD (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -58389,6 +67671,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z4, Z4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -58451,8 +67774,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -58469,9 +67791,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(CX*1), Z9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -58488,9 +67812,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z8
 	VBROADCASTSD (DX)(CX*1), Z9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -58502,7 +67826,7 @@ zero:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -58540,6 +67864,69 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z9, Z9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z8, Z8
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z9, Z9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -58608,8 +67995,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -58631,9 +68017,11 @@ middle1:
 	VMOVUPS (DX), Z12
 	VMOVUPS (DX)(CX*1), Z13
 	VMOVUPS (DX)(CX*2), Z14
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -58655,9 +68043,9 @@ scalar:
 	VBROADCASTSD (DX), Z12
 	VBROADCASTSD (DX)(CX*1), Z13
 	VBROADCASTSD (DX)(CX*2), Z14
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -58674,7 +68062,7 @@ zero:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -58718,6 +68106,89 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z14, Z14
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z13, Z13
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z14, Z14
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -58791,8 +68262,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -58820,9 +68290,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z17
 	VMOVUPS (BX)(CX*2), Z18
 	VMOVUPS (BX)(DX*1), Z19
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -58850,9 +68322,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z17
 	VBROADCASTSD (BX)(CX*2), Z18
 	VBROADCASTSD (BX)(DX*1), Z19
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -58874,7 +68346,7 @@ zero:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -58925,6 +68397,111 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z19, Z19
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z12, Z12
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z13, Z13
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z14, Z14
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z16, Z16
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z17, Z17
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z18, Z18
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z19, Z19
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -59004,8 +68581,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -59018,9 +68594,11 @@ middle1:
 	VMOVUPS (CX), Z4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -59033,9 +68611,9 @@ scalar:
 	VBROADCASTSD (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -59043,7 +68621,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -59076,6 +68654,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -59140,8 +68765,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -59161,9 +68785,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z10
 	VMOVUPS (DX)(CX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -59183,9 +68809,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z10
 	VBROADCASTSD (DX)(CX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -59199,7 +68825,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -59240,6 +68866,79 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z8, Z8
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z10, Z10
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -59311,8 +69010,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -59338,9 +69036,11 @@ middle1:
 	VMOVUPS (DX), Z15
 	VMOVUPS (DX)(CX*1), Z16
 	VMOVUPS (DX)(CX*2), Z17
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -59366,9 +69066,9 @@ scalar:
 	VBROADCASTSD (DX), Z15
 	VBROADCASTSD (DX)(CX*1), Z16
 	VBROADCASTSD (DX)(CX*2), Z17
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -59388,7 +69088,7 @@ zero:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -59436,6 +69136,103 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z17, Z17
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z13, Z13
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z15, Z15
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z16, Z16
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z17, Z17
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -59513,8 +69310,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -59547,9 +69343,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z21
 	VMOVUPS (BX)(CX*2), Z22
 	VMOVUPS (BX)(DX*1), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -59582,9 +69380,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z21
 	VBROADCASTSD (BX)(CX*2), Z22
 	VBROADCASTSD (BX)(DX*1), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -59610,7 +69408,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -59666,6 +69464,129 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z19, Z19
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z20, Z20
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z21, Z21
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z22, Z22
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z12, Z12
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z13, Z13
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z14, Z14
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z16, Z16
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z17, Z17
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z18, Z18
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z19, Z19
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z20, Z20
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z21, Z21
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z22, Z22
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -59750,8 +69671,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -59768,9 +69688,11 @@ middle1:
 	VMOVUPS (CX), Z6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -59787,9 +69709,9 @@ scalar:
 	VBROADCASTSD (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -59799,7 +69721,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -59836,6 +69758,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z5, Z5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z6, Z6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -59904,8 +69885,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -59931,9 +69911,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z14
 	VMOVUPS (DX)(CX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -59959,9 +69941,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z14
 	VBROADCASTSD (DX)(CX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -59979,7 +69961,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60026,6 +70008,99 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z13, Z13
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z14, Z14
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z8, Z8
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z10, Z10
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z13, Z13
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z14, Z14
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -60103,8 +70178,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -60138,9 +70212,11 @@ middle1:
 	VMOVUPS (DX), Z21
 	VMOVUPS (DX)(CX*1), Z22
 	VMOVUPS (DX)(CX*2), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -60174,9 +70250,9 @@ scalar:
 	VBROADCASTSD (DX), Z21
 	VBROADCASTSD (DX)(CX*1), Z22
 	VBROADCASTSD (DX)(CX*2), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -60202,7 +70278,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60258,6 +70334,131 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z17, Z17
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z18, Z18
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z19, Z19
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z20, Z20
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z21, Z21
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z22, Z22
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z13, Z13
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z15, Z15
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z16, Z16
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z17, Z17
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z18, Z18
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z19, Z19
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z20, Z20
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z21, Z21
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z22, Z22
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -60343,21 +70544,22 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60376,6 +70578,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z1
+	VMULPD  Z1, Z0, Z0
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z1
+	VMULPD       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	MOVQ    48(AX), CX
@@ -60430,26 +70649,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX)(CX*1), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60471,6 +70691,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z2
+	VMULPD  Z2, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z2
+	VMULPD  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z2
+	VMULPD       Z2, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z2
+	VMULPD       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -60527,29 +70770,30 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
 	VMOVUPS (DX)(CX*1), Z1
 	VMOVUPS (DX)(CX*2), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
 	VBROADCASTSD (DX)(CX*1), Z1
 	VBROADCASTSD (DX)(CX*2), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60573,6 +70817,33 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z3
+	VMULPD  Z3, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z3
+	VMULPD  Z3, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z3
+	VMULPD  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z3
+	VMULPD       Z3, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z3
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z3
+	VMULPD       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -60630,8 +70901,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -60639,9 +70909,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z1
 	VMOVUPS (BX)(CX*2), Z2
 	VMOVUPS (BX)(DX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -60649,15 +70921,15 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z1
 	VBROADCASTSD (BX)(CX*2), Z2
 	VBROADCASTSD (BX)(DX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60684,6 +70956,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z4
+	VMULPD  Z4, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z4
+	VMULPD  Z4, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z4
+	VMULPD  Z4, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z4
+	VMULPD  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z4
+	VMULPD       Z4, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z4
+	VMULPD       Z4, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z4
+	VMULPD       Z4, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -60743,8 +71048,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -60757,9 +71061,11 @@ middle1:
 	VMOVUPS (SI)(CX*1), Z5
 	VMOVUPS (SI)(CX*2), Z6
 	VMOVUPS (SI)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -60772,9 +71078,9 @@ scalar:
 	VBROADCASTSD (SI)(CX*1), Z5
 	VBROADCASTSD (SI)(CX*2), Z6
 	VBROADCASTSD (SI)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -60784,7 +71090,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60821,6 +71127,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	LEAQ    (BX)(CX*4), SI
+	VMOVUPS (BX), Z8
+	VMULPD  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPD  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPD  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPD  Z8, Z3, Z3
+	VMOVUPS (SI), Z8
+	VMULPD  Z8, Z4, Z4
+	VMOVUPS (SI)(CX*1), Z8
+	VMULPD  Z8, Z5, Z5
+	VMOVUPS (SI)(CX*2), Z8
+	VMULPD  Z8, Z6, Z6
+	VMOVUPS (SI)(DX*1), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	LEAQ         (BX)(CX*4), SI
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z8
+	VMULPD       Z8, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z8
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z8
+	VMULPD       Z8, Z3, Z3
+	VBROADCASTSD (SI), Z8
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD (SI)(CX*1), Z8
+	VMULPD       Z8, Z5, Z5
+	VBROADCASTSD (SI)(CX*2), Z8
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD (SI)(DX*1), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -60885,26 +71242,27 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -60926,6 +71284,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z2
+	VMULPD  Z2, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z2
+	VMULPD  Z2, Z1, Z1
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -60982,8 +71363,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -60991,9 +71371,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z2
 	VMOVUPS (DX)(CX*1), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -61001,15 +71383,15 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z2
 	VBROADCASTSD (DX)(CX*1), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61035,6 +71417,39 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z4
+	VMULPD  Z4, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPD  Z4, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z4
+	VMULPD  Z4, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z4
+	VMULPD  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z4
+	VMULPD       Z4, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z4
+	VMULPD       Z4, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z4
+	VMULPD       Z4, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -61094,8 +71509,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -61105,9 +71519,11 @@ middle1:
 	VMOVUPS (DX), Z3
 	VMOVUPS (DX)(CX*1), Z4
 	VMOVUPS (DX)(CX*2), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -61117,9 +71533,9 @@ scalar:
 	VBROADCASTSD (DX), Z3
 	VBROADCASTSD (DX)(CX*1), Z4
 	VBROADCASTSD (DX)(CX*2), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -61127,7 +71543,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61156,6 +71572,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPD  Z6, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z6
+	VMULPD  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z6
+	VMULPD       Z6, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -61217,8 +71674,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -61231,9 +71687,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z5
 	VMOVUPS (BX)(CX*2), Z6
 	VMOVUPS (BX)(DX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -61246,9 +71704,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z5
 	VBROADCASTSD (BX)(CX*2), Z6
 	VBROADCASTSD (BX)(DX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -61258,7 +71716,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61291,6 +71749,57 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z8
+	VMULPD  Z8, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPD  Z8, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPD  Z8, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPD  Z8, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z8
+	VMULPD  Z8, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z8
+	VMULPD  Z8, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z8
+	VMULPD  Z8, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z8
+	VMULPD       Z8, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z8
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z8
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z8
+	VMULPD       Z8, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z8
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -61355,31 +71864,32 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z1
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z2
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61403,6 +71913,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z3
+	VMULPD  Z3, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPD  Z3, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z3
+	VMULPD  Z3, Z2, Z2
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -61461,8 +72000,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -61473,9 +72011,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z4
 	VMOVUPS (DX)(CX*1), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -61486,9 +72026,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z4
 	VBROADCASTSD (DX)(CX*1), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -61496,7 +72036,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61525,6 +72065,49 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z6
+	VMULPD  Z6, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z6
+	VMULPD  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z6
+	VMULPD       Z6, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -61587,8 +72170,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -61602,9 +72184,11 @@ middle1:
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
 	VMOVUPS (DX)(CX*2), Z8
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -61618,9 +72202,9 @@ scalar:
 	VBROADCASTSD (DX), Z6
 	VBROADCASTSD (DX)(CX*1), Z7
 	VBROADCASTSD (DX)(CX*2), Z8
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -61631,7 +72215,7 @@ zero:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61664,6 +72248,61 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z9
+	VMULPD  Z9, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPD  Z9, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPD  Z9, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPD  Z9, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPD  Z9, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPD  Z9, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z9
+	VMULPD  Z9, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z9
+	VMULPD  Z9, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z9
+	VMULPD  Z9, Z8, Z8
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z9
+	VMULPD       Z9, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z9
+	VMULPD       Z9, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z9
+	VMULPD       Z9, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z9
+	VMULPD       Z9, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z9
+	VMULPD       Z9, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z9
+	VMULPD       Z9, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z9
+	VMULPD       Z9, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z9
+	VMULPD       Z9, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z9
+	VMULPD       Z9, Z8, Z8
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -61729,8 +72368,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -61748,9 +72386,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z9
 	VMOVUPS (BX)(CX*2), Z10
 	VMOVUPS (BX)(DX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -61768,9 +72408,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z9
 	VBROADCASTSD (BX)(CX*2), Z10
 	VBROADCASTSD (BX)(DX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -61784,7 +72424,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61822,6 +72462,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z12
+	VMULPD  Z12, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPD  Z12, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPD  Z12, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPD  Z12, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPD  Z12, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPD  Z12, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPD  Z12, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPD  Z12, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z12
+	VMULPD  Z12, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z12
+	VMULPD  Z12, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z12
+	VMULPD  Z12, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z12
+	VMULPD  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z12
+	VMULPD       Z12, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z12
+	VMULPD       Z12, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z12
+	VMULPD       Z12, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z12
+	VMULPD       Z12, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z12
+	VMULPD       Z12, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z12
+	VMULPD       Z12, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z12
+	VMULPD       Z12, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z12
+	VMULPD       Z12, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z12
+	VMULPD       Z12, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z12
+	VMULPD       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -61891,8 +72600,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -61901,9 +72609,11 @@ middle1:
 	VMOVUPS (CX), Z2
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z3
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -61912,15 +72622,15 @@ scalar:
 	VBROADCASTSD (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -61947,6 +72657,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z4
+	VMULPD  Z4, Z3, Z3
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -62007,8 +72752,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -62022,9 +72766,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z6
 	VMOVUPS (DX)(CX*1), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -62038,9 +72784,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z6
 	VBROADCASTSD (DX)(CX*1), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -62050,7 +72796,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -62083,6 +72829,59 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z8
+	VMULPD  Z8, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z8
+	VMULPD       Z8, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -62148,8 +72947,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -62167,9 +72965,11 @@ middle1:
 	VMOVUPS (DX), Z9
 	VMOVUPS (DX)(CX*1), Z10
 	VMOVUPS (DX)(CX*2), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -62187,9 +72987,9 @@ scalar:
 	VBROADCASTSD (DX), Z9
 	VBROADCASTSD (DX)(CX*1), Z10
 	VBROADCASTSD (DX)(CX*2), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -62203,7 +73003,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -62241,6 +73041,75 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z12
+	VMULPD  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z12
+	VMULPD       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -62310,8 +73179,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -62334,9 +73202,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z13
 	VMOVUPS (BX)(CX*2), Z14
 	VMOVUPS (BX)(DX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -62359,9 +73229,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z13
 	VBROADCASTSD (BX)(CX*2), Z14
 	VBROADCASTSD (BX)(DX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -62379,7 +73249,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -62423,6 +73293,93 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z16
+	VMULPD  Z16, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z16
+	VMULPD  Z16, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z16
+	VMULPD  Z16, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z16
+	VMULPD  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z16
+	VMULPD       Z16, Z12, Z12
+	VBROADCASTSD (BX)(CX*1), Z16
+	VMULPD       Z16, Z13, Z13
+	VBROADCASTSD (BX)(CX*2), Z16
+	VMULPD       Z16, Z14, Z14
+	VBROADCASTSD (BX)(DX*1), Z16
+	VMULPD       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -62497,8 +73454,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -62509,9 +73465,11 @@ middle1:
 	VMOVUPS (CX), Z3
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z4
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -62522,16 +73480,16 @@ scalar:
 	VBROADCASTSD (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -62562,6 +73520,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z5
+	VMULPD  Z5, Z4, Z4
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -62624,8 +73623,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -62642,9 +73640,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z8
 	VMOVUPS (DX)(CX*1), Z9
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -62661,9 +73661,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z8
 	VBROADCASTSD (DX)(CX*1), Z9
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -62675,7 +73675,7 @@ zero:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -62713,6 +73713,69 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z10
+	VMULPD  Z10, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z10
+	VMULPD  Z10, Z9, Z9
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z10
+	VMULPD       Z10, Z8, Z8
+	VBROADCASTSD (DX)(CX*1), Z10
+	VMULPD       Z10, Z9, Z9
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -62781,8 +73844,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -62804,9 +73866,11 @@ middle1:
 	VMOVUPS (DX), Z12
 	VMOVUPS (DX)(CX*1), Z13
 	VMOVUPS (DX)(CX*2), Z14
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -62828,9 +73892,9 @@ scalar:
 	VBROADCASTSD (DX), Z12
 	VBROADCASTSD (DX)(CX*1), Z13
 	VBROADCASTSD (DX)(CX*2), Z14
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -62847,7 +73911,7 @@ zero:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -62891,6 +73955,89 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z15
+	VMULPD  Z15, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z15
+	VMULPD  Z15, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z15
+	VMULPD  Z15, Z14, Z14
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z15
+	VMULPD       Z15, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z15
+	VMULPD       Z15, Z13, Z13
+	VBROADCASTSD (DX)(CX*2), Z15
+	VMULPD       Z15, Z14, Z14
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -62964,8 +74111,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -62993,9 +74139,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z17
 	VMOVUPS (BX)(CX*2), Z18
 	VMOVUPS (BX)(DX*1), Z19
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -63023,9 +74171,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z17
 	VBROADCASTSD (BX)(CX*2), Z18
 	VBROADCASTSD (BX)(DX*1), Z19
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -63047,7 +74195,7 @@ zero:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -63098,6 +74246,111 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z20
+	VMULPD  Z20, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z20
+	VMULPD  Z20, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z20
+	VMULPD  Z20, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z20
+	VMULPD  Z20, Z19, Z19
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z12, Z12
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z13, Z13
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z14, Z14
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z20
+	VMULPD       Z20, Z16, Z16
+	VBROADCASTSD (BX)(CX*1), Z20
+	VMULPD       Z20, Z17, Z17
+	VBROADCASTSD (BX)(CX*2), Z20
+	VMULPD       Z20, Z18, Z18
+	VBROADCASTSD (BX)(DX*1), Z20
+	VMULPD       Z20, Z19, Z19
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -63177,8 +74430,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -63191,9 +74443,11 @@ middle1:
 	VMOVUPS (CX), Z4
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z5
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -63206,9 +74460,9 @@ scalar:
 	VBROADCASTSD (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -63216,7 +74470,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -63249,6 +74503,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z5, Z5
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -63313,8 +74614,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -63334,9 +74634,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z10
 	VMOVUPS (DX)(CX*1), Z11
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -63356,9 +74658,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z10
 	VBROADCASTSD (DX)(CX*1), Z11
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -63372,7 +74674,7 @@ zero:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -63413,6 +74715,79 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z12
+	VMULPD  Z12, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z12
+	VMULPD  Z12, Z11, Z11
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z8, Z8
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z12
+	VMULPD       Z12, Z10, Z10
+	VBROADCASTSD (DX)(CX*1), Z12
+	VMULPD       Z12, Z11, Z11
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -63484,8 +74859,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -63511,9 +74885,11 @@ middle1:
 	VMOVUPS (DX), Z15
 	VMOVUPS (DX)(CX*1), Z16
 	VMOVUPS (DX)(CX*2), Z17
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -63539,9 +74915,9 @@ scalar:
 	VBROADCASTSD (DX), Z15
 	VBROADCASTSD (DX)(CX*1), Z16
 	VBROADCASTSD (DX)(CX*2), Z17
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -63561,7 +74937,7 @@ zero:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -63609,6 +74985,103 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z18
+	VMULPD  Z18, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z18
+	VMULPD  Z18, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z18
+	VMULPD  Z18, Z17, Z17
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z13, Z13
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z18
+	VMULPD       Z18, Z15, Z15
+	VBROADCASTSD (DX)(CX*1), Z18
+	VMULPD       Z18, Z16, Z16
+	VBROADCASTSD (DX)(CX*2), Z18
+	VMULPD       Z18, Z17, Z17
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -63686,8 +75159,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    56(SP), BX
@@ -63720,9 +75192,11 @@ middle1:
 	VMOVUPS (BX)(CX*1), Z21
 	VMOVUPS (BX)(CX*2), Z22
 	VMOVUPS (BX)(DX*1), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	LEAQ         (CX)(CX*2), DX
 	MOVQ         56(SP), BX
@@ -63755,9 +75229,9 @@ scalar:
 	VBROADCASTSD (BX)(CX*1), Z21
 	VBROADCASTSD (BX)(CX*2), Z22
 	VBROADCASTSD (BX)(DX*1), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -63783,7 +75257,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -63839,6 +75313,129 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	LEAQ    (CX)(CX*2), DX
+	MOVQ    56(SP), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z0, Z0
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z1, Z1
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z2, Z2
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z3, Z3
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z4, Z4
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z5, Z5
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z6, Z6
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z7, Z7
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z8, Z8
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z9, Z9
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z10, Z10
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z11, Z11
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z12, Z12
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z13, Z13
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z14, Z14
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z15, Z15
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z16, Z16
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z17, Z17
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z18, Z18
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z19, Z19
+	ADDQ    112(AX), BX
+	VMOVUPS (BX), Z24
+	VMULPD  Z24, Z20, Z20
+	VMOVUPS (BX)(CX*1), Z24
+	VMULPD  Z24, Z21, Z21
+	VMOVUPS (BX)(CX*2), Z24
+	VMULPD  Z24, Z22, Z22
+	VMOVUPS (BX)(DX*1), Z24
+	VMULPD  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	LEAQ         (CX)(CX*2), DX
+	MOVQ         56(SP), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z0, Z0
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z1, Z1
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z2, Z2
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z3, Z3
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z4, Z4
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z5, Z5
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z6, Z6
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z7, Z7
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z8, Z8
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z9, Z9
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z10, Z10
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z11, Z11
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z12, Z12
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z13, Z13
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z14, Z14
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z15, Z15
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z16, Z16
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z17, Z17
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z18, Z18
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z19, Z19
+	ADDQ         112(AX), BX
+	VBROADCASTSD (BX), Z24
+	VMULPD       Z24, Z20, Z20
+	VBROADCASTSD (BX)(CX*1), Z24
+	VMULPD       Z24, Z21, Z21
+	VBROADCASTSD (BX)(CX*2), Z24
+	VMULPD       Z24, Z22, Z22
+	VBROADCASTSD (BX)(DX*1), Z24
+	VMULPD       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	LEAQ    (CX)(CX*2), DX
 	MOVQ    8(SP), BX
@@ -63923,8 +75520,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    56(SP), CX
 	VMOVUPS (CX), Z0
 	ADDQ    112(AX), CX
@@ -63941,9 +75537,11 @@ middle1:
 	VMOVUPS (CX), Z6
 	ADDQ    112(AX), CX
 	VMOVUPS (CX), Z7
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -63960,9 +75558,9 @@ scalar:
 	VBROADCASTSD (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -63972,7 +75570,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64009,6 +75607,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    56(SP), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z0, Z0
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z1, Z1
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z2, Z2
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z3, Z3
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z4, Z4
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z5, Z5
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z6, Z6
+	ADDQ    112(AX), CX
+	VMOVUPS (CX), Z8
+	VMULPD  Z8, Z7, Z7
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPS Z0, (CX)
 	ADDQ    88(AX), CX
@@ -64077,8 +75734,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -64104,9 +75760,11 @@ middle1:
 	ADDQ    112(AX), DX
 	VMOVUPS (DX), Z14
 	VMOVUPS (DX)(CX*1), Z15
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -64132,9 +75790,9 @@ scalar:
 	ADDQ         112(AX), DX
 	VBROADCASTSD (DX), Z14
 	VBROADCASTSD (DX)(CX*1), Z15
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -64152,7 +75810,7 @@ zero:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64199,6 +75857,99 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z1, Z1
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z2, Z2
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z3, Z3
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z4, Z4
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z7, Z7
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z8, Z8
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z9, Z9
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z10, Z10
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z13, Z13
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z16
+	VMULPD  Z16, Z14, Z14
+	VMOVUPS (DX)(CX*1), Z16
+	VMULPD  Z16, Z15, Z15
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z1, Z1
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z2, Z2
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z3, Z3
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z4, Z4
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z7, Z7
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z8, Z8
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z9, Z9
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z10, Z10
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z13, Z13
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z16
+	VMULPD       Z16, Z14, Z14
+	VBROADCASTSD (DX)(CX*1), Z16
+	VMULPD       Z16, Z15, Z15
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -64276,8 +76027,7 @@ outer1:
 
 middle1:
 	CMPQ    208(AX), $0x01
-	JB      zero
-	JA      scalar
+	JNE     noVectorTerm
 	MOVQ    152(AX), CX
 	MOVQ    56(SP), DX
 	VMOVUPS (DX), Z0
@@ -64311,9 +76061,11 @@ middle1:
 	VMOVUPS (DX), Z21
 	VMOVUPS (DX)(CX*1), Z22
 	VMOVUPS (DX)(CX*2), Z23
-	JMP     ready
+	JMP     afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         152(AX), CX
 	MOVQ         56(SP), DX
 	VBROADCASTSD (DX), Z0
@@ -64347,9 +76099,9 @@ scalar:
 	VBROADCASTSD (DX), Z21
 	VBROADCASTSD (DX)(CX*1), Z22
 	VBROADCASTSD (DX)(CX*2), Z23
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -64375,7 +76127,7 @@ zero:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64431,6 +76183,131 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ    208(AX), $0x03
+	JNE     noVectorFactor
+	MOVQ    152(AX), CX
+	MOVQ    56(SP), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z0, Z0
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z1, Z1
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z2, Z2
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z3, Z3
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z4, Z4
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z5, Z5
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z6, Z6
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z7, Z7
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z8, Z8
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z9, Z9
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z10, Z10
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z11, Z11
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z12, Z12
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z13, Z13
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z14, Z14
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z15, Z15
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z16, Z16
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z17, Z17
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z18, Z18
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z19, Z19
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z20, Z20
+	ADDQ    112(AX), DX
+	VMOVUPS (DX), Z24
+	VMULPD  Z24, Z21, Z21
+	VMOVUPS (DX)(CX*1), Z24
+	VMULPD  Z24, Z22, Z22
+	VMOVUPS (DX)(CX*2), Z24
+	VMULPD  Z24, Z23, Z23
+	JMP     afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         152(AX), CX
+	MOVQ         56(SP), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z0, Z0
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z1, Z1
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z2, Z2
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z3, Z3
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z4, Z4
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z5, Z5
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z6, Z6
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z7, Z7
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z8, Z8
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z9, Z9
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z10, Z10
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z11, Z11
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z12, Z12
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z13, Z13
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z14, Z14
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z15, Z15
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z16, Z16
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z17, Z17
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z18, Z18
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z19, Z19
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z20, Z20
+	ADDQ         112(AX), DX
+	VBROADCASTSD (DX), Z24
+	VMULPD       Z24, Z21, Z21
+	VBROADCASTSD (DX)(CX*1), Z24
+	VMULPD       Z24, Z22, Z22
+	VBROADCASTSD (DX)(CX*2), Z24
+	VMULPD       Z24, Z23, Z23
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    128(AX), CX
 	MOVQ    8(SP), DX
 	VMOVUPS Z0, (DX)
@@ -64520,21 +76397,22 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64553,6 +76431,23 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z1
+	VMULPD       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	MOVQ    48(AX), CX
@@ -64611,26 +76506,27 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z1
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64652,6 +76548,29 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z1, Z1
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -64712,31 +76631,32 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z1
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z2
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64760,6 +76680,35 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z2, Z2
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -64822,8 +76771,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -64832,9 +76780,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z2
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z3
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -64843,15 +76793,15 @@ scalar:
 	VBROADCASTSD (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -64878,6 +76828,41 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z3, Z3
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -64942,8 +76927,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -64954,9 +76938,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z3
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z4
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -64967,16 +76953,16 @@ scalar:
 	VBROADCASTSD (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65007,6 +76993,47 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z4, Z4
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65073,8 +77100,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -65087,9 +77113,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z4
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z5
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -65102,9 +77130,9 @@ scalar:
 	VBROADCASTSD (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -65112,7 +77140,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65145,6 +77173,53 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z5, Z5
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65213,8 +77288,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -65231,9 +77305,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z6
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z7
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -65250,9 +77326,9 @@ scalar:
 	VBROADCASTSD (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -65262,7 +77338,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65299,6 +77375,65 @@ turn:
 	JNZ          turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z5, Z5
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z6, Z6
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z7, Z7
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65371,21 +77506,22 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65404,6 +77540,23 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z1
+	VMULPD    Z1, Z0, Z0
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z1
+	VMULPD       Z1, Z0, Z0
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	MOVQ    48(AX), CX
@@ -65462,26 +77615,27 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z1
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65503,6 +77657,29 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z1, Z1
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z2
+	VMULPD       Z2, Z1, Z1
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65563,31 +77740,32 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z1
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z2
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z1
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z2
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65611,6 +77789,35 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z2, Z2
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z3
+	VMULPD       Z3, Z2, Z2
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65673,8 +77880,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -65683,9 +77889,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z2
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z3
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -65694,15 +77902,15 @@ scalar:
 	VBROADCASTSD (CX), Z2
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z3
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65729,6 +77937,41 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z3, Z3
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z4
+	VMULPD       Z4, Z3, Z3
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65793,8 +78036,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -65805,9 +78047,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z3
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z4
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -65818,16 +78062,16 @@ scalar:
 	VBROADCASTSD (CX), Z3
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z4
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65858,6 +78102,47 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z4, Z4
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z5
+	VMULPD       Z5, Z4, Z4
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -65924,8 +78209,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -65938,9 +78222,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z4
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z5
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -65953,9 +78239,9 @@ scalar:
 	VBROADCASTSD (CX), Z4
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z5
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -65963,7 +78249,7 @@ zero:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -65996,6 +78282,53 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z5, Z5
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z6
+	VMULPD       Z6, Z5, Z5
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -66064,8 +78397,7 @@ outer1:
 
 middle1:
 	CMPQ      208(AX), $0x01
-	JB        zero
-	JA        scalar
+	JNE       noVectorTerm
 	MOVQ      56(SP), CX
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      112(AX), CX
@@ -66082,9 +78414,11 @@ middle1:
 	VMOVUPD.Z (CX), K1, Z6
 	ADDQ      112(AX), CX
 	VMOVUPD.Z (CX), K1, Z7
-	JMP       ready
+	JMP       afterTerm
 
-scalar:
+noVectorTerm:
+	CMPQ         208(AX), $0x02
+	JNE          noScalarTerm
 	MOVQ         56(SP), CX
 	VBROADCASTSD (CX), Z0
 	ADDQ         112(AX), CX
@@ -66101,9 +78435,9 @@ scalar:
 	VBROADCASTSD (CX), Z6
 	ADDQ         112(AX), CX
 	VBROADCASTSD (CX), Z7
-	JMP          ready
+	JMP          afterTerm
 
-zero:
+noScalarTerm:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -66113,7 +78447,7 @@ zero:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-ready:
+afterTerm:
 	MOVQ  160(AX), CX
 	TESTQ CX, CX
 	JZ    summed
@@ -66150,6 +78484,65 @@ turn:
 	JNZ         turn
 
 summed:
+	CMPQ      208(AX), $0x03
+	JNE       noVectorFactor
+	MOVQ      56(SP), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z0, Z0
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z1, Z1
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z2, Z2
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z3, Z3
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z4, Z4
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z5, Z5
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z6, Z6
+	ADDQ      112(AX), CX
+	VMOVUPD.Z (CX), K1, Z8
+	VMULPD    Z8, Z7, Z7
+	JMP       afterFactor
+
+noVectorFactor:
+	CMPQ         208(AX), $0x04
+	JNE          noScalarFactor
+	MOVQ         56(SP), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z0, Z0
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z1, Z1
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z2, Z2
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z3, Z3
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z4, Z4
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z5, Z5
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z6, Z6
+	ADDQ         112(AX), CX
+	VBROADCASTSD (CX), Z8
+	VMULPD       Z8, Z7, Z7
+	JMP          afterFactor
+
+noScalarFactor:
+afterFactor:
 	MOVQ    8(SP), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX

@@ -27,28 +27,46 @@ func Accumulate[T Float](dst, src []T) {
 }
 
 // Dot is Σ aᵢ·bᵢ.
-func Dot[T Float](a, b []T) T { return sumOfProducts(a, b[:len(a)], 1) }
-
-// Finite reports whether no value is NaN or infinite, from Σ 0·vᵢ.
-func Finite[T Float](values []T) bool { return sumOfProducts(values, []T{0}, 0) == 0 }
-
-// sumOfProducts is Σ a[i]·b[i·step], for a step of 0 or 1.
-func sumOfProducts[T Float](a, b []T, step int) (sum T) {
-	const width, worthPlanning = 64, 2048
-	done := 0
-	if len(a) >= worthPlanning {
-		rows, sums := len(a)/width, make([]T, width)
-		along := Axis{width, [Operands]int{1, 1, step}}
-		Product[T]([]Axis{{rows, [Operands]int{0, width, width * step}}}, along, false).Run(&sums[0], &a[0], &b[0], nil)
-		for _, part := range sums {
-			sum += part
-		}
-		done = rows * width
+func Dot[T Float](a, b []T) (sum T) {
+	const width = 64
+	rows, sums := len(a)/width, make([]T, width)
+	if b = b[:len(a)]; rows > 0 {
+		Product[T]([]Axis{{rows, [Operands]int{A: width, B: width}}}, Axis{width, [Operands]int{1, 1, 1}}, NoC).Run(&sums[0], &a[0], &b[0], nil)
 	}
-	for i := done; i < len(a); i++ {
-		sum += a[i] * b[i*step]
+	for i := rows * width; i < len(a); i++ {
+		sum += a[i] * b[i]
+	}
+	for _, part := range sums {
+		sum += part
 	}
 	return sum
+}
+
+// Finite reports whether no value is NaN or infinite, which is when Σ 0·v = 0.
+func Finite[T Float](values []T) bool {
+	const vectors, worthATile = 4, 256
+	if kernels := current[T](); len(values) >= worthATile && kernels.width > 0 {
+		// One tile, set up by hand: planning it would take longer than most checks.
+		var tile struct {
+			loops
+			sums [vectors * 16]T
+			zero T
+		}
+		row := vectors * kernels.width / SizeOf[T]()
+		rows, columns := len(values)/row, Axis{Stride: [Operands]int{Out: kernels.width, B: kernels.width}}
+		tile.axis = [5]Axis{{N: 1}, {N: 1}, tileCols: columns, tileSum: columns.tiles(rows, vectors)}
+		kernels.tiles[scalarTile][1][vectors](&tile.loops, unsafe.Pointer(&tile.sums), unsafe.Pointer(&tile.zero), unsafe.Pointer(&values[0]), nil)
+		if !Finite(tile.sums[:row]) {
+			return false
+		}
+		values = values[rows*row:]
+	}
+	for _, v := range values {
+		if 0*v != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // Resize returns n floats of any value, in v if that has room, and otherwise on a cache line.

@@ -29,7 +29,10 @@ func planTranspose[T Float](axes []Axis, inner Axis) (routine Routine[T]) {
 			k := call{kernel: simd, source: inOrder}
 			k.offset = advance(across.times(i.from).Stride, inner, j.from)
 			k.axis[2], k.axis[3] = across, inner
-			routine = append(routine, k.repeat(append(slices.Clip(rest), across.tiles(i.n, side), inner.tiles(j.n, side))))
+			// In the order of the output, so that each of its cache lines is written in one go.
+			loops := append(slices.Clone(rest), across.tiles(i.n, side), inner.tiles(j.n, side))
+			slices.SortStableFunc(loops, func(x, y Axis) int { return y.Stride[Out] - x.Stride[Out] })
+			routine = append(routine, k.repeat(loops))
 		}
 	}
 	return routine

@@ -45,6 +45,7 @@ type Accumulator struct {
 
 type worker struct {
 	machine *graph.Machine[float64]
+	mover   malliavin.Mover
 	dx, dxi []float64
 }
 
@@ -148,7 +149,7 @@ func (a *Accumulator) AddBlock(b Block) error {
 			w.machine = a.program.NewMachine()
 		}
 		if a.estimator == Flow {
-			w.dx, w.dxi = a.entries(w.dx, b.DX, p.D, j, b.Lanes), a.entries(w.dxi, b.DXi, p.M, j, b.Lanes)
+			w.dx, w.dxi = a.entries(&w.mover, w.dx, b.DX, p.D, j, b.Lanes), a.entries(&w.mover, w.dxi, b.DXi, p.M, j, b.Lanes)
 		}
 		sums := g.steps[j][:]
 		in := [][]float64{b.X[j*p.D*b.Lanes:], b.Xi[j*p.M*b.Lanes:], a.times[j:], b.DW[p.K*b.Lanes:], w.dx, w.dxi}
@@ -164,11 +165,11 @@ func (a *Accumulator) AddBlock(b Block) error {
 var ErrNotFinite = errors.New("the objective's derivatives are not finite at a decision; x has left its domain")
 
 // entries lays step j's derivatives out as a block.
-func (a *Accumulator) entries(block, paths []float64, elements, j, lanes int) []float64 {
+func (a *Accumulator) entries(mover *malliavin.Mover, block, paths []float64, elements, j, lanes int) []float64 {
 	entry := elements * a.p.K
 	block = kernel.Resize(block, j*entry*lanes)
-	layout := malliavin.Layout{Elements: elements, Noises: a.p.K, Entries: j, Lanes: lanes}
-	layout.FromRows(block, paths[j*(j-1)/2*entry:], len(paths)/lanes)
+	layout := malliavin.Layout{Elements: elements, Noises: a.p.K, Entries: j, Lanes: lanes, Stride: len(paths) / lanes}
+	mover.FromRows(layout, block, paths[j*(j-1)/2*entry:])
 	return block
 }
 

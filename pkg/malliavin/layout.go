@@ -2,38 +2,62 @@ package malliavin
 
 import "github.com/spf-project/spf/pkg/kernel"
 
-// A Layout moves one step's derivatives between a block, [element][lag][noise][lane],
-// and a stream's rows, which hold [lag][element][noise] for each lane, a stride apart.
-type Layout struct{ Elements, Noises, Entries, Lanes int }
+// A Layout gives the sizes of one step's derivatives, in a block, [element][lag][noise][lane],
+// and in a stream's rows, which hold [lag][element][noise] for each lane, a stride apart.
+type Layout struct{ Elements, Noises, Entries, Lanes, Stride int }
 
 func (l Layout) rowSize() int { return l.Entries * l.Elements * l.Noises }
 
-// ToRows copies from a block to rows.
-func (l Layout) ToRows(rows []float64, stride int, block []float64) {
-	lane, lag, element, noise := l.axes(stride, kernel.Out, kernel.A)
-	l.copy(rows, block, rows, block, stride, []kernel.Axis{lag, lane, element, noise})
+// A Mover copies between blocks and rows, and remembers how. It serves one goroutine.
+type Mover struct {
+	routines map[move]kernel.Routine[float64]
 }
+
+type move struct {
+	Layout
+	toRows bool
+}
+
+// ToRows copies from a block to rows.
+func (m *Mover) ToRows(l Layout, rows, block []float64) { m.copy(move{l, true}, rows, block) }
 
 // FromRows copies from rows to a block.
-func (l Layout) FromRows(block, rows []float64, stride int) {
-	lane, lag, element, noise := l.axes(stride, kernel.A, kernel.Out)
-	l.copy(block, rows, rows, block, stride, []kernel.Axis{lag, element, noise, lane})
+func (m *Mover) FromRows(l Layout, block, rows []float64) { m.copy(move{l, false}, rows, block) }
+
+func (m *Mover) copy(key move, rows, block []float64) {
+	const mostRoutines = 4096
+	size := key.rowSize()
+	if size == 0 {
+		return
+	}
+	_, _ = rows[(key.Lanes-1)*key.Stride+size-1], block[key.Lanes*size-1]
+	if m.routines == nil || len(m.routines) > mostRoutines {
+		m.routines = map[move]kernel.Routine[float64]{}
+	}
+	routine := m.routines[key]
+	if routine == nil {
+		routine = key.plan()
+		m.routines[key] = routine
+	}
+	if key.toRows {
+		routine.Run(&rows[0], &block[0], nil, nil)
+	} else {
+		routine.Run(&block[0], &rows[0], nil, nil)
+	}
 }
 
-// axes gives the loops, with the rows and the block as the named operands.
-func (l Layout) axes(stride, rows, block int) (lane, lag, element, noise kernel.Axis) {
-	axis := func(n, inRows, inBlock int) (a kernel.Axis) {
-		a.N, a.Stride[rows], a.Stride[block] = n, inRows, inBlock
-		return a
+func (m move) plan() kernel.Routine[float64] {
+	axis := func(n, inRows, inBlock int) kernel.Axis {
+		if m.toRows {
+			return kernel.Axis{N: n, Stride: [kernel.Operands]int{inRows, inBlock}}
+		}
+		return kernel.Axis{N: n, Stride: [kernel.Operands]int{inBlock, inRows}}
 	}
-	entry := l.Noises * l.Lanes
-	return axis(l.Lanes, stride, 1), axis(l.Entries, l.Elements*l.Noises, entry),
-		axis(l.Elements, l.Noises, l.Entries*entry), axis(l.Noises, 1, l.Lanes)
-}
-
-func (l Layout) copy(to, from, rows, block []float64, stride int, axes []kernel.Axis) {
-	if size := l.rowSize(); size > 0 {
-		_, _ = rows[(l.Lanes-1)*stride+size-1], block[l.Lanes*size-1]
-		kernel.Map[float64](kernel.Copy, axes).Run(&to[0], &from[0], nil, nil)
+	entry := m.Noises * m.Lanes
+	lane, lag := axis(m.Lanes, m.Stride, 1), axis(m.Entries, m.Elements*m.Noises, entry)
+	element, noise := axis(m.Elements, m.Noises, m.Entries*entry), axis(m.Noises, 1, m.Lanes)
+	if m.toRows {
+		return kernel.Map[float64](kernel.Copy, []kernel.Axis{lane, lag, element, noise})
 	}
+	return kernel.Map[float64](kernel.Copy, []kernel.Axis{lag, element, noise, lane})
 }

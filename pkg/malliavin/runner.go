@@ -26,6 +26,7 @@ type Derivative struct {
 	shape        graph.Shape
 	values, next []float64
 	layout       Layout
+	mover        Mover
 }
 
 // New compiles a model's flow under a process. It keeps the latest lags entries of each step; 0 keeps all.
@@ -107,8 +108,8 @@ func (d *Derivative) keep(computed int) {
 // Write writes lane p's entries, as a stream holds them, from rows[p·stride] on.
 func (d *Derivative) Write(rows []float64, stride int) {
 	layout := d.layout
-	layout.Lanes = d.lanes()
-	layout.ToRows(rows, stride, d.values)
+	layout.Lanes, layout.Stride = d.lanes(), stride
+	d.mover.ToRows(layout, rows, d.values)
 	for lane := layout.Lanes; lane < d.layout.Lanes; lane++ {
 		copy(rows[lane*stride:], rows[:layout.rowSize()])
 	}

@@ -27,10 +27,10 @@ func (t target) polynomial(x vec, terms int, coefficient func(i int) float64) ve
 	return sum
 }
 
-// round returns n = round(x·factor), and 2ⁿ. Adding 1.5·2^mantissaBits leaves
+// round returns n = round(x·factor), and 2ⁿ⁺ᵉ. Adding 1.5·2^mantissaBits leaves
 // the integer in the low bits, from where a shift moves it to the exponent.
-func (t target) round(x vec, factor float64) (n, power vec) {
-	magic := math.Ldexp(1.5, t.mantissaBits()) + t.bias()
+func (t target) round(x vec, factor, e float64) (n, power vec) {
+	magic := math.Ldexp(1.5, t.mantissaBits()) + t.bias() + e
 	shifted := t.accumulate(t.number(magic), x, t.number(factor))
 	return t.sub(shifted, t.number(magic)), t.shift(build.VPSLLD, build.VPSLLQ, shifted)
 }
@@ -41,41 +41,63 @@ const (
 	ln2Low  = math.Ln2 - ln2High
 )
 
-// reduce returns q, n and 2ⁿ with eˣ = 2ⁿ·(1 + q): q = eʳ − 1 by its series, for r = x − n·ln 2.
-// It overwrites x.
-func (t target) reduce(x vec) (q, n, power vec) {
-	n, power = t.round(x, math.Log2E)
-	r := t.accumulate(t.accumulate(x, n, t.number(-ln2High)), n, t.number(-ln2Low))
+// reduce returns r, n and 2ⁿ with x = r + n·ln 2. It overwrites x.
+func (t target) reduce(x vec) (r, n, power vec) {
+	n, power = t.round(x, math.Log2E, 0)
+	return t.accumulate(t.accumulate(x, n, t.number(-ln2High)), n, t.number(-ln2Low)), n, power
+}
+
+// expm1 is eʳ − 1 for |r| ≤ ln 2 / 2, by its series.
+func (t target) expm1(r vec) vec {
 	rest := t.polynomial(r, by(t, 6, 12), func(i int) float64 { return 1 / math.Gamma(float64(i+3)) })
-	return t.accumulate(r, t.mul(r, r), rest), n, power
+	return t.accumulate(r, t.mul(r, r), rest)
+}
+
+// pade returns p and q with eᶜʳ = (q + p)/(q − p) for |c·r| ≤ ln 2 / 2: the odd and the even
+// terms of Padé's approximant. It halves the series' work where a division follows anyway.
+func (t target) pade(r vec, c float64) (p, q vec) {
+	degree, factorial := by(t, 3, 6), func(n int) float64 { return math.Gamma(float64(n + 1)) }
+	term := func(i int) float64 {
+		return math.Pow(c, float64(i)) * factorial(2*degree-i) * factorial(degree) / (factorial(2*degree) * factorial(i) * factorial(degree-i))
+	}
+	z := t.mul(r, r)
+	p = t.mul(r, t.polynomial(z, (degree+1)/2, func(i int) float64 { return term(2*i + 1) }))
+	return p, t.polynomial(z, degree/2+1, func(i int) float64 { return term(2 * i) })
 }
 
 // exp applies 2ⁿ in two halves, so that it overflows and underflows as it should.
 func (t target) exp(x vec) vec {
-	q, n, _ := t.reduce(t.clamp(x, by(t, -104.0, -746.0), by(t, 89.0, 710.0)))
-	half, first := t.round(n, 0.5)
-	_, second := t.round(t.sub(n, half), 1)
+	r, n, _ := t.reduce(t.clamp(x, by(t, -104.0, -746.0), by(t, 89.0, 710.0)))
+	q := t.expm1(r)
+	half, first := t.round(n, 0.5, 0)
+	_, second := t.round(t.sub(n, half), 1, 0)
 	return t.mul(t.accumulate(first, first, q), second)
 }
 
-// tanh x = e / (e + 2) with e = e²ˣ − 1, which is accurate near 0 too.
+// tanh x = e / (e + q − p) with e = (2ⁿ − 1)/2·(q + p) + p, from e²ˣ = 2ⁿ·(q + p)/(q − p).
+// In this form nothing cancels near 0.
 func (t target) tanh(x vec) vec {
-	q, _, power := t.reduce(t.clamp(t.add(x, x), -40, 40))
-	e := t.accumulate(t.sub(power, t.number(1)), power, q)
-	return t.div(e, t.add(e, t.number(2)))
+	x = t.clamp(x, -20, 20)
+	n, power := t.round(x, 2*math.Log2E, -1)
+	p, q := t.pade(t.accumulate(x, n, t.number(-math.Ln2/2)), 2)
+	below := t.sub(q, p)
+	e := t.accumulate(p, t.sub(power, t.number(0.5)), t.add(q, p))
+	return t.div(e, t.add(e, below))
 }
 
-// expOfMinus is e⁻ˣ where results beyond the normal numbers may be 0 and ∞, which the
-// exponents just outside their range give.
-func (t target) expOfMinus(x vec) (q, power vec) {
-	q, _, power = t.reduce(t.clamp(t.neg(x), -t.bias()*math.Ln2, (t.bias()+1.25)*math.Ln2))
-	return q, power
+// reduceMinus reduces −x, where e⁻ˣ may be 0 or ∞ beyond the normal numbers. The
+// exponents just outside their range give those.
+func (t target) reduceMinus(x vec) (r, power vec) {
+	r, _, power = t.reduce(t.clamp(t.neg(x), -t.bias()*math.Ln2, (t.bias()+1.25)*math.Ln2))
+	return r, power
 }
 
+// sigmoid x = (q − p) / (q − p + 2ⁿ·(q + p)).
 func (t target) sigmoid(x vec) vec {
-	q, power := t.expOfMinus(x)
-	one := t.number(1)
-	return t.div(one, t.horner(t.add(q, one), power, one))
+	r, power := t.reduceMinus(x)
+	p, q := t.pade(r, 1)
+	below := t.sub(q, p)
+	return t.div(below, t.horner(t.add(q, p), power, below))
 }
 
 // log1p u = 2·atanh(s) with s = u / (2 + u), by so many terms of its series.
@@ -88,8 +110,8 @@ func (t target) log1p(u vec, terms int) vec {
 
 // softplus x = max(x, 0) + log1p(e^−|x|).
 func (t target) softplus(x vec) vec {
-	q, power := t.expOfMinus(t.abs(x))
-	tail := t.log1p(t.accumulate(power, power, q), by(t, 6, 15))
+	r, power := t.reduceMinus(t.abs(x))
+	tail := t.log1p(t.accumulate(power, power, t.expm1(r)), by(t, 6, 15))
 	return t.add(t.max(t.number(0), x), tail)
 }
 

@@ -29,7 +29,7 @@ func (f *frame) stride(axis, of int) operand.Mem {
 	return f.loops.Offset(axis*axisBytes + 8 + 8*of)
 }
 func (f *frame) maskBytes() operand.Mem { return f.loops.Offset(5 * axisBytes) }
-func (f *frame) initKind() operand.Mem  { return f.loops.Offset(5*axisBytes + 8) }
+func (f *frame) useOfC() operand.Mem    { return f.loops.Offset(5*axisBytes + 8) }
 
 // begin starts a kernel, and returns it with its name.
 func (t target) begin(suffix, doc string) (*frame, string) {

@@ -35,7 +35,7 @@ type shape struct {
 
 func (t target) writeTile(label string, s shape) string {
 	f, name := t.begin(fmt.Sprintf("%s%dx%d", label, s.rows, s.cols),
-		fmt.Sprintf("out[i][j] = c[i][j] + Σₖ a[i][k]·b[k][j] for i < %d, j < %d.", s.rows, s.cols))
+		fmt.Sprintf("out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < %d, j < %d.", s.rows, s.cols))
 	if s.masked {
 		f.loadMask()
 	}
@@ -54,20 +54,34 @@ func (t target) writeTile(label string, s shape) string {
 				do(sum, row.rung(i%s.cols))
 			}
 		}
-		build.CMPQ(f.initKind(), operand.U8(1))
-		build.JB(operand.LabelRef("zero"))
-		build.JA(operand.LabelRef("scalar"))
-		visit(c, func(sum reg.Register, place operand.Mem) { f.loadTo(sum, place, s.masked) })
-		build.JMP(operand.LabelRef("ready"))
-		build.Label("scalar")
-		visit(c, func(sum reg.Register, place operand.Mem) { by(t, build.VBROADCASTSS, build.VBROADCASTSD)(place, sum) })
-		build.JMP(operand.LabelRef("ready"))
-		build.Label("zero")
+		// branch writes code for the two uses of c, as vectors and as scalars, that come after the given one.
+		branch := func(label string, before uint8, do func(sum reg.Register, load func(to reg.Register) reg.Register)) {
+			for i, kind := range []string{"Vector", "Scalar"} {
+				build.CMPQ(f.useOfC(), operand.U8(before+1+uint8(i)))
+				build.JNE(operand.LabelRef("no" + kind + label))
+				visit(c, func(sum reg.Register, place operand.Mem) {
+					do(sum, func(to reg.Register) reg.Register {
+						if i == 0 {
+							return f.loadTo(to, place, s.masked)
+						}
+						by(t, build.VBROADCASTSS, build.VBROADCASTSD)(place, to)
+						return to
+					})
+				})
+				build.JMP(operand.LabelRef("after" + label))
+				build.Label("no" + kind + label)
+			}
+		}
+		branch("Term", 0, func(sum reg.Register, load func(reg.Register) reg.Register) { load(sum) })
 		for _, sum := range sums {
 			build.VXORPS(sum, sum, sum)
 		}
-		build.Label("ready")
+		build.Label("afterTerm")
 		f.sum(s, sums, at)
+		branch("Factor", 2, func(sum reg.Register, load func(reg.Register) reg.Register) {
+			by(t, build.VMULPS, build.VMULPD)(load(t.fresh()), sum, sum)
+		})
+		build.Label("afterFactor")
 		visit(out, func(sum reg.Register, place operand.Mem) { f.store(sum, place, s.masked) })
 	})
 	return name
