@@ -173,3 +173,21 @@ func BenchmarkProduct(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkMap applies a function to 2048 floats in the first-level cache.
+func BenchmarkMap(b *testing.B) {
+	for name, op := range map[string]Op{"mul": Mul, "div": Div, "exp": Exp, "log": Log, "tanh": Tanh, "sigmoid": Sigmoid, "softplus": Softplus} {
+		b.Run(name+"/float32", func(b *testing.B) { benchmarkMap[float32](b, op) })
+		b.Run(name+"/float64", func(b *testing.B) { benchmarkMap[float64](b, op) })
+	}
+}
+
+func benchmarkMap[T Float](b *testing.B, op Op) {
+	const n = 2048
+	x, y := Aligned[T](n), Aligned[T](n)
+	copy(x, slices.Repeat([]T{0.3, 1.7}, n/2))
+	routine := Map[T](op, []Axis{{n, [4]int{1, 1, 1}}})
+	for b.Loop() {
+		routine.Run(&y[0], &x[0], &x[0], nil)
+	}
+}

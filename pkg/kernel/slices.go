@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"sync"
+	"unsafe"
+)
 
 // Aligned returns n zeros that start on a cache line.
 func Aligned[T Float](n int) []T {
@@ -42,21 +45,27 @@ func Dot[T Float](a, b []T) (sum T) {
 	return sum
 }
 
+// A checkTile is Finite's one tile, set up by hand: planning it would take longer than most checks.
+type checkTile struct {
+	loops
+	sums [32]float64
+	zero float64
+}
+
+var checkTiles = sync.Pool{New: func() any { return new(checkTile) }}
+
 // Finite reports whether no value is NaN or infinite, which is when Σ 0·v = 0.
 func Finite[T Float](values []T) bool {
 	const vectors, worthATile = 4, 256
 	if kernels := current[T](); len(values) >= worthATile && kernels.width > 0 {
-		// One tile, set up by hand: planning it would take longer than most checks.
-		var tile struct {
-			loops
-			sums [vectors * 16]T
-			zero T
-		}
+		tile := checkTiles.Get().(*checkTile)
+		defer checkTiles.Put(tile)
 		row := vectors * kernels.width / SizeOf[T]()
 		rows, columns := len(values)/row, Axis{Stride: [Operands]int{Out: kernels.width, B: kernels.width}}
 		tile.axis = [5]Axis{{N: 1}, {N: 1}, tileCols: columns, tileSum: columns.tiles(rows, vectors)}
-		kernels.tiles[scalarTile][1][vectors](&tile.loops, unsafe.Pointer(&tile.sums), unsafe.Pointer(&tile.zero), unsafe.Pointer(&values[0]), nil)
-		if !Finite(tile.sums[:row]) {
+		sums := unsafe.Pointer(&tile.sums)
+		kernels.tiles[scalarTile][1][vectors](&tile.loops, sums, unsafe.Pointer(&tile.zero), unsafe.Pointer(&values[0]), nil)
+		if !Finite(unsafe.Slice((*T)(sums), row)) {
 			return false
 		}
 		values = values[rows*row:]

@@ -43,7 +43,16 @@ func NewFlow(s follower.Step, p process.Process, open int) Flow {
 // takes the cheaper way for each leaf.
 func Push(y graph.Value, leaves, tangents []graph.Value, open int, finish func(graph.Value) graph.Value) (best graph.Value) {
 	lowest := math.Inf(1)
+	unused := 0
+	for i, leaf := range leaves {
+		if !y.DependsOn(leaf) {
+			unused |= 1 << i
+		}
+	}
 	for viaJacobian := range 1 << len(leaves) {
+		if viaJacobian&unused != 0 {
+			continue
+		}
 		var directLeaves, directTangents []graph.Value
 		sum := graph.Const(0)
 		for i, leaf := range leaves {

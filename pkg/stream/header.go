@@ -164,8 +164,8 @@ func (h Header) typeOf(name string) arrow.DataType {
 
 // A block should stay in cache, and have enough paths to fill the vector unit.
 const (
-	idealBytes, maxBytes = 512 << 10, 8 << 20
-	idealLanes, maxLanes = 16, 1024
+	idealBytes, maxBytes = 1 << 20, 8 << 20
+	idealLanes, maxLanes = 32, 1024
 )
 
 // Bytes is the size of one path's rows at steps lo to hi − 1.
