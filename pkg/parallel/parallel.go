@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Workers is the number of goroutines that For may use.
@@ -15,11 +16,11 @@ func Workers() int { return runtime.GOMAXPROCS(0) }
 // failed, so the outcome does not depend on the number of workers.
 func For(n int, work func(worker, i int) error) error {
 	var (
-		next    atomic.Int64
-		group   sync.WaitGroup
-		mutex   sync.Mutex
-		failed  = n
-		failure error
+		next, running atomic.Int64
+		group         sync.WaitGroup
+		mutex         sync.Mutex
+		failed        = n
+		failure       error
 	)
 	run := func(worker int) {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -34,9 +35,55 @@ func For(n int, work func(worker, i int) error) error {
 		}
 	}
 	for worker := 1; worker < min(n, Workers()); worker++ {
-		group.Go(func() { run(worker) })
+		running.Add(1)
+		group.Add(1)
+		start(func() { run(worker); group.Done(); running.Add(-1) })
 	}
 	run(0)
+	spinUntil(func() bool { return running.Load() == 0 })
 	group.Wait()
 	return failure
+}
+
+// Waking a thread is slow beside a sweep of a small training episode. So a
+// goroutine that has finished a task stays awake a moment, and offers to take the next.
+var offers = make(chan *atomic.Pointer[func()], 256)
+
+func start(task func()) {
+	for {
+		select {
+		case slot := <-offers:
+			if slot.CompareAndSwap(nil, &task) {
+				return
+			}
+		default:
+			go serve(task)
+			return
+		}
+	}
+}
+
+func serve(task func()) {
+	for task != nil {
+		task()
+		var (
+			slot      atomic.Pointer[func()]
+			withdrawn func()
+		)
+		select {
+		case offers <- &slot:
+			spinUntil(func() bool { return slot.Load() != nil })
+		default:
+		}
+		slot.CompareAndSwap(nil, &withdrawn)
+		task = *slot.Load()
+	}
+}
+
+// spinUntil keeps the core busy until done, for a short while at most.
+func spinUntil(done func() bool) {
+	const patience = 200 * time.Microsecond
+	for began := time.Now(); !done() && time.Since(began) < patience; {
+		continue
+	}
 }
