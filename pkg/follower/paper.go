@@ -8,6 +8,10 @@ import (
 	"github.com/spf-project/spf/pkg/sde"
 )
 
+// inputScale makes the networks start nearly constant. The energy is blind to
+// much of a dependence on x, so it would not remove one that is there by chance.
+const inputScale = 0.2
+
 // paperStep is the paper's follower, two tanh networks of (x, t):
 //
 //	dx = a(x, t)·dt + B(x, t)·dW
@@ -17,7 +21,7 @@ func paperStep(n *network) graph.Value {
 	d, k, s := n.p.D, n.p.K, n.step
 	spread, horizon := n.constant("x.scale"), 2*n.Tensor("t.centre")[0]
 	field := func(name string, x, t graph.Value, outputs int) graph.Value {
-		hidden := n.trunk(name, graph.Concat(n.standard("x", x), n.standard("t", t)), graph.Value.Tanh)
+		hidden := n.trunk(name, graph.Concat(n.standard("x", x), n.standard("t", t)).Scale(inputScale), graph.Value.Tanh)
 		return n.affine(name+".out", hidden, outputs, silent)
 	}
 	equation := sde.Equation{

@@ -8,8 +8,8 @@ import (
 
 // WorthKeeping returns the values under first that later needs, and that cost
 // more to compute again than to store and fetch. It stops at those already kept.
-// Values with directions, which are large, are included on request, or if they condense far larger ones.
-func WorthKeeping(first, later, kept []Value, withDirections bool) (worth []Value) {
+// Values with directions, which are large, are included only if they condense far larger ones.
+func WorthKeeping(first, later, kept []Value) (worth []Value) {
 	computed, seen := countUses(first), map[Value]bool{}
 	for _, v := range kept {
 		seen[v] = true
@@ -21,7 +21,7 @@ func WorthKeeping(first, later, kept []Value, withDirections bool) (worth []Valu
 		}
 		seen[v] = true
 		n := v.node()
-		if computed[v] > 0 && n.shape.PerPath && (withDirections || !n.shape.has(directions) || n.form.inner > 2*n.shape.Len) && n.costly() {
+		if computed[v] > 0 && n.shape.PerPath && (!n.shape.has(directions) || n.form.inner > 2*n.shape.Len) && n.costly() {
 			worth = append(worth, v)
 			return
 		}

@@ -57,7 +57,9 @@ func checkSlopes(t *testing.T, o *objective, weights, gradient []float64, loss f
 		for n := range part {
 			part[n] = random.NormFloat64()
 		}
-		at := func(by float64) float64 { return loss(floats.AddScaledTo(slices.Clone(weights), weights, by, direction)) }
+		at := func(by float64) float64 {
+			return loss(floats.AddScaledTo(slices.Clone(weights), weights, by, direction))
+		}
 		got, want := floats.Dot(gradient, direction), (at(step)-at(-step))/(2*step)
 		if want == 0 || !(math.Abs(got-want) <= 1e-6*math.Abs(want)+rounding) {
 			t.Errorf("%s: slope %v, finite difference %v", w.Name, got, want)

@@ -74,10 +74,13 @@ func Check(p *problem.Problem, s follower.Settings) error {
 	return withWidth(p, s).Check(p)
 }
 
-// withWidth gives the default method a hidden layer a few times as wide as x and Δw, which pass through it.
+// withWidth gives the default method a width of 32, 64 or 128: x and Δw pass through the hidden layer.
 func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
 	if s.Width == 0 {
-		s.Width = min(32*(1+(max(p.D, p.K)+19)/30), 96)
+		s.Width = 32
+		for size := 10; size < max(p.D, p.K) && s.Width < 128; size *= 12 {
+			s.Width *= 2
+		}
 	}
 	return s
 }

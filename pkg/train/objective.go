@@ -43,7 +43,7 @@ func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
 	unit := 1.0
 	if m.Settings.Follower == follower.Tracking {
 		unit = m.Tensor("unit")[0]
-		c.G = m.Whitening().T().Apply(c.G).Scale(knobf("energy", 1) / unit)
+		c.G = m.Whitening().T().Apply(c.G).Scale(1 / unit)
 	}
 	if m.Settings.Loss != Energy {
 		o.cost = optimum.Objective(p, s.X, s.Xi, s.T).Scale(p.H / paths / unit)

@@ -11,15 +11,16 @@ import (
 
 // An optimiser moves one tensor, of rows × cols, against its gradient.
 type optimiser struct {
-	rate float64 // the largest learning rate
+	rate  float64 // the largest learning rate
+	beta2 float64 // the decay of the second moment
 	// rule returns the step for a unit rate, and the new state. debias is 1/(1 − βⁿ) for each of the two moments.
 	rule func(g graph.Matrix, state *memory, debias graph.Value) graph.Value
 	// tend is work on the state that is no expression. It may be nil.
 	tend func(state []float64, rows, cols, count int)
 }
 
-// The decay of the gradient's first and second moments.
-const beta1, beta2 = 0.9, 0.99
+// The decay of the gradient's moments.
+const beta1, amsgradBeta2, soapBeta2 = 0.9, 0.999, 0.99
 
 // A memory is an optimiser's state, one vector from which a rule takes the parts that it needs.
 type memory struct {
@@ -46,14 +47,14 @@ func adam(first, second, debias graph.Value) graph.Value {
 }
 
 // amsgrad is Adam with the largest second moment so far (Reddi, Kale and Kumar, 2018).
-var amsgrad = optimiser{rate: knobf("rate", 1e-2), rule: func(g graph.Matrix, state *memory, debias graph.Value) graph.Value {
-	first, second := state.average(g.Flat(), beta1), state.average(g.Flat().Square(), beta2)
+var amsgrad = optimiser{rate: 3e-2, beta2: amsgradBeta2, rule: func(g graph.Matrix, state *memory, debias graph.Value) graph.Value {
+	first, second := state.average(g.Flat(), beta1), state.average(g.Flat().Square(), amsgradBeta2)
 	return adam(first, state.keep(second.Len(), second.Max), debias)
 }}
 
 // soap is Adam in the eigenbases of the averages of G·Gᵀ and Gᵀ·G (Vyas et al., 2024).
 // Its state starts with each side's basis, as rows, and that side's average.
-var soap = optimiser{rate: knobf("rate", 1e-2), tend: turnBases, rule: func(g graph.Matrix, state *memory, debias graph.Value) graph.Value {
+var soap = optimiser{rate: 1e-2, beta2: soapBeta2, tend: turnBases, rule: func(g graph.Matrix, state *memory, debias graph.Value) graph.Value {
 	into, back := func(m graph.Matrix) graph.Matrix { return m }, func(m graph.Matrix) graph.Matrix { return m }
 	for side, m := range []graph.Matrix{g, g.T()} {
 		n := m.Rows()
@@ -61,7 +62,7 @@ var soap = optimiser{rate: knobf("rate", 1e-2), tend: turnBases, rule: func(g gr
 			continue
 		}
 		q := state.keep(n*n, func(basis graph.Value) graph.Value { return basis }).Matrix(n, n)
-		state.average(m.Mul(m.T()).Flat(), beta2)
+		state.average(m.Mul(m.T()).Flat(), soapBeta2)
 		in, out := into, back
 		if side == 0 {
 			into, back = q.Mul, q.T().Mul
@@ -70,7 +71,7 @@ var soap = optimiser{rate: knobf("rate", 1e-2), tend: turnBases, rule: func(g gr
 		}
 	}
 	first := into(state.average(g.Flat(), beta1).Matrix(g.Rows(), g.Cols())).Flat()
-	step := adam(first, state.average(into(g).Flat().Square(), beta2), debias)
+	step := adam(first, state.average(into(g).Flat().Square(), soapBeta2), debias)
 	// Just after a basis has turned, the second moment may be too small.
 	step = step.Min(graph.Const(1)).Max(graph.Const(-1))
 	return back(step.Matrix(g.Rows(), g.Cols())).Flat()
@@ -141,7 +142,7 @@ func (d *descent) step(weights, gradient []float64, share float64, count int) {
 		d.tend(d.Data, d.rows, d.cols, count)
 	}
 	n := float64(count + 1)
-	scalars := []float64{share * d.rate, 1 / (1 - math.Pow(beta1, n)), 1 / (1 - math.Pow(beta2, n))}
+	scalars := []float64{share * d.rate, 1 / (1 - math.Pow(beta1, n)), 1 / (1 - math.Pow(d.beta2, n))}
 	d.machine.Run(1, [][]float64{weights, gradient, d.Data, scalars}, [][]float64{weights, d.next})
 	d.Data, d.next = d.next, d.Data
 }

@@ -16,8 +16,7 @@ type sweeps[T kernel.Float] struct {
 	*episode[T]
 	taped            []graph.Value // the states first
 	record, backward *graph.Program[T]
-	survey           *graph.Program[T] // tapes only the states; set if the tapes of all blocks are too large to keep
-	tapes            []tape[T]         // by block if they are kept between the sweeps, else by worker
+	tapes            []tape[T] // by block if they are kept between the sweeps, else by worker
 	kept             bool
 	workers          []sweeper[T]
 	sumAt            [][]int // [step][square]: where it starts in a block's sums, after the N linear terms
@@ -28,30 +27,30 @@ type sweeps[T kernel.Float] struct {
 type tape[T kernel.Float] [][][]T
 
 type sweeper[T kernel.Float] struct {
-	survey, record, backward *graph.Machine[T]
-	bars                     [2][][]T // the states' cotangents, at this step and the one before
-	in, out                  [][]T
+	record, backward *graph.Machine[T]
+	bars             [2][][]T // the states' cotangents, at this step and the one before
+	sums             []T      // of a repeated forward sweep
+	in, out          [][]T
 }
 
-// maxTapeBytes is the most that is kept between the sweeps.
-var maxTapeBytes = float64(128 << 20)
+// maxTapeBytes is the most that is kept between the sweeps. Beyond it, each block runs forward again.
+var maxTapeBytes = float64(512 << 20)
 
 func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T], error) {
-	lanes := int(knobf("lanes", 32))
+	lanes := 32
 	if len(o.state) > 1 {
-		lanes = int(knobf("lanes", 16)) // the directions fill the tiles
+		lanes = 16 // the directions fill the tiles
 	}
 	lanes = min(lanes, paths)
 	steps, blocks, workers := o.p.Steps, (paths+lanes-1)/lanes, parallel.Workers()
 	s := &sweeps[T]{workers: make([]sweeper[T], workers), sumAt: make([][]int, steps+1), sumCount: steps}
-	tapeFloats := func(taped []graph.Value) float64 { return float64(steps+1) * sizeOf(taped, lanes, o.meanOpen()) }
-	s.compile(o, func(taped []graph.Value) bool {
-		return float64(blocks*kernel.SizeOf[T]())*tapeFloats(taped) <= knobf("tape", maxTapeBytes)
-	})
+	s.compile(o)
+	tapeFloats := float64(steps+1) * sizeOf(s.taped, lanes, o.meanOpen())
+	s.kept = len(o.squares) > 0 && float64(blocks*kernel.SizeOf[T]())*tapeFloats <= maxTapeBytes
 	if s.tapes = make([]tape[T], workers); s.kept {
 		s.tapes = make([]tape[T], blocks)
 	}
-	floats := float64(len(s.tapes))*tapeFloats(s.taped) + float64(blocks*steps)*sizeOf(o.squares, lanes, o.meanOpen()) +
+	floats := float64(len(s.tapes))*tapeFloats + float64((blocks+workers)*steps)*sizeOf(o.squares, lanes, o.meanOpen()) +
 		float64(workers)*float64(s.backward.Scratch(lanes, o.open(steps)))
 	var err error
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, floats); err != nil {
@@ -69,8 +68,7 @@ func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T
 	return s, nil
 }
 
-// compile makes the programs. fits reports whether all blocks' tapes of the values may be kept.
-func (s *sweeps[T]) compile(o *objective, fits func(taped []graph.Value) bool) {
+func (s *sweeps[T]) compile(o *objective) {
 	sums := append(slices.Clone(o.squares), o.linear)
 
 	// Half the loss has the seeds ½ and the squares' own totals.
@@ -80,19 +78,8 @@ func (s *sweeps[T]) compile(o *objective, fits func(taped []graph.Value) bool) {
 		Seeds: slices.Concat(bars, totals, []graph.Value{graph.Const(0.5)}),
 	}.To(slices.Concat(o.weights(), o.moving(o.state)), before)
 
-	worthTaping := func(withDirections bool) []graph.Value {
-		return slices.Concat(o.next, graph.WorthKeeping(slices.Concat(o.next, sums), derivatives, o.next, withDirections))
-	}
-	forward := func(outputs ...[]graph.Value) *graph.Program[T] {
-		return graph.CompileShaped[T](append(o.given(), o.state...), slices.Concat(outputs...))
-	}
-	s.taped = worthTaping(knobf("dirs", 0) == 1)
-	if s.kept = len(o.squares) > 0 && fits(s.taped); len(o.squares) > 0 && !s.kept {
-		s.taped = worthTaping(knobf("dirs", 1) == 1)
-		s.survey, s.record = forward(o.next, sums), forward(s.taped)
-	} else {
-		s.record = forward(s.taped, sums)
-	}
+	s.taped = slices.Concat(o.next, graph.WorthKeeping(slices.Concat(o.next, sums), derivatives, o.next))
+	s.record = graph.CompileShaped[T](append(o.given(), o.state...), slices.Concat(s.taped, sums))
 	stored := leavesLike(s.taped)
 	s.backward = graph.CompileShaped[T](slices.Concat(o.given(), o.state, stored, bars, totals, before),
 		graph.Replace(derivatives, s.taped, stored))
@@ -117,7 +104,7 @@ func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
 func (s *sweeps[T]) equip(worker, i int) (*sweeper[T], tape[T]) {
 	w := &s.workers[worker]
 	if w.record == nil {
-		w.survey, w.record, w.backward = s.survey.NewMachine(), s.record.NewMachine(), s.backward.NewMachine()
+		w.record, w.backward = s.record.NewMachine(), s.backward.NewMachine()
 		w.bars = [2][][]T{s.buffersFor(s.moving(s.next), s.p.Steps), s.buffersFor(s.moving(s.next), s.p.Steps)}
 	}
 	if !s.kept {
@@ -137,9 +124,7 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 		if err := s.draw(worker, b, episode); err != nil {
 			return err
 		}
-		if s.survey != nil {
-			s.sweepForward(w, w.survey, b, tape, len(s.state), b.sums)
-		} else if s.sweepForward(w, w.record, b, tape, len(s.taped), b.sums); !s.kept {
+		if s.sweepForward(w, b, tape, b.sums); len(s.squares) == 0 {
 			s.sweepBackward(w, b, tape, nil)
 		}
 		return nil
@@ -153,7 +138,8 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 			b := &s.blocks[i]
 			w, tape := s.equip(worker, i)
 			if !s.kept {
-				s.sweepForward(w, w.record, b, tape, len(s.taped), nil)
+				w.sums = kernel.Resize(w.sums, s.sumCount)
+				s.sweepForward(w, b, tape, w.sums)
 			}
 			s.sweepBackward(w, b, tape, totals)
 			return nil
@@ -181,15 +167,12 @@ func (s *sweeps[T]) squaresAt(buffers [][]T, sums []T, j int) [][]T {
 	return buffers
 }
 
-// sweepForward runs a program that writes so many values to the tape, and the sums if they are given.
-func (s *sweeps[T]) sweepForward(w *sweeper[T], machine *graph.Machine[T], b *block[T], tape tape[T], values int, sums []T) {
+func (s *sweeps[T]) sweepForward(w *sweeper[T], b *block[T], tape tape[T], sums []T) {
 	copy(tape[0][0], b.start)
 	for j := 1; j <= s.p.Steps; j++ {
 		w.in = append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...)
-		if w.out = append(w.out[:0], tape[j][:values]...); sums != nil {
-			w.out = append(s.squaresAt(w.out, sums, j), sums[j-1:])
-		}
-		machine.RunOpen(b.lanes, s.open(j), w.in, w.out)
+		w.out = append(s.squaresAt(append(w.out[:0], tape[j]...), sums, j), sums[j-1:])
+		w.record.RunOpen(b.lanes, s.open(j), w.in, w.out)
 	}
 }
 

@@ -32,7 +32,7 @@ var Command = &stage.Command{
 		stage.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
 		stage.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, else 400)"),
 		stage.SeedFlag.Default(1),
-		stage.Int("width", 1, follower.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 96 for spf on a large problem)"),
+		stage.Int("width", 1, follower.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 128 for spf on a large problem)"),
 		stage.Int("depth", 1, follower.MaxDepth, "`N` hidden layers (default: 2 for spf, else 3)"),
 		stage.Int("corrections", 0, follower.MaxCorrections, "`N` gradient corrections in each step of spf (default: 1)"),
 		stage.Choice("solver", sde.Names(), "the `SOLVER` of the follower's SDE").Default("euler"),
