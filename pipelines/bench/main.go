@@ -21,7 +21,7 @@ var (
 	problems = flag.String("problems", "", "a folder of problem files; where it lacks one, the built-in example is used")
 	peer     = flag.String("peer", "", "the JAX script; without it, only we are timed")
 	python   = flag.String("python", "python3", "a Python that has JAX")
-	only     = flag.String("only", "", "run only the tables whose names contain this")
+	only     = flag.String("only", "", "print this one table; accuracy is printed only so")
 )
 
 var scratch string // a folder for models and streams
@@ -45,8 +45,9 @@ func main() {
 		{"threads", threads},
 		{"decisions", decisions},
 		{"start-up", startUp},
+		{"accuracy", accuracy},
 	} {
-		if strings.Contains(table.name, *only) {
+		if *only == table.name || *only == "" && table.name != "accuracy" {
 			fmt.Printf("\n### %s\n\n", table.name)
 			table.print()
 		}

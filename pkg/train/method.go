@@ -33,7 +33,7 @@ func papers(loss string) follower.Settings {
 
 var methods = map[string]method{
 	"spf": {
-		defaults:  follower.Settings{Follower: follower.Tracking, Loss: Both, Depth: 2, Paths: 128, Corrections: 1},
+		defaults:  follower.Settings{Follower: follower.Tracking, Loss: Both, Depth: 2, Corrections: 1},
 		estimator: loss.Weight, optimiser: soap,
 	},
 	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
@@ -45,7 +45,7 @@ var methods = map[string]method{
 func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
 
 // Defaults returns the settings with which a method trains; the empty name is "spf".
-// Where Width or Episodes is 0, Run chooses it from the size of the problem.
+// Where Width, Paths or Episodes is 0, Run chooses it from the size of the problem.
 func Defaults(name string) (follower.Settings, error) {
 	name = cmp.Or(name, "spf")
 	m, ok := methods[name]
@@ -68,7 +68,7 @@ func Check(p *problem.Problem, s follower.Settings) error {
 		return fmt.Errorf("--method %s differentiates the mean of f only; use --loss f, or --method paper", s.Method)
 	case s.Follower == follower.Paper && s.Corrections != 0:
 		return fmt.Errorf("the follower of --method %s has no correction; leave out --corrections", s.Method)
-	case s.Paths < 1 || s.Episodes < 0:
+	case s.Paths < 0 || s.Episodes < 0:
 		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
 	}
 	return withWidth(p, s).Check(p)
@@ -85,11 +85,19 @@ func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
 	return s
 }
 
-// affordable is the number of episodes that fit in a fixed amount of arithmetic.
-// Counting work, and not time, keeps the result the same on every run.
-func affordable(o *objective, paths int) int {
-	const work, overhead, least, most = 1.5e12, 2e7, 300, 20_000 // multiply-adds
-	cost := graph.OpenCost(o.meanOpen(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
-	episodes := work / (cost*float64(paths*o.p.Steps) + overhead)
-	return int(min(max(episodes, least), most)) / 100 * 100
+// withBudget spends a fixed amount of arithmetic on episodes. Counting work, and
+// not time, keeps the result the same on every run. Where that buys few episodes,
+// twice as many of half the size do better.
+func withBudget(m *follower.Model, estimator loss.Estimator) follower.Settings {
+	const work, overhead, least, few, most = 1.7e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
+	s, o := m.Settings, newObjective(m, estimator)
+	cost := float64(o.p.Steps) * graph.OpenCost(o.meanOpen(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
+	affordable := func(paths int) int { return int(min(max(work/(cost*float64(paths)+overhead), least), most)) / 100 * 100 }
+	if s.Paths == 0 {
+		if s.Paths = 128; affordable(s.Paths) < few {
+			s.Paths /= 2
+		}
+	}
+	s.Episodes = cmp.Or(s.Episodes, affordable(s.Paths))
+	return s
 }

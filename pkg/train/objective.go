@@ -34,7 +34,7 @@ type objective struct {
 func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
 	p, s := m.Problem, m.Trainable()
 	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
-	paths := float64(m.Settings.Paths)
+	paths := float64(max(m.Settings.Paths, 1))
 	o.stepwise = m.Settings.Corrections > 0
 
 	// The tracking follower's loss is in whitened units, so that its two parts

@@ -120,10 +120,10 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 	if t.model, err = follower.Pilot(p, settings, t.source.validation); err != nil {
 		return nil, err
 	}
-	t.objective = newObjective(t.model, method.estimator)
-	if settings.Episodes == 0 && !options.Untrained {
-		t.model.Settings.Episodes = affordable(t.objective, settings.Paths)
+	if t.model.Settings = withBudget(t.model, method.estimator); options.Untrained {
+		t.model.Settings.Episodes = 0
 	}
+	t.objective = newObjective(t.model, method.estimator)
 	random := rand.New(rand.NewPCG(settings.Seed, 0))
 	for _, w := range t.objective.step.Weights {
 		t.weights, t.descents = append(t.weights, w.Draw(random).Data...), append(t.descents, method.optimiser.on(w))

@@ -30,7 +30,7 @@ var Command = &stage.Command{
 		stage.Choice("method", train.Methods(), "the follower and how it learns: a `METHOD`").Default("spf"),
 		stage.Choice("loss", []string{train.Energy, train.Objective, train.Both}, "descend this `LOSS` in place of the method's"),
 		stage.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
-		stage.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, else 400)"),
+		stage.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, or 64 on a costly problem; else 400)"),
 		stage.SeedFlag.Default(1),
 		stage.Int("width", 1, follower.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 128 for spf on a large problem)"),
 		stage.Int("depth", 1, follower.MaxDepth, "`N` hidden layers (default: 2 for spf, else 3)"),
