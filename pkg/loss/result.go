@@ -3,6 +3,7 @@ package loss
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -77,7 +78,7 @@ func (a *Accumulator) estimate(g group) *Result {
 			squares[direction/k] += square / pairs
 		}
 		if a.estimator == Flow {
-			floats.Reverse(squares) // its directions start with the latest increment
+			slices.Reverse(squares) // its directions start with the latest increment
 		}
 		r.FirstByStep[j], r.SecondByStep[j], r.ByIncrement[j] = floats.Dot(first, first)/(paths*paths), h*floats.Sum(squares), squares
 	}

@@ -57,7 +57,7 @@ func (t *trainer) restore(saved *follower.Model) error {
 	}
 	log := saved.Tensor(checkpointPrefix + "log")
 	if saved.Settings != t.model.Settings || !problem.Same(saved.Problem, t.model.Problem) ||
-		!slices.Equal(saved.Tensor(checkpointPrefix+"run"), t.identity) || len(log)%4 != 0 {
+		!slices.Equal(saved.Tensor(checkpointPrefix+"run"), t.identity) || len(log) == 0 || len(log)%4 != 0 {
 		return ErrOtherRun
 	}
 	for name, part := range parts {

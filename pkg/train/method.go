@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/loss"
@@ -74,6 +75,19 @@ func Check(p *problem.Problem, s follower.Settings) error {
 	return withWidth(p, s).Check(p)
 }
 
+// checkMemory refuses, before any path is solved, what plainly cannot fit.
+func checkMemory(p *problem.Problem, s follower.Settings) error {
+	const bytesPerWeight, leastCopies = 200, 2 // with its gradients and moments; of the energy's sums
+	width := float64(s.Width)
+	if err := sysmem.Check(bytesPerWeight * width * (float64(s.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
+		return fmt.Errorf("the network %w; lower --width or --depth", err)
+	}
+	if err := sysmem.Check(leastCopies * loss.Bytes(p, p.Steps)); err != nil && s.Loss != Objective {
+		return fmt.Errorf("the energy of %d steps %w; lower --steps, or use --loss f", p.Steps, err)
+	}
+	return nil
+}
+
 // withWidth gives the default method a width of 32, 64 or 128: x and Δw pass through the hidden layer.
 func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
 	if s.Width == 0 {
@@ -92,7 +106,9 @@ func withBudget(m *follower.Model, estimator loss.Estimator) follower.Settings {
 	const work, overhead, least, few, most = 1.7e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
 	s, o := m.Settings, newObjective(m, estimator)
 	cost := float64(o.p.Steps) * graph.OpenCost(o.meanOpen(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
-	affordable := func(paths int) int { return int(min(max(work/(cost*float64(paths)+overhead), least), most)) / 100 * 100 }
+	affordable := func(paths int) int {
+		return int(min(max(work/(cost*float64(paths)+overhead), least), most)) / 100 * 100
+	}
 	if s.Paths == 0 {
 		if s.Paths = 128; affordable(s.Paths) < few {
 			s.Paths /= 2

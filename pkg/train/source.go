@@ -69,12 +69,12 @@ func newSource(p *problem.Problem, seed uint64, given *Scenarios) (*source, erro
 	return s, s.solve(blocks)
 }
 
-// validationPaths aims at about ten thousand decisions.
+// validationPaths aims at about ten thousand decisions, and fewer where each takes a large factorisation.
 func validationPaths(p *problem.Problem) int {
 	if !isRandom(p) {
 		return 1
 	}
-	return validationLanes * min(max(320/p.Steps, 2), 8)
+	return validationLanes * min(max(320/p.Steps/(1+p.D*p.D/20_000), 2), 8)
 }
 
 // isRandom reports whether one path can differ from another.

@@ -5,7 +5,6 @@ package train
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/parallel"
@@ -31,7 +29,7 @@ type Options struct {
 
 	// Progress is called after each episode, with the best relative distance so far.
 	Progress func(episode, episodes int, best float64)
-	// Checkpoint is called every few seconds, and when the context ends.
+	// Checkpoint is called at least every few seconds, and when the context ends.
 	Checkpoint func(*follower.Model) error
 }
 
@@ -110,9 +108,8 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 	if !isRandom(p) && options.Scenarios == nil {
 		settings.Paths = 1
 	}
-	width := float64(settings.Width)
-	if err := sysmem.Check(200 * width * (float64(settings.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
-		return nil, fmt.Errorf("the network %w; lower --width or --depth", err)
+	if err := checkMemory(p, settings); err != nil {
+		return nil, err
 	}
 	if t.source, err = newSource(p, settings.Seed, options.Scenarios); err != nil {
 		return nil, err
@@ -159,17 +156,17 @@ func (t *trainer) choosePrecision(m method) (err error) {
 }
 
 func (t *trainer) loop(ctx context.Context) error {
-	const checkpointEvery = 5 * time.Second
-	saved := time.Now()
+	const longestPause = 5 * time.Second
+	saved, pause := time.Now(), 50*time.Millisecond // between checkpoints; it doubles
 	t.began = saved.Add(-time.Duration(t.log[len(t.log)-1].Seconds * float64(time.Second)))
 	for t.Episode < t.End {
-		if stop := ctx.Err(); stop != nil || time.Since(saved) > checkpointEvery {
+		if stop := ctx.Err(); stop != nil || time.Since(saved) > pause {
 			if t.options.Checkpoint != nil {
 				if err := t.options.Checkpoint(t.checkpoint()); err != nil {
 					return err
 				}
 			}
-			if saved = time.Now(); stop != nil {
+			if saved, pause = time.Now(), min(2*pause, longestPause); stop != nil {
 				return stop
 			}
 		}

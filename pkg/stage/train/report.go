@@ -2,9 +2,11 @@ package train
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
+	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/stage"
 	"github.com/spf-project/spf/pkg/table"
@@ -66,21 +68,29 @@ func summarise(c *stage.Call, r *train.Result) {
 		c.Notef("the model is written, but could not be compared with the baselines: %v", err)
 		return
 	}
-	measure, scores := "relative distance", make([]float64, 3)
-	for i, f := range comparison.Followers {
-		if scores[i] = f.RelativeDistance.Mean; scores[i] != scores[i] { // the optimum stands still
-			measure, scores[i] = "distance", f.Distance.Mean
+	c.Notef("after %d episodes %s", r.Episodes, verdict(comparison.Followers))
+}
+
+// verdict words the follower's score, which comes first, beside the baselines'.
+func verdict(followers []eval.Scores) string {
+	measure, score := "relative distance", func(s eval.Scores) float64 { return s.RelativeDistance.Mean }
+	if math.IsNaN(score(followers[0])) { // the optimum stands still
+		measure, score = "distance", func(s eval.Scores) float64 { return s.Distance.Mean }
+	}
+	ours := score(followers[0])
+	var beside, better []string
+	for _, baseline := range followers[1:] {
+		theirs := fmt.Sprintf("%.1e", score(baseline))
+		if math.IsNaN(score(baseline)) {
+			theirs = "divergence"
+		}
+		if beside = append(beside, theirs+" for "+baseline.Name); ours > max(score(baseline), train.Exact) {
+			better = append(better, baseline.Name)
 		}
 	}
-	line := fmt.Sprintf("after %d episodes the %s is %.1e, beside %.1e for psg and %.1e for newton", r.Episodes, measure, scores[0], scores[1], scores[2])
-	var better []string
-	for i, f := range comparison.Followers[1:] {
-		if scores[0] > max(scores[i+1], train.Exact) {
-			better = append(better, f.Name)
-		}
-	}
+	line := fmt.Sprintf("the %s is %.1e, beside %s", measure, ours, strings.Join(beside, " and "))
 	if better != nil {
 		line += "; the follower is worse than " + strings.Join(better, " and ")
 	}
-	c.Notef("%s", line)
+	return line
 }
