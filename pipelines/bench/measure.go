@@ -58,7 +58,7 @@ func episode(s subject, flags string) cost {
 		more *= 3
 	}
 	more *= 2
-	return median(3, func() cost {
+	return median(5, func() cost {
 		short, long := run(few), run(few+more)
 		return cost{(long.ms - short.ms) / float64(more), long.megabytes}
 	})

@@ -80,10 +80,10 @@ func threads() {
 		row("an episode of `"+method+"`", func(threads string) cost { return episode(s, "--method "+method+" "+threads) })
 	}
 	sim, _ := paperModel(s)
-	shell("spf-gen '%s' --paths 50000 -o many.arrow; %s -o some.arrow", s.argument, sim(5000))
+	shell("spf-gen '%s' --paths 100000 -o many.arrow; %s -o some.arrow", s.argument, sim(20_000))
 	for _, line := range []string{"spf-sim -m paper.arrow many.arrow", "spf-malliavin -m paper.arrow some.arrow", "spf-eval some.arrow"} {
 		row("`"+line+"`", func(threads string) cost {
-			return median(5, func() cost { return shell("%s %s --quiet > /dev/null", line, threads) })
+			return median(7, func() cost { return shell("%s %s --quiet > /dev/null", line, threads) })
 		})
 	}
 }
@@ -121,14 +121,18 @@ func microseconds(s subject, f follower.Follower, lanes int) float64 {
 }
 
 func startUp() {
-	heading("Whole command on two paths of logistic", "ms")
-	s := find("logistic")[0]
-	sim, _ := paperModel(s)
-	shell("cp '%[1]s' p.toml 2> /dev/null || spf-gen --examples '%[1]s' > p.toml; spf-gen p.toml --paths 2 -o xi.arrow; %s -o x.arrow", s.argument, sim(2))
-	for _, line := range []string{
-		"spf-gen p.toml --paths 2", "spf-sim -m paper.arrow xi.arrow", "spf-malliavin -m paper.arrow x.arrow",
-		"spf-loss x.arrow", "spf-eval x.arrow --baselines none", "spf-train --version",
-	} {
-		fmt.Printf("| `%s` | %.1f |\n", line, median(21, func() cost { return shell("%s > /dev/null", line) }).ms)
+	heading("Whole command on one path, ms", "`--version`", "`spf-gen`", "`spf-sim`", "`spf-malliavin --lags 1`", "`spf-loss`", "`spf-eval --baselines none`")
+	for _, s := range find("logistic", "least-squares-50", "logistic-100") {
+		gen := fmt.Sprintf("spf-gen '%s' --paths 1", s.argument)
+		shell("spf-train '%s' --episodes 1 --quiet -o model.arrow; %s -o xi.arrow; spf-sim -m model.arrow xi.arrow -o x.arrow", s.argument, gen)
+		shell("spf-malliavin -m model.arrow x.arrow -o dx.arrow")
+		fmt.Printf("| %s |", s.name)
+		for _, line := range []string{
+			"spf-train --version", gen, "spf-sim -m model.arrow xi.arrow", "spf-malliavin -m model.arrow x.arrow --lags 1",
+			"spf-loss dx.arrow", "spf-eval x.arrow --baselines none",
+		} {
+			fmt.Printf(" %.0f |", median(21, func() cost { return shell("%s > /dev/null", line) }).ms)
+		}
+		fmt.Println()
 	}
 }

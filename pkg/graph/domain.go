@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/spf-project/spf/pkg/kernel"
+import (
+	"slices"
+
+	"github.com/spf-project/spf/pkg/kernel"
+)
 
 // HasDomain reports whether v may be undefined for some x: it takes the
 // logarithm, root or power of something that depends on x and may be negative.
@@ -15,10 +19,7 @@ func (v Value) HasDomain(x Value) bool {
 		}
 		switch {
 		case n.kind == constant:
-			safe[w] = true
-			for _, number := range n.values() {
-				safe[w] = safe[w] && number >= 0
-			}
+			safe[w] = !slices.ContainsFunc(n.values(), func(number float64) bool { return number < 0 })
 		case n.is(kernel.Exp), n.is(kernel.Abs), n.is(kernel.Sqrt), n.is(kernel.Sigmoid), n.is(kernel.Softplus), n.is(kernel.Mul) && a == b:
 			safe[w] = true
 		case n.is(kernel.Max):

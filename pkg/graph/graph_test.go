@@ -174,3 +174,22 @@ func TestAConstantMatrixLeavesTheMean(t *testing.T) {
 		t.Errorf("the mean costs %v, each path %v", mean, inside)
 	}
 }
+
+func TestHasDomain(t *testing.T) {
+	x, other := Input(2), Input(2)
+	for i, c := range []struct {
+		f    Value
+		want bool
+	}{
+		{x.Log(), true},
+		{x.Square().Shift(-1).Sqrt(), true},
+		{x.Pow(Const(0.3)), true},
+		{x.Square().Shift(1).Sqrt(), false},
+		{x.LogSumExp(), false},
+		{other.Log().Dot(x), false},
+	} {
+		if c.f.HasDomain(x) != c.want {
+			t.Errorf("case %d: not %v", i, c.want)
+		}
+	}
+}

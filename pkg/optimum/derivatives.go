@@ -51,7 +51,7 @@ func derive(p *problem.Problem, r *region) *derivatives {
 		gradient: graph.Compile[float64](inputs, []graph.Value{f, g}),
 		price:    (float64(graph.Cost(h)) + 10*(d*d*d/6+2*d*d)) / (2*float64(graph.Cost(f, g)) + 10*(d*d+100*d)),
 	}
-	result.hessianLanes = max(1, int(1e6*d/(1+graph.Cost(h))))
+	result.hessianLanes = max(1, int(1e5*d/(1+graph.Cost(h))))
 	b := graph.Input(p.D)
 	lazily := func(inputs []graph.Value, outputs func() []graph.Value) func() *program {
 		return sync.OnceValue(func() *program { return graph.Compile[float64](inputs, outputs()) })
