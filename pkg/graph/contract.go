@@ -17,17 +17,18 @@ type contraction struct {
 // emitProduct chooses the axis that the SIMD lanes take, and lays out again any
 // operand that is not contiguous along it. In a block that axis is the paths;
 // for one path, or a sum over the paths, it is the elements or the directions.
-func (p *planner[T]) emitProduct(n node, out view, args []view) {
-	c := p.contractionOf(n, append([]view{out}, args...))
+func (p *planner[T]) emitProduct(n node, operands []view) {
+	out, c := operands[kernel.Out], p.contractionOf(n, operands)
 	empty := func(a kernel.Axis) bool { return a.N == 0 }
 	if slices.ContainsFunc(c.kept, empty) {
 		return
 	}
 	if slices.ContainsFunc(c.summed, empty) {
-		if n.role != kernel.Term {
-			args = append(args[:2], view{place: p.constant(make([]T, 1))})
+		if n.role == kernel.Term {
+			p.copy(out, operands[kernel.C], n.shape)
+		} else {
+			p.copy(out, view{place: p.constant(make([]T, 1))}, n.shape)
 		}
-		p.copy(out, args[2], n.shape)
 		return
 	}
 	if len(c.kept) == 0 {
@@ -71,6 +72,7 @@ func (p *planner[T]) emitProduct(n node, out view, args []view) {
 
 // contractionOf lists the loops of a product node, given the views of out, a, b and perhaps c.
 func (p *planner[T]) contractionOf(n node, operands []view) (c contraction) {
+	c.kept, c.summed = make([]kernel.Axis, 0, 4), make([]kernel.Axis, 0, 3)
 	// add takes a loop along an axis, in which each operand moves by so many places.
 	add := func(length int, along axis, summed bool, by ...int) {
 		loop := kernel.Axis{N: length}
@@ -115,7 +117,7 @@ func scattered(vector kernel.Axis, operand int) bool {
 
 // cycles estimates the time of the product with the lanes along kept[i].
 func (p *planner[T]) cycles(c contraction, i int) float64 {
-	vector, axes := c.kept[i], slices.Concat(c.kept, c.summed)
+	vector, axes := c.kept[i], append(append(make([]kernel.Axis, 0, 5), c.kept...), c.summed...)
 	cost := 0.5 * float64(roundUp(vector.N, p.width())/p.width()) / float64(vector.N)
 	for _, axis := range axes {
 		cost *= float64(axis.N)
@@ -175,8 +177,6 @@ func (p *planner[T]) packConstant(from place, moves []kernel.Axis, floats int) p
 	source := (*T)(unsafe.Add(p.bases[from.slot], from.offset*kernel.SizeOf[T]()))
 	key := nest{source: unsafe.Pointer(source)}
 	copy(key.axes[:], moves)
-	p.program.mutex.Lock()
-	defer p.program.mutex.Unlock()
 	if p.program.packed[key] == nil {
 		packed := kernel.Aligned[T](floats)
 		kernel.Map[T](kernel.Copy, moves).Run(&packed[0], source, nil, nil)

@@ -44,16 +44,16 @@ type block struct{ offset, size, reads int }
 type planner[T kernel.Float] struct {
 	*plan[T]
 	program *Program[T]
-	kept    bool // the program has room for the plan
 	views   map[Value]view
-	parent  map[Value]Value // the join that is a value's only user
-	free    map[int][]int   // offsets by size, the most recently used last
+	free    map[int][]int // offsets by size, the most recently used last
 }
 
-func newPlan[T kernel.Float](program *Program[T], size runSize, kept bool) *plan[T] {
+// newPlan needs the program's lock.
+func newPlan[T kernel.Float](program *Program[T], size runSize) *plan[T] {
+	clear(program.views)
 	p := planner[T]{
-		plan: &plan[T]{runSize: size}, program: program, kept: kept,
-		views: map[Value]view{}, parent: map[Value]Value{}, free: map[int][]int{},
+		plan:    &plan[T]{runSize: size, steps: make([]step[T], 0, program.steps/max(len(program.plans), 1)+1)},
+		program: program, views: program.views, free: map[int][]int{},
 	}
 	p.bases = make([]unsafe.Pointer, firstBufferSlot+len(program.inputs)+len(program.outputs))
 	var buffers []view
@@ -62,15 +62,6 @@ func newPlan[T kernel.Float](program *Program[T], size runSize, kept bool) *plan
 		buffers = append(buffers, p.dense(v.Shape(), place{slot: firstBufferSlot + i}))
 		if _, taken := p.views[v]; !taken && (i < len(program.inputs) || v.node().computed()) {
 			p.views[v] = buffers[i]
-		}
-	}
-	for _, v := range program.order {
-		if n := v.node(); n.kind == joined {
-			for _, part := range n.arguments() {
-				if program.uses[part] == 1 && part.node().computed() {
-					p.parent[part] = v
-				}
-			}
 		}
 	}
 	for _, v := range program.order {
@@ -89,15 +80,16 @@ func (n node) computed() bool {
 
 func (p *planner[T]) lower(v Value) {
 	n := v.node()
-	var args []view
+	operands := make([]view, 1, kernel.Operands) // the output first
 	for _, arg := range n.arguments() {
-		args = append(args, p.views[arg])
+		operands = append(operands, p.views[arg])
 	}
+	args := operands[1:]
 	out, placed := p.views[v]
 	if n.computed() && !placed {
 		out = p.destination(v, p.dying(n, args))
 	}
-	switch n.kind {
+	switch operands[0] = out; n.kind {
 	case leaf:
 		if !placed {
 			panic("graph: an output depends on a leaf that is not among the inputs")
@@ -116,13 +108,13 @@ func (p *planner[T]) lower(v Value) {
 		}
 		out.stride = p.dense(n.shape, place{}).stride
 	case mapped:
-		p.emitMap(n.op, n.shape, append([]view{out}, args...))
+		p.emitMap(n.op, n.shape, operands)
 	case joined:
 		for i, part := range n.arguments() {
 			p.copy(p.partOf(out, n, i), args[i], part.Shape())
 		}
 	case product:
-		p.emitProduct(n, out, args)
+		p.emitProduct(n, operands)
 	case opaque:
 		p.emitOpaque(n, out, args[0])
 	}
@@ -141,15 +133,15 @@ func (p *planner[T]) lower(v Value) {
 
 // destination places a computed value: inside the join that it is part of, over
 // the spare argument, or in new scratch space.
-func (p *planner[T]) destination(v Value, spare *view) view {
+func (p *planner[T]) destination(v Value, spare view) view {
 	out, placed := p.views[v]
-	switch whole, isPart := p.parent[v]; {
+	switch whole, isPart := p.program.parent[v]; {
 	case placed:
 	case isPart:
 		n := whole.node()
-		out = p.partOf(p.destination(whole, nil), n, slices.Index(n.args[:], v))
-	case spare != nil:
-		out = *spare
+		out = p.partOf(p.destination(whole, view{}), n, slices.Index(n.args[:], v))
+	case spare.block != nil:
+		out = spare
 	default:
 		out = p.allocate(v.Shape())
 	}
@@ -158,7 +150,7 @@ func (p *planner[T]) destination(v Value, spare *view) view {
 }
 
 // dying returns an argument that the node reads for the last time, element for element, and so may overwrite.
-func (p *planner[T]) dying(n node, args []view) *view {
+func (p *planner[T]) dying(n node, args []view) (spare view) {
 	for i, arg := range args {
 		if arg.block == nil || n.kind != mapped && (n.role != kernel.Term || i != 2) || n.args[i].Shape() != n.shape ||
 			arg.stride != p.dense(n.shape, place{}).stride {
@@ -171,10 +163,10 @@ func (p *planner[T]) dying(n node, args []view) *view {
 			}
 		}
 		if reads == arg.block.reads {
-			return &arg
+			return arg
 		}
 	}
-	return nil
+	return spare
 }
 
 func (p *planner[T]) partOf(whole view, join node, i int) view {
@@ -255,13 +247,13 @@ type nest struct {
 
 func (p *planner[T]) routine(n nest, axes []kernel.Axis, plan func() kernel.Routine[T]) kernel.Routine[T] {
 	copy(n.axes[:], axes)
-	known, ok := p.program.routines.Load(n)
+	known, ok := p.program.routines[n]
 	if !ok {
-		if known = plan(); p.kept {
-			p.program.routines.Store(n, known)
+		if known = plan(); p.program.steps < maxSteps {
+			p.program.routines[n] = known
 		}
 	}
-	return known.(kernel.Routine[T])
+	return known
 }
 
 func (p *planner[T]) mapRoutine(op kernel.Op, axes []kernel.Axis) kernel.Routine[T] {
@@ -275,14 +267,17 @@ func (p *planner[T]) copy(to, from view, shape Shape) {
 }
 
 func (p *planner[T]) emitMap(op kernel.Op, shape Shape, operands []view) {
-	axes, places := make([]kernel.Axis, 3), make([]place, len(operands))
+	var (
+		axes   [3]kernel.Axis
+		places [kernel.Operands]place
+	)
 	for a, n := range shape.lengths(p.lanes, p.open) {
 		axes[a].N = n
 		for i, operand := range operands {
 			axes[a].Stride[i], places[i] = operand.stride[a], operand.place
 		}
 	}
-	p.emit(p.mapRoutine(op, axes), places...)
+	p.emit(p.mapRoutine(op, axes[:]), places[:]...)
 }
 
 func (p *planner[T]) emitOpaque(n node, out, in view) {

@@ -17,11 +17,14 @@ type Program[T kernel.Float] struct {
 	constants       map[Value][]T
 	open            bool // some value has open directions
 
-	mutex    sync.RWMutex
+	parent map[Value]Value // the join that is a value's only user
+
+	mutex    sync.Mutex // guards the rest
 	plans    map[runSize]*plan[T]
-	steps    int          // in all plans
-	packed   map[nest][]T // constants, laid out again for a product
-	routines sync.Map     // by nest; plans share them, so they stay in the cache
+	steps    int                        // in all plans
+	packed   map[nest][]T               // constants, laid out again for a product
+	routines map[nest]kernel.Routine[T] // plans share them, so they stay in the cache
+	views    map[Value]view             // of the plan being made
 }
 
 type runSize struct{ lanes, open int }
@@ -49,28 +52,32 @@ func link[T kernel.Float](inputs, outputs []Value) *Program[T] {
 	p := &Program[T]{
 		inputs: inputs, outputs: outputs, order: schedule(outputs), uses: countUses(outputs),
 		constants: map[Value][]T{}, plans: map[runSize]*plan[T]{}, packed: map[nest][]T{},
+		parent: map[Value]Value{}, routines: map[nest]kernel.Routine[T]{}, views: map[Value]view{},
 	}
 	for _, v := range p.order {
-		p.open = p.open || v.Shape().Dirs.Open
-		if n := v.node(); n.kind == constant {
+		n := v.node()
+		p.open = p.open || n.shape.Dirs.Open
+		if n.kind == constant {
 			p.constants[v] = kernel.Aligned[T](len(n.data) / 8)
 			kernel.Convert(p.constants[v], n.values())
+		}
+		for _, part := range n.arguments() {
+			if n.kind == joined && p.uses[part] == 1 && part.node().computed() {
+				p.parent[part] = v
+			}
 		}
 	}
 	return p
 }
 
 func (p *Program[T]) planFor(size runSize) *plan[T] {
-	p.mutex.RLock()
-	found, kept := p.plans[size], p.steps < maxSteps
-	p.mutex.RUnlock()
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	found := p.plans[size]
 	if found != nil {
 		return found
 	}
-	found = newPlan(p, size, kept)
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if kept {
+	if found = newPlan(p, size); p.steps < maxSteps {
 		p.plans[size], p.steps = found, p.steps+len(found.steps)
 	}
 	return found
