@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -42,7 +43,15 @@ type Env struct {
 
 // Main runs the command as the process, and exits.
 func (cmd *Command) Main() {
+	delayFirstCollection()
 	os.Exit(cmd.Execute(os.Args[1:], Env{os.Stdin, os.Stdout, os.Stderr, watchSignals()}))
+}
+
+// delayFirstCollection lets the heap reach 10 MB in place of 4. A stage's
+// buffers take about that much, and collecting while they grow frees nothing.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(250)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // Execute runs the command on the arguments after its name, and returns the exit code.
