@@ -147,8 +147,8 @@ func (r *runner) step(b *stream.Block, i int, lastXi []float64) error {
 	}
 	x := b.At(r.x, i)
 	copy(x, r.state)
-	if at := stream.FirstNotFinite(x); at >= 0 {
-		return fmt.Errorf("%s: x is no longer finite; raise time.steps, or have decisions checked with --tolerance", b.Place(at%lanes*b.Len+i))
+	if at := stream.FirstNotFinite(x); at >= 0 { // a model reports this itself, so it is a baseline
+		return fmt.Errorf("%s: x is no longer finite; raise time.steps, or use --follower newton, which guards its step", b.Place(at%lanes*b.Len+i))
 	}
 	if r.checker != nil {
 		for lane := range lanes {
