@@ -3,10 +3,10 @@ package follower
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sde"
 )
@@ -125,11 +125,9 @@ func (m *Model) holds(wanted []Tensor) error {
 		switch t := m.find(want.Name); {
 		case t.Name == "" || t.Rows != want.Rows || t.Cols != want.Cols || len(t.Data) != t.Rows*t.Cols:
 			return fmt.Errorf("the model needs a %d×%d tensor %q, and has none", want.Rows, want.Cols, want.Name)
-		case slices.ContainsFunc(t.Data, notFinite):
+		case !kernel.Finite(t.Data):
 			return fmt.Errorf("the model's tensor %q is not finite", t.Name)
 		}
 	}
 	return nil
 }
-
-func notFinite(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }

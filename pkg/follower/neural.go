@@ -3,7 +3,6 @@ package follower
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/kernel"
@@ -40,8 +39,7 @@ func (f *neural) Step(tick Tick, x []float64) error {
 	f.in, f.next = append(tick.Given(f.in[:0]), x), kernel.Resize(f.next, size)
 	f.machine.Run(tick.Lanes(), f.in, [][]float64{f.next})
 	copy(x, f.next)
-	if !kernel.Finite(f.next) {
-		at := slices.IndexFunc(f.next, notFinite)
+	if at := kernel.FirstNotFinite(f.next); at >= 0 {
 		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%tick.Lanes()], tick.Step, ErrNotFinite)
 	}
 	return nil

@@ -229,7 +229,7 @@ func roots(hessian, diagonal []float64) (root, inverse *mat.Dense, ok bool) {
 		}
 	}
 	var eigen mat.EigenSym
-	if slices.ContainsFunc(hessian, notFinite) || !eigen.Factorize(scaled, true) {
+	if !kernel.Finite(hessian) || !eigen.Factorize(scaled, true) {
 		return nil, nil, false
 	}
 	var vectors mat.Dense

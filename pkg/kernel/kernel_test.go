@@ -151,7 +151,7 @@ func testFiniteAndDot[T Float](t *testing.T) {
 			t.Errorf("%d twos: dot %v, finite %v", n, got, Finite(values))
 		}
 		for i := range values {
-			if values[i] = T([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}[i%3]); Finite(values) {
+			if values[i] = T([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}[i%3]); Finite(values) || FirstNotFinite(values) != i {
 				t.Fatalf("missed %v at %d of %d", values[i], i, n)
 			}
 			values[i] = 2

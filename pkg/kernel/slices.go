@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -76,6 +77,14 @@ func Finite[T Float](values []T) bool {
 		}
 	}
 	return true
+}
+
+// FirstNotFinite returns the index of the first NaN or infinity, or −1.
+func FirstNotFinite[T Float](values []T) int {
+	if Finite(values) {
+		return -1
+	}
+	return slices.IndexFunc(values, func(v T) bool { return 0*v != 0 })
 }
 
 // Resize returns n floats of any value, in v if that has room, and otherwise on a cache line.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
@@ -78,8 +77,7 @@ func (r *Runner) Step(tick follower.Tick, lastX, x []float64) error {
 	for _, d := range both {
 		d.layout = Layout{Elements: d.shape.Len, Noises: r.k, Entries: r.entries, Lanes: lanes}
 		d.keep(computed)
-		if !kernel.Finite(d.values) {
-			at := slices.IndexFunc(d.values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+		if at := kernel.FirstNotFinite(d.values); at >= 0 {
 			return fmt.Errorf("path %d, step %d: the derivative is no longer finite; raise time.steps", tick.Paths[at%d.lanes()], tick.Step)
 		}
 	}

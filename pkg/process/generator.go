@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/kernel"
@@ -124,11 +123,10 @@ func resized(v []float64, n int) []float64 {
 
 // checkFinite looks at the last row alone unless that fails: a step adds to ξ, so a NaN or an infinity stays.
 func (b *Block) checkFinite() error {
-	broken := func(v float64) bool { return !finite(v) }
-	if !slices.ContainsFunc(b.XiAt(b.Steps), broken) {
+	if kernel.Finite(b.XiAt(b.Steps)) {
 		return nil
 	}
-	at := slices.IndexFunc(b.Xi, broken)
+	at := kernel.FirstNotFinite(b.Xi)
 	remedy := "raise time.steps, or check that the process does not explode"
 	if math.IsNaN(b.Xi[at]) {
 		remedy = "raise time.steps, or keep the formulas in their domain, as sqrt(max(xi, 0)) does"

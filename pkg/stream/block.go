@@ -2,8 +2,6 @@ package stream
 
 import (
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -116,14 +114,6 @@ func (b *Block) Tick(p *problem.Problem, j int, xi, dw, lastXi []float64) follow
 	}
 }
 
-// FirstNotFinite returns the index of the first NaN or infinity, or −1.
-func FirstNotFinite(values []float64) int {
-	if kernel.Finite(values) {
-		return -1
-	}
-	return slices.IndexFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-}
-
 // An Implier fills in Δw, as a process implies it from ξ.
 type Implier struct {
 	header  Header
@@ -150,7 +140,7 @@ func (im *Implier) Fill(b *Block) error {
 		last = b.At(im.xi, j)
 	}
 	im.Last, b.DW = append(im.Last[:0], last...), b.FromLanes(b.DW, im.dw)
-	if at := FirstNotFinite(b.DW); at >= 0 {
+	if at := kernel.FirstNotFinite(b.DW); at >= 0 {
 		return fmt.Errorf("%s: no finite dw takes the process to this xi; check the row", b.Place(at/p.K))
 	}
 	return nil

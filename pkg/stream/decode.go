@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/table"
 )
 
@@ -87,7 +88,7 @@ func (r *Reader) copyVectors(dst *[]float64, name string, column arrow.Array, lo
 	start := len(*dst)
 	*dst = table.AppendFloats(*dst, column, lo, hi)
 	values := (*dst)[start:]
-	if at := FirstNotFinite(values); at >= 0 {
+	if at := kernel.FirstNotFinite(values); at >= 0 {
 		row := lo + at/width
 		if nested {
 			row = lo

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/table"
 )
 
@@ -89,7 +90,7 @@ func FuzzModel(f *testing.F) {
 			_, err = m.Follower()
 			check(t, err)
 		}
-		if s, err := ReadState(inputs(data)[0]); err == nil && FirstNotFinite(slices.Concat(s.Xi, s.Values)) >= 0 {
+		if s, err := ReadState(inputs(data)[0]); err == nil && kernel.FirstNotFinite(slices.Concat(s.Xi, s.Values)) >= 0 {
 			t.Error("a state that is not finite")
 		}
 	}, format1(f, "model.arrow"), format1(f, "state.arrow"))

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/table"
 )
@@ -47,7 +48,7 @@ func ReadState(in Input) (*State, error) {
 	}
 	s := &State{}
 	if json.Unmarshal([]byte(metadata[keyState]), s) != nil || s.Step < 0 || s.Step > maxStep || len(tensors) != 2 ||
-		FirstNotFinite(tensors[0].Data) >= 0 || FirstNotFinite(tensors[1].Data) >= 0 {
+		kernel.FirstNotFinite(tensors[0].Data) >= 0 || kernel.FirstNotFinite(tensors[1].Data) >= 0 {
 		return nil, fmt.Errorf("%s %w", in.Name, table.ErrDamaged)
 	}
 	s.Xi, s.Values = tensors[0].Data, tensors[1].Data

@@ -90,11 +90,14 @@ func checkMemory(p *problem.Problem, s follower.Settings) error {
 
 // withWidth gives the default method a width of 32, 64 or 128: x and Δw pass through the hidden layer.
 func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
-	if s.Width == 0 {
+	switch size := max(p.D, p.K); {
+	case s.Width != 0:
+	case size <= 10:
 		s.Width = 32
-		for size := 10; size < max(p.D, p.K) && s.Width < 128; size *= 12 {
-			s.Width *= 2
-		}
+	case size <= 120:
+		s.Width = 64
+	default:
+		s.Width = 128
 	}
 	return s
 }

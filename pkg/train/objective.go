@@ -84,7 +84,7 @@ func (o *objective) weights() []graph.Value {
 	return leaves
 }
 
-// given lists the leaves that every program of a step reads, in the order of block.given.
+// given lists the leaves that every program of a step reads, in the order of episode.buffers.
 func (o *objective) given() []graph.Value {
 	return append(append(o.weights(), o.step.Given()...), o.past)
 }

@@ -147,7 +147,7 @@ func (r *runner) step(b *stream.Block, i int, lastXi []float64) error {
 	}
 	x := b.At(r.x, i)
 	copy(x, r.state)
-	if at := stream.FirstNotFinite(x); at >= 0 { // a model reports this itself, so it is a baseline
+	if at := kernel.FirstNotFinite(x); at >= 0 { // a model reports this itself, so it is a baseline
 		return fmt.Errorf("%s: x is no longer finite; raise time.steps, or use --follower newton, which guards its step", b.Place(at%lanes*b.Len+i))
 	}
 	if r.checker != nil {
@@ -164,7 +164,7 @@ func (r *runner) step(b *stream.Block, i int, lastXi []float64) error {
 	}
 	r.outputs.Run(lanes, [][]float64{x, tick.Xi, {tick.T}}, values)
 	for o, output := range p.Outputs {
-		if at := stream.FirstNotFinite(values[o]); at >= 0 {
+		if at := kernel.FirstNotFinite(values[o]); at >= 0 {
 			return fmt.Errorf("%s: outputs.%s is not finite; keep its formula within its domain", b.Place(at%lanes*b.Len+i), output.Name)
 		}
 	}
