@@ -23,7 +23,7 @@ test-go:
 
 # The kernels that other processors run: AVX2, then plain Go.
 test-portable:
-	GODEBUG=cpu.avx512f=off go test -count=1 ./pkg/...
+	GODEBUG=cpu.avx512f=off go test -count=1 ./pkg/... ./internal/kernel
 	GODEBUG=cpu.all=off go test -count=1 ./...
 
 test-race:
@@ -32,11 +32,11 @@ test-race:
 lint:
 	@test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
-	go vet -C pkg/kernel/gen .
+	go vet -C internal/kernel/gen .
 	GOOS=windows go vet ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	golangci-lint run
-	cd pkg/kernel/gen && golangci-lint run
+	cd internal/kernel/gen && golangci-lint run
 
 generate:
 	go generate ./...

@@ -11,15 +11,16 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/spf-project/spf/pkg/stage"
-	"github.com/spf-project/spf/pkg/stage/derive"
-	"github.com/spf-project/spf/pkg/stage/gen"
-	"github.com/spf-project/spf/pkg/stage/score"
-	"github.com/spf-project/spf/pkg/stage/sim"
-	"github.com/spf-project/spf/pkg/stage/train"
+	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/internal/cli/eval"
+	"github.com/spf-project/spf/internal/cli/gen"
+	"github.com/spf-project/spf/internal/cli/loss"
+	"github.com/spf-project/spf/internal/cli/malliavin"
+	"github.com/spf-project/spf/internal/cli/sim"
+	"github.com/spf-project/spf/internal/cli/train"
 )
 
-var commands = []*stage.Command{gen.Command, sim.Command, derive.Command, score.Loss, train.Command, score.Eval}
+var commands = []*cli.Command{gen.Command, sim.Command, malliavin.Command, loss.Command, train.Command, eval.Command}
 
 // TestMain puts the commands on the PATH.
 func TestMain(m *testing.M) {

@@ -26,7 +26,7 @@ for platform; do
 	name=spf-$version-$platform
 	cp -R "$common" "$work/$name"
 	CGO_ENABLED=0 GOOS=${platform%-*} GOARCH=${platform#*-} go build -trimpath \
-		-ldflags "-s -w -X $(go list ./pkg/stage).Version=$version" -o "$work/$name/bin/" ./cmd/...
+		-ldflags "-s -w -X $(go list ./internal/cli).Version=$version" -o "$work/$name/bin/" ./cmd/...
 	if [[ $platform == windows-* ]]; then
 		archive=$name.zip
 		(cd "$work" && zip -qrX "$archive" "$name")

@@ -1,6 +1,6 @@
 // Command spf-eval scores decisions against the exact optimum, beside the baselines.
 package main
 
-import "github.com/spf-project/spf/pkg/stage/score"
+import "github.com/spf-project/spf/internal/cli/eval"
 
-func main() { score.Eval.Main() }
+func main() { eval.Command.Main() }

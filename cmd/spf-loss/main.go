@@ -1,6 +1,6 @@
 // Command spf-loss estimates the energy, the paper's loss.
 package main
 
-import "github.com/spf-project/spf/pkg/stage/score"
+import "github.com/spf-project/spf/internal/cli/loss"
 
-func main() { score.Loss.Main() }
+func main() { loss.Command.Main() }

@@ -1,6 +1,6 @@
 // Spf-malliavin adds the derivatives of x and ξ by each earlier Brownian increment.
 package main
 
-import "github.com/spf-project/spf/pkg/stage/derive"
+import "github.com/spf-project/spf/internal/cli/malliavin"
 
-func main() { derive.Command.Main() }
+func main() { malliavin.Command.Main() }

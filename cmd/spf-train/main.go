@@ -1,6 +1,6 @@
 // Spf-train trains a follower on a problem, or on given scenarios.
 package main
 
-import "github.com/spf-project/spf/pkg/stage/train"
+import "github.com/spf-project/spf/internal/cli/train"
 
 func main() { train.Command.Main() }

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // Shared returns the path of a file in the folder "shared" beside the

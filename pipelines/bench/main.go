@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 )
 

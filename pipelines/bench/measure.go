@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/spf-project/spf/pkg/kernel"
-	"github.com/spf-project/spf/pkg/parallel"
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/parallel"
 )
 
 // A cost is what a command took: its time, and the peak memory of its largest process.

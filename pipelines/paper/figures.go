@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/spf-project/spf/pkg/report"
+	"github.com/spf-project/spf/internal/report"
 )
 
 const distanceFigure, trainingFigure, costFigure = "paper-distance.svg", "paper-training.svg", "paper-cost.svg"

@@ -12,8 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/eval"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/spf-project/spf/pkg/report"
+	"github.com/spf-project/spf/internal/report"
 )
 
 func (s *study) markdown() string {

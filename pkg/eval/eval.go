@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/kernel"
-	"github.com/spf-project/spf/pkg/parallel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/kernel"
 )
 
 // ErrNotFinite is a neural follower's failure. The other lanes' decisions are still good.

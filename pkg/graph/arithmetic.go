@@ -3,7 +3,7 @@ package graph
 import (
 	"math"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // Add is v + w.

@@ -1,6 +1,6 @@
 package graph
 
-import "github.com/spf-project/spf/pkg/kernel"
+import "github.com/spf-project/spf/internal/kernel"
 
 // Gradient is ∇ₓf, for a number f and a leaf x.
 func Gradient(f, x Value) Value {

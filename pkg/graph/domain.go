@@ -3,7 +3,7 @@ package graph
 import (
 	"slices"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // HasDomain reports whether v may be undefined for some x: it takes the

@@ -3,7 +3,7 @@ package graph
 import (
 	"slices"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // foldConstants computes, once and in float64, all that depends on no input.

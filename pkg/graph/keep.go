@@ -3,7 +3,7 @@ package graph
 import (
 	"slices"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // WorthKeeping returns the values under first that later needs, and that cost

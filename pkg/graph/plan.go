@@ -4,7 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // A plan is a program for one run size: kernel calls on fixed places.

@@ -1,6 +1,6 @@
 package graph
 
-import "github.com/spf-project/spf/pkg/kernel"
+import "github.com/spf-project/spf/internal/kernel"
 
 // Sum adds up the elements.
 func (v Value) Sum() Value { return v.sum(elements) }

@@ -11,7 +11,7 @@ import (
 	"unique"
 	"unsafe"
 
-	"github.com/spf-project/spf/pkg/kernel"
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // A Value is an expression. Two Values are == if they are the same expression.

@@ -6,12 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/optimum"
-	"github.com/spf-project/spf/pkg/parallel"
 	"github.com/spf-project/spf/pkg/problem"
 )
 

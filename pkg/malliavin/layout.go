@@ -1,6 +1,6 @@
 package malliavin
 
-import "github.com/spf-project/spf/pkg/kernel"
+import "github.com/spf-project/spf/internal/kernel"
 
 // A Layout gives the sizes of one step's derivatives, in a block, [element][lag][noise][lane],
 // and in a stream's rows, which hold [lag][element][noise] for each lane, a stride apart.

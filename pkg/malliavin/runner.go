@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/process"
 )
 

@@ -1,6 +1,6 @@
 package optimum
 
-import "github.com/spf-project/spf/pkg/kernel"
+import "github.com/spf-project/spf/internal/kernel"
 
 // getLane copies one lane of a block to v.
 func getLane(v, block []float64, lanes, lane int) {

@@ -3,8 +3,8 @@ package optimum
 import (
 	"math"
 
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"gonum.org/v1/gonum/mat"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/process"
-	"github.com/spf-project/spf/pkg/series"
 )
 
 // MaxStarts bounds the numbers that a fit keeps as starts, since every stage reads them.

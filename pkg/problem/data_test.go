@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/internal/testenv"
-	"github.com/spf-project/spf/pkg/series"
 )
 
 func TestFitsAgreeWithNumPy(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/spf-project/spf/pkg/series"
+	"github.com/spf-project/spf/internal/series"
 )
 
 var tables = []string{"time", "decision", "objective", "process", "constants", "outputs"}

@@ -6,10 +6,10 @@ import (
 	"math"
 	"sync"
 
+	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/formula"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/process"
-	"github.com/spf-project/spf/pkg/series"
 )
 
 // Limits on a problem.

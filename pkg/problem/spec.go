@@ -3,7 +3,7 @@ package problem
 import (
 	"fmt"
 
-	"github.com/spf-project/spf/pkg/series"
+	"github.com/spf-project/spf/internal/series"
 )
 
 // A Spec is a problem as its file states it. A zero field is a key that is not given.

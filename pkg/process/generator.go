@@ -5,8 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/kernel"
 )
 
 // A Block holds steps First..First+Steps of paths Path..Path+Lanes−1.

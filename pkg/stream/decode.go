@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/spf-project/spf/pkg/kernel"
-	"github.com/spf-project/spf/pkg/table"
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/table"
 )
 
 var allocator = memory.DefaultAllocator

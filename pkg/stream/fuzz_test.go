@@ -11,9 +11,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/kernel"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 // format1 returns one of the files that the commands' tests keep.

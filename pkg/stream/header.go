@@ -11,8 +11,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 // The columns of a path table.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 // ModelTable is the content of a model file: a row for each tensor, and the

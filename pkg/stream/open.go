@@ -10,8 +10,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 // An Input is a table to read, and its name for messages.

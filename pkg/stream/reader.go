@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/spf-project/spf/pkg/parallel"
-	"github.com/spf-project/spf/pkg/table"
+	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/table"
 )
 
 // A Reader reads a path table in blocks, and checks every row. The blocks do

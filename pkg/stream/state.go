@@ -6,10 +6,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/kernel"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 const keyState = "spf.state"

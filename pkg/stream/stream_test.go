@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"pgregory.net/rapid"
 
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 type failer interface {

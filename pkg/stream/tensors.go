@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/table"
 )
 
 // tensorTable has a row for each tensor: its name, its shape and its values, row-major.

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/spf-project/spf/pkg/table"
+	"github.com/spf-project/spf/internal/table"
 )
 
 // A Writer writes blocks as a path table, a batch for each.

@@ -3,9 +3,9 @@ package train
 import (
 	"fmt"
 
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
-	"github.com/spf-project/spf/pkg/kernel"
-	"github.com/spf-project/spf/pkg/parallel"
 	"github.com/spf-project/spf/pkg/process"
 )
 

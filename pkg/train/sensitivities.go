@@ -3,9 +3,9 @@ package train
 import (
 	"slices"
 
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/kernel"
-	"github.com/spf-project/spf/pkg/parallel"
 )
 
 // sensitivities is the pathwise differentiation method. Beside x it carries

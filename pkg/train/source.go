@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/optimum"
-	"github.com/spf-project/spf/pkg/parallel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )

@@ -12,9 +12,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/parallel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )

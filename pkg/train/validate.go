@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/parallel"
 )
 
 // score is the model's relative distance from the optimum on the validation

@@ -1,0 +1,124 @@
+// Package cli holds what the six commands share: arguments, input, output,
+// signals and the way they fail. Standard output carries data only. A wrong call
+// exits with 2, any other failure with 1, each with one message.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/table"
+)
+
+// Version is the release. A build may set it with -ldflags -X.
+var Version = "0.1.0"
+
+// A Command describes one stage.
+type Command struct {
+	Name        string
+	Summary     string // one line, in lower case
+	Arguments   string // as in "[IN]"
+	MaxArgs     int    // −1 for any number
+	Description string
+	Example     string // pipelines, one a line
+	Flags       []Flag // besides -o, --threads, --quiet, --version and --help
+	Run         func(*Call) error
+}
+
+// Env is what a command gets from the process.
+type Env struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Signals        <-chan os.Signal // may be nil
+}
+
+// Main runs the command as the process, and exits.
+func (cmd *Command) Main() {
+	delayFirstCollection()
+	os.Exit(cmd.Execute(os.Args[1:], Env{os.Stdin, os.Stdout, os.Stderr, watchSignals()}))
+}
+
+// delayFirstCollection lets the heap reach 10 MB in place of 4. A stage's
+// buffers take about that much, and collecting while they grow frees nothing.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(250)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
+
+// Execute runs the command on the arguments after its name, and returns the exit code.
+func (cmd *Command) Execute(args []string, env Env) int {
+	err := cmd.execute(args, env)
+	if err == nil || isClosedPipe(err) {
+		return 0
+	}
+	var wrong usageError
+	if errors.As(err, &wrong) {
+		say(env.Stderr, cmd.Name, fmt.Sprintf("%v (see %s --help)", err, cmd.Name))
+		return 2
+	}
+	say(env.Stderr, cmd.Name, err.Error())
+	return 1
+}
+
+func (cmd *Command) execute(args []string, env Env) error {
+	app := cmd.app()
+	app.Writer, app.ErrWriter = env.Stdout, env.Stderr
+	app.Action = func(parsed *urfave.Context) error {
+		call, err := newCall(cmd, parsed, env)
+		if err != nil {
+			return err
+		}
+		if call.IsSet("threads") {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(call.Int("threads")))
+		}
+		return call.supervise(func() error { return parallel.Safely(call.run) })
+	}
+	args, err := flagsFirst(args, app.Flags)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(args, "--help=true") {
+		_, err := io.WriteString(env.Stdout, cmd.help())
+		return err
+	}
+	return app.Run(append([]string{cmd.Name}, args...))
+}
+
+func (cmd *Command) app() *urfave.App {
+	app := &urfave.App{
+		Name:           cmd.Name,
+		Usage:          cmd.Summary,
+		UsageText:      cmd.Name + " [FLAGS] " + cmd.Arguments,
+		Description:    cmd.Description,
+		HideHelp:       true, // ours may stand beside a positional argument
+		OnUsageError:   func(_ *urfave.Context, err error, _ bool) error { return usageError{err} },
+		ExitErrHandler: func(*urfave.Context, error) {},
+	}
+	for _, flag := range cmd.flags() {
+		app.Flags = append(app.Flags, flag.forCLI())
+	}
+	return app
+}
+
+type usageError struct{ error }
+
+// Usagef returns the error of a wrong call, which exits with 2.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// say writes a message in one piece, since stages share standard error.
+func say(stderr io.Writer, name, message string) {
+	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = table.Printable(strings.ReplaceAll(line, "\t", " "))
+	}
+	_, _ = io.WriteString(stderr, name+": "+strings.Join(lines, "\n")+"\n")
+}

@@ -1,0 +1,71 @@
+package gen
+
+import (
+	"io"
+
+	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+	"github.com/spf-project/spf/pkg/stream"
+)
+
+// simulate writes paths of the problem's process.
+func simulate(c *cli.Call, p *problem.Problem) error {
+	h := stream.NewHeader(p, false, false)
+	h.Metadata[stream.KeySeed], h.Metadata[stream.KeyFirstPath] = c.String("seed"), c.String("first-path")
+	out, err := c.CreateStream(h)
+	if err != nil {
+		return err
+	}
+	// The next block begins at this path and step.
+	path, step, end := int64(c.Int("first-path")), 0, int64(c.Int("first-path")+c.Int("paths"))
+	return out.End(parallel.Ordered(h.Workers(), func(int) parallel.Worker {
+		s := &simulator{generator: p.Generator(), seed: uint64(c.Int("seed"))}
+		encoder := out.NewEncoder()
+		return parallel.Worker{
+			Take: func() error {
+				if path == end {
+					return io.EOF
+				}
+				paths, rows := h.Shape(step)
+				s.block.First, s.block.Len, s.block.Paths = step, rows, s.block.Paths[:0]
+				for i := range min(int64(paths), end-path) {
+					s.block.Paths = append(s.block.Paths, path+i)
+				}
+				if step += rows; step > p.Steps {
+					path, step = path+int64(len(s.block.Paths)), 0
+				}
+				return nil
+			},
+			Work: func() (func() error, error) {
+				if err := s.fill(); err != nil {
+					return nil, err
+				}
+				return encoder.Prepare(&s.block), nil
+			},
+		}
+	}))
+}
+
+// A simulator fills blocks. The pieces of a long path all go to one simulator.
+type simulator struct {
+	generator *process.Generator
+	seed      uint64
+	lanes     process.Block
+	block     stream.Block
+}
+
+func (s *simulator) fill() error {
+	b := &s.block
+	repeated := min(b.First, 1) // a later piece starts with the last row of the one before
+	if b.First == 0 {
+		s.generator.Begin(process.Scenario, s.seed, b.Paths[0], len(b.Paths))
+	}
+	if err := s.generator.Next(&s.lanes, b.Len-1+repeated); err != nil {
+		return err
+	}
+	b.DW = b.FromLanes(b.DW, s.lanes.DW[repeated*len(s.lanes.DWAt(0)):])
+	b.Xi = b.FromLanes(b.Xi, s.lanes.Xi[repeated*len(s.lanes.XiAt(0)):])
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package malliavin is the command spf-malliavin.
+package malliavin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/internal/sysmem"
+	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/sde"
+	"github.com/spf-project/spf/pkg/stream"
+)
+
+// Command is spf-malliavin.
+var Command = &cli.Command{
+	Name:      "spf-malliavin",
+	Summary:   "add the derivatives of x and xi by each earlier Brownian increment",
+	Arguments: "[IN]",
+	MaxArgs:   1,
+	Description: "Adds dx and dxi to what spf-sim wrote with the same model. At step j each has j entries;\n" +
+		"entry l is the exact derivative by the increment that led into step j-l.",
+	Example: "spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-malliavin -m model.arrow | spf-loss",
+	Flags: []cli.Flag{
+		cli.ModelFlag,
+		cli.Int("lags", 1, math.MaxInt32, "keep only the first `L` entries of each row"),
+		cli.Choice("solver", sde.Names(), "the `SOLVER` that spf-sim was given, for input that has lost its metadata"),
+		cli.ProblemFlag,
+		cli.StepsFlag.Unrecorded(),
+		cli.FormatFlag,
+	},
+	Run: run,
+}
+
+func run(c *cli.Call) error {
+	if !c.IsSet("model") {
+		return cli.Usagef("name the model that made the decisions with -m FILE")
+	}
+	model, err := c.ReadModel(c.String("model"))
+	if err != nil {
+		return err
+	}
+	in, err := c.OpenStream(stream.Options{Known: model.Problem, Need: []string{stream.DW, stream.X}, PassOn: true})
+	if err != nil {
+		return err
+	}
+	made := in.Metadata[stream.KeyFollower]
+	if model, err = c.ModelOn(model, in.Header, cmp.Or(c.String("solver"), in.Metadata[stream.KeySolver])); err != nil {
+		return err
+	}
+	if made != "" && made != stream.Digest(model) {
+		return fmt.Errorf("the decisions in %s were made by another model or follower than %s; give both stages the same -m", in.Name(), c.String("model"))
+	}
+	h, err := outputHeader(in.On(model.Problem), c.Int("lags"))
+	if err != nil {
+		return err
+	}
+	flow, err := malliavin.New(model, h.Problem.Process, h.Problem.Steps, h.Lags)
+	if err != nil {
+		return err
+	}
+	out, err := c.CreateStream(h)
+	if err != nil {
+		return err
+	}
+	in.SizeFor(h)
+	in.Eager = out.Prompt()
+	return out.End(in.Each(func() func(*stream.Block) (func() error, error) {
+		return newWorker(h, flow.Clone(), model.Tensor("move"), out.NewEncoder()).work
+	}))
+}
+
+func outputHeader(h stream.Header, lags int) (stream.Header, error) {
+	h = h.Without(stream.DX, stream.DXi).With(stream.DX, stream.DXi)
+	if h.Lags = lags; !h.Observed && lags >= h.Problem.Steps {
+		h.Lags = 0
+	}
+	switch {
+	case h.Live && lags == 0:
+		return h, errors.New("a live run has no last step, so its rows would grow without end; pass --lags")
+	case h.Observed:
+		return h, nil // checked as the rows come
+	}
+	return h, checkMemory(h, h.Problem.Steps)
+}
+
+// checkMemory refuses a path whose rows grow, up to a step, to more than could be loaded.
+func checkMemory(h stream.Header, step int) error {
+	if err := sysmem.Check(h.Bytes(0, h.Entries(step)+1)); err != nil {
+		return fmt.Errorf("one path with %d lags %w; keep fewer with --lags", h.Entries(step), err)
+	}
+	return nil
+}

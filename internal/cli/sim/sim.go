@@ -1,0 +1,216 @@
+// Package sim is the command spf-sim.
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/pkg/eval"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/sde"
+	"github.com/spf-project/spf/pkg/stream"
+)
+
+const (
+	observedTolerance = 0.2
+	unchecked         = "off"
+)
+
+// Command is spf-sim.
+var Command = &cli.Command{
+	Name:      "spf-sim",
+	Summary:   "run a follower along scenarios, and add its decisions",
+	Arguments: "[IN]",
+	MaxArgs:   1,
+	Description: "Adds the decision x, and the problem's outputs. On observed rows it estimates each\n" +
+		"decision's error, and finishes those over the tolerance with the exact solver.",
+	Example: "spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-eval\n" +
+		"tail -n +1 -f feed.csv | spf-gen yields.toml --observed - | spf-sim -m yields.arrow --format csv\n" +
+		"spf-gen yields.toml --observed today.csv | spf-sim -m yields.arrow --state yields.state -o factors.csv",
+	Flags: []cli.Flag{
+		cli.ModelFlag,
+		cli.Choice("follower", follower.Baselines(nil), "run this `BASELINE` in place of a model"),
+		cli.Choice("solver", sde.Names(), "step the model with another `SOLVER` than it was trained with"),
+		cli.Parsed("tolerance", "repair decisions whose estimated error is over `E`, or off (default: 0.2 on observed rows, else off)", parseTolerance),
+		cli.OutputPath("state", "go on from the row saved in `FILE`, extend the -o file, and save the last row"),
+		cli.ProblemFlag,
+		cli.StepsFlag.Unrecorded(),
+		cli.FormatFlag,
+	},
+	Run: run,
+}
+
+func parseTolerance(text string) (string, error) {
+	if text == unchecked {
+		return text, nil
+	}
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || v < 0 || math.IsNaN(v) {
+		return "", errors.New("a number from 0 up, such as 0.2, or off")
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64), nil
+}
+
+// A job is one run of the command.
+type job struct {
+	*cli.Call
+	in       *stream.Reader
+	header   stream.Header // of the output
+	out      *cli.StreamOutput
+	model    *follower.Model // nil for a baseline
+	follower follower.Follower
+	resume   *resumption // nil without --state
+	repairs  repairs
+}
+
+func run(c *cli.Call) error {
+	if !c.IsSet("model") && !c.IsSet("follower") {
+		return cli.Usagef("name a model with -m FILE, or a baseline with --follower NAME")
+	}
+	if err := c.Exclude("follower", "model", "solver", "tolerance"); err != nil {
+		return err
+	}
+	j := &job{Call: c}
+	for _, step := range []func() error{j.open, j.chooseFollower, j.chooseColumns, j.create} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return j.follow()
+}
+
+// open reads the model, the state and the input's header.
+func (j *job) open() (err error) {
+	options := stream.Options{PassOn: true}
+	if j.IsSet("model") {
+		if j.model, err = j.ReadModel(j.String("model")); err != nil {
+			return err
+		}
+		options.Known, options.Need = j.model.Problem, []string{stream.DW}
+	}
+	if j.IsSet("state") {
+		if j.resume, err = readState(j.Call); err != nil {
+			return err
+		}
+	}
+	if j.in, err = j.OpenStream(options); err != nil {
+		return err
+	}
+	if j.resume != nil && !j.in.Observed {
+		return cli.Usagef("--state goes on with observed rows, but %s is simulated; use spf-gen --observed", j.in.Name())
+	}
+	return nil
+}
+
+func (j *job) chooseFollower() (err error) {
+	p, name, solver := j.in.Problem, j.String("follower"), ""
+	switch {
+	case j.model != nil:
+		if j.model, err = j.ModelOn(j.model, j.in.Header, j.String("solver")); err != nil {
+			return err
+		}
+		p, name, solver = j.model.Problem, stream.Digest(j.model), j.model.Settings.Solver
+		j.follower, err = j.modelFollower()
+	case j.resume != nil && j.resume.Problem != nil:
+		if p, err = j.Adopt(j.resume.Problem, j.in.Header, false); err != nil {
+			return fmt.Errorf("%s is the state of another problem; name a new state file", j.String("state"))
+		}
+		fallthrough
+	default:
+		j.follower, err = eval.Baseline(name, p)
+	}
+	j.header = j.in.On(p)
+	j.header.Metadata[stream.KeyFollower], j.header.Metadata[stream.KeySolver] = name, solver
+	return err
+}
+
+func (j *job) modelFollower() (follower.Follower, error) {
+	switch {
+	case j.String("tolerance") == unchecked || !j.IsSet("tolerance") && !j.in.Observed:
+		return j.model.Follower()
+	case j.IsSet("tolerance"):
+		j.repairs.tolerance = j.Float("tolerance")
+	default:
+		j.repairs.tolerance = observedTolerance
+	}
+	return follower.Checked(j.model, j.repairs.tolerance)
+}
+
+// chooseColumns drops what belongs to earlier decisions, and adds the new ones.
+func (j *job) chooseColumns() error {
+	h := j.header
+	if h.Has(stream.X) {
+		j.Notef("%s has decisions already; they are replaced", j.in.Name())
+	}
+	added := []string{stream.X}
+	if _, checks := j.follower.(*follower.Checker); checks {
+		added = append(added, stream.Error, stream.Repaired)
+	}
+	dropped := []string{stream.X, stream.DX, stream.DXi}
+	if h.Has(stream.Repaired) {
+		dropped = append(dropped, stream.Error, stream.Repaired)
+	}
+	names := slices.Clone(added)
+	for _, output := range h.Problem.Outputs {
+		if names = append(names, output.Name); h.Has(stream.X) {
+			dropped = append(dropped, output.Name)
+		}
+	}
+	h = h.Without(dropped...)
+	if i := slices.IndexFunc(names, h.Has); i >= 0 {
+		return fmt.Errorf("%s has a column %q, which this stage adds; rename it", j.in.Name(), names[i])
+	}
+	h = h.With(added...)
+	for _, output := range h.Problem.Outputs {
+		h = h.WithOther(output.Name, outputColumn(nil, output.Size).DataType())
+	}
+	j.header = h
+	j.in.SizeFor(h)
+	return nil
+}
+
+func (j *job) create() (err error) {
+	if j.resume != nil {
+		if err := j.resume.bind(j); err != nil {
+			return err
+		}
+	}
+	if j.out, err = j.CreateStream(j.header); err != nil {
+		return err
+	}
+	j.in.Eager = j.out.Prompt()
+	if j.resume != nil {
+		return j.resume.extend(j.out)
+	}
+	return nil
+}
+
+func (j *job) follow() error {
+	outputs := compileOutputs(j.header.Problem)
+	var runners []*runner
+	err := j.in.Each(func() func(*stream.Block) (func() error, error) {
+		r := newRunner(j, outputs)
+		runners = append(runners, r)
+		return r.work
+	})
+	if err == nil && j.resume != nil {
+		err = j.resume.checkEnd()
+	}
+	keeps := j.out.Keeps(err)
+	if failure := j.out.End(err); failure != err || !keeps {
+		return failure
+	}
+	if j.resume != nil {
+		if failure := j.resume.finish(); failure != nil {
+			return failure
+		}
+	}
+	if err == nil {
+		j.report(runners)
+	}
+	return err
+}

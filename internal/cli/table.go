@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/spf-project/spf/internal/table"
+)
+
+// CreateTable starts an output, and chooses its format: by --format for -o,
+// else CSV by the name, Arrow's file format for a file and its stream format for
+// a pipe. A terminal never gets Arrow.
+func (c *Call) CreateTable(path string) (*Output, table.Format, error) {
+	var format table.Format
+	if path == c.Output() {
+		format = table.Format(c.String("format"))
+	}
+	if format == "" {
+		switch ending := strings.ToLower(filepath.Ext(path)); ending {
+		case ".csv":
+			format = table.CSV
+		case ".parquet", ".tsv", ".xlsx", ".json", ".gz":
+			return nil, "", Usagef("cannot write a %s file; name it NAME.arrow or NAME.csv", ending)
+		}
+	}
+	o, err := c.Create(path)
+	switch {
+	case err != nil, format == table.CSV:
+	case IsTerminal(o.out):
+		format = table.Preview
+	case format == "" && o.isFile():
+		format = table.File
+	case format == "":
+		format = table.Stream
+	}
+	return o, format, err
+}
+
+// WriteTable writes a table of one batch, and adds this call's Provenance to its metadata.
+func (c *Call) WriteTable(path string, rows arrow.Record) error {
+	o, format, err := c.CreateTable(path)
+	if err != nil {
+		return err
+	}
+	return c.writeTable(o, format, rows)
+}
+
+// WriteArrow is WriteTable for a file that only the stages read, and so is never CSV.
+func (c *Call) WriteArrow(path string, rows arrow.Record) error {
+	o, err := c.Create(path)
+	if err != nil {
+		return err
+	}
+	return c.writeTable(o, table.File, rows)
+}
+
+func (c *Call) writeTable(o *Output, format table.Format, rows arrow.Record) error {
+	schema := table.NewSchema(c.Provenance(table.Metadata(rows.Schema())), rows.Schema().Fields())
+	w, err := table.NewWriter(o, format, schema, table.Options{})
+	if err != nil {
+		return err
+	}
+	if err := w.Write(array.NewRecord(schema, rows.Columns(), rows.NumRows())); err != nil {
+		return err
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return o.Commit()
+}

@@ -1,0 +1,126 @@
+// Package train is the command spf-train.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+
+	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/sde"
+	"github.com/spf-project/spf/pkg/train"
+)
+
+// Command is spf-train.
+var Command = &cli.Command{
+	Name:      "spf-train",
+	Summary:   "train a follower on a problem, or on given scenarios",
+	Arguments: "PROBLEM | [IN]",
+	MaxArgs:   1,
+	Description: "With a problem file or a built-in example, each episode draws fresh paths. With a table\n" +
+		"of scenarios, it draws from those. The model written is the best on validation paths.\n" +
+		"While training runs, a checkpoint is kept in the file OUTPUT.checkpoint.",
+	Example: "spf-train logistic -o model.arrow\n" +
+		"spf-gen logistic --paths 5000 | spf-train --method adjoint --log log.csv -o model.arrow",
+	Flags: []cli.Flag{
+		cli.Choice("method", train.Methods(), "the follower and how it learns: a `METHOD`").Default("spf"),
+		cli.Choice("loss", []string{train.Energy, train.Objective, train.Both}, "descend this `LOSS` in place of the method's"),
+		cli.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
+		cli.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, or 64 on a costly problem; else 400)"),
+		cli.SeedFlag.Default(1),
+		cli.Int("width", 1, follower.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 128 for spf on a large problem)"),
+		cli.Int("depth", 1, follower.MaxDepth, "`N` hidden layers (default: 2 for spf, else 3)"),
+		cli.Int("corrections", 0, follower.MaxCorrections, "`N` gradient corrections in each step of spf (default: 1)"),
+		cli.Choice("solver", sde.Names(), "the `SOLVER` of the follower's SDE").Default("euler"),
+		cli.StepsFlag,
+		cli.ProblemFlag,
+		cli.Switch("resume", "go on from the checkpoint, if there is one").Unrecorded(),
+		cli.OutputPath("log", "write a row for each validation to this Arrow or CSV `FILE`"),
+	},
+	Run: run,
+}
+
+func run(c *cli.Call) error {
+	if c.Output() == "" && cli.IsTerminal(c.Stdout) {
+		return cli.Usagef("a model is not for the terminal; name a file with -o")
+	}
+	p, scenarios, err := readInput(c)
+	if err != nil {
+		return err
+	}
+	options := train.Options{Settings: settings(c), StopEarly: !c.IsSet("episodes"), Scenarios: scenarios}
+	options.Untrained = c.IsSet("episodes") && c.Int("episodes") == 0
+	if err := train.Check(p, options.Settings); err != nil {
+		return cli.Usagef("%v", err)
+	}
+	checkpoint := checkpointPath(c.Output())
+	if checkpoint != "" {
+		options.Checkpoint = func(m *follower.Model) error { return c.WriteModel(checkpoint, m) }
+	}
+	if options.Resume, err = resumed(c, checkpoint); err != nil {
+		return err
+	}
+	bar := newBar(c)
+	options.Progress = bar.show
+	result, err := train.Run(c.Graceful(), p, options)
+	bar.clear()
+	switch {
+	case errors.Is(err, context.Canceled) && checkpoint != "":
+		return fmt.Errorf("interrupted; repeat the command with --resume to go on from %s", checkpoint)
+	case errors.Is(err, context.Canceled):
+		return cli.ErrInterrupted
+	case errors.Is(err, train.ErrOtherRun):
+		return fmt.Errorf("%s: %w", checkpoint, err)
+	case err != nil:
+		return err
+	}
+	if err := errors.Join(writeLog(c, result.Log), c.WriteModel(c.Output(), result.Model)); err != nil {
+		return err
+	}
+	_ = os.Remove(checkpoint) // a short run wrote none
+	if !c.Bool("quiet") {
+		summarise(c, result)
+	}
+	return nil
+}
+
+// settings are the method's, but for the flags that were given.
+func settings(c *cli.Call) follower.Settings {
+	s, _ := train.Defaults(c.String("method")) // the flag takes only methods
+	s.Seed, s.Solver = uint64(c.Int("seed")), c.String("solver")
+	for name, value := range map[string]*int{"episodes": &s.Episodes, "paths": &s.Paths, "width": &s.Width, "depth": &s.Depth, "corrections": &s.Corrections} {
+		if c.IsSet(name) {
+			*value = c.Int(name)
+		}
+	}
+	if c.IsSet("loss") {
+		s.Loss = c.String("loss")
+	}
+	return s
+}
+
+// checkpointPath is beside the output, or empty if that is no regular file.
+func checkpointPath(output string) string {
+	if info, err := os.Stat(output); output == "" || output == "-" || err == nil && !info.Mode().IsRegular() {
+		return ""
+	}
+	return output + ".checkpoint"
+}
+
+func resumed(c *cli.Call, checkpoint string) (*follower.Model, error) {
+	if !c.Bool("resume") {
+		return nil, nil
+	}
+	if checkpoint == "" {
+		return nil, cli.Usagef("--resume needs -o FILE, beside which the checkpoint lies")
+	}
+	if _, err := os.Stat(checkpoint); errors.Is(err, fs.ErrNotExist) {
+		c.Notef("there is no %s, so training starts afresh", checkpoint)
+		return nil, nil
+	}
+	return c.ReadModel(checkpoint)
+}

@@ -1,0 +1,85 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/spf-project/spf/internal/table"
+	"github.com/spf-project/spf/pkg/loss"
+)
+
+// An Energy presents an estimate of the energy.
+type Energy struct {
+	*loss.Result
+	Dates   []string // of the steps, for observed rows; else nil
+	History []string // the calls that led here
+}
+
+func (e Energy) timeline() Timeline { return Timeline{e.Times, e.Dates} }
+
+func (e Energy) title() string {
+	return fmt.Sprintf("Energy by the %s estimator, on %s", e.Estimator, e.timeline().extent(e.Paths))
+}
+
+func (e Energy) notes() (notes []string) {
+	if e.Second < 0 {
+		notes = append(notes, "The second part is an unbiased estimate, so sampling error can take it below zero.")
+	}
+	return append(notes, "A small energy is necessary, not sufficient: spf-eval measures the distance to the optimum.")
+}
+
+// WriteText writes the energy and its parts for a terminal.
+func (e Energy) WriteText(w io.Writer) error {
+	text := fmt.Sprintf("%s\n\nenergy  %s\nfirst   %s\nsecond  %s\n\n", e.title(), withError(e.Energy, e.StdErr), Scientific(e.First, 3), Scientific(e.Second, 3))
+	for _, note := range e.notes() {
+		text += note + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// WriteJSON writes the energy as one object, with null for an undefined number.
+func (e Energy) WriteJSON(w io.Writer) error {
+	return writeJSON(w, struct {
+		Energy    number         `json:"energy"`
+		StdErr    number         `json:"stderr"`
+		First     number         `json:"first"`
+		Second    number         `json:"second"`
+		Estimator loss.Estimator `json:"estimator"`
+		Paths     int            `json:"paths"`
+		Steps     int            `json:"steps"`
+		History   []string       `json:"history"`
+	}{number(e.Energy), number(e.StdErr), number(e.First), number(e.Second), e.Estimator, e.Paths, len(e.Times) - 1, append([]string{}, e.History...)})
+}
+
+// Table has a row for each step, with firstⱼ and secondⱼ. Their sum over the rows, times h, is the energy.
+func (e Energy) Table(metadata map[string]string) arrow.Record {
+	return table.New(metadata, append(e.timeline().columns(1),
+		table.Column{Name: "first", Values: table.FloatsOrNull(e.FirstByStep)},
+		table.Column{Name: "second", Values: table.FloatsOrNull(e.SecondByStep)})...)
+}
+
+// Figure shows the second condition over (s, t), and both conditions over t.
+func (e Energy) Figure() Figure {
+	axis, x := e.timeline().axis()
+	size := binSize(len(x) - 1)
+	curve := func(name string, style Style, byStep []float64) Curve {
+		return Curve{Name: name, Style: style, X: binMeans(x[1:], size), Y: binMeans(byStep[1:], size)}
+	}
+	notes := e.notes()
+	if e.Estimator == loss.Weight {
+		notes = append([]string{"Grey cells, and gaps in a curve, are estimates at or below zero."}, notes...)
+	}
+	return Figure{
+		Title: e.title() + ": " + withError(e.Energy, e.StdErr),
+		Rows: []Row{{
+			triangle{title: "Second condition: |E[H Dx + C Dxi]|²", axis: axis, edges: x, values: e.ByIncrement},
+			Chart{Title: binned("Conditions at each step", size), X: axis, Y: Axis{"squared mean", Log}, Curves: []Curve{
+				curve("first: |E g|²", 0, e.FirstByStep), curve("second, integrated over s", 1, e.SecondByStep),
+			}},
+		}},
+		Notes: notes,
+	}
+}
