@@ -4,18 +4,27 @@ package testenv
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/spf-project/spf/internal/kernel"
 )
 
+// root is the checkout: the nearest folder with a go.mod, from where the test starts.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
+
 // Shared returns the path of a file in the folder "shared" beside the
 // checkout, and skips the test where that file is absent.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(source), "..", "..", "..", "shared", filepath.FromSlash(name))
+	path := filepath.Join(root, "..", "shared", filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
 		t.Skipf("skipped: ../shared/%s is absent", name)
 	}
