@@ -15,9 +15,14 @@ const (
 	Abs
 	Sqrt
 	Exp
+	Expm1
 	Log
+	Log1p
 	Sin
 	Cos
+	Tan
+	Atan
+	Erf
 	Tanh
 	Sigmoid
 	Softplus
@@ -26,6 +31,7 @@ const (
 	Mul
 	Div
 	Pow
+	Atan2 // the angle of the point (b, a)
 	Min
 	Max
 	Less      // 1 if a < b, else 0
@@ -58,6 +64,11 @@ var definitions = [opCount]func(a, b, c float64) float64{
 	Log:       func(a, _, _ float64) float64 { return log(a) },
 	Sin:       func(a, _, _ float64) float64 { return math.Sin(a) },
 	Cos:       func(a, _, _ float64) float64 { return math.Cos(a) },
+	Expm1:     func(a, _, _ float64) float64 { return math.Expm1(a) },
+	Log1p:     func(a, _, _ float64) float64 { return math.Log1p(a) },
+	Tan:       func(a, _, _ float64) float64 { return math.Tan(a) },
+	Atan:      func(a, _, _ float64) float64 { return math.Atan(a) },
+	Erf:       func(a, _, _ float64) float64 { return math.Erf(a) },
 	Tanh:      func(a, _, _ float64) float64 { return math.Tanh(a) },
 	Sigmoid:   func(a, _, _ float64) float64 { return 1 / (1 + math.Exp(-a)) },
 	Softplus:  func(a, _, _ float64) float64 { return max(a, 0) + math.Log1p(math.Exp(-math.Abs(a))) },
@@ -66,6 +77,7 @@ var definitions = [opCount]func(a, b, c float64) float64{
 	Mul:       func(a, b, _ float64) float64 { return a * b },
 	Div:       func(a, b, _ float64) float64 { return a / b },
 	Pow:       func(a, b, _ float64) float64 { return math.Pow(a, b) },
+	Atan2:     func(a, b, _ float64) float64 { return math.Atan2(a, b) },
 	Min:       func(a, b, _ float64) float64 { return min(a, b) },
 	Max:       func(a, b, _ float64) float64 { return max(a, b) },
 	Less:      func(a, b, _ float64) float64 { return pick(a < b, 1, 0) },

@@ -54,14 +54,32 @@ func (v Value) Sqrt() Value { return apply(kernel.Sqrt, v) }
 // Exp is eᵛ.
 func (v Value) Exp() Value { return apply(kernel.Exp, v) }
 
+// Expm1 is eᵛ − 1, accurate near 0.
+func (v Value) Expm1() Value { return apply(kernel.Expm1, v) }
+
 // Log is ln v.
 func (v Value) Log() Value { return apply(kernel.Log, v) }
+
+// Log1p is ln(1 + v), accurate near 0.
+func (v Value) Log1p() Value { return apply(kernel.Log1p, v) }
 
 // Sin is sin v.
 func (v Value) Sin() Value { return apply(kernel.Sin, v) }
 
 // Cos is cos v.
 func (v Value) Cos() Value { return apply(kernel.Cos, v) }
+
+// Tan is tan v.
+func (v Value) Tan() Value { return apply(kernel.Tan, v) }
+
+// Atan is arctan v.
+func (v Value) Atan() Value { return apply(kernel.Atan, v) }
+
+// Atan2 is the angle of the point (w, v), from −π to π.
+func (v Value) Atan2(w Value) Value { return apply(kernel.Atan2, v, w) }
+
+// Erf is the error function of v.
+func (v Value) Erf() Value { return apply(kernel.Erf, v) }
 
 // Tanh is tanh v.
 func (v Value) Tanh() Value { return apply(kernel.Tanh, v) }

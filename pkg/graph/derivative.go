@@ -1,6 +1,10 @@
 package graph
 
-import "github.com/spf-project/spf/internal/kernel"
+import (
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+)
 
 // Gradient is ∇ₓf, for a number f and a leaf x.
 func Gradient(f, x Value) Value {
@@ -217,14 +221,26 @@ func partial(y Value, i int, t Value) Value {
 		return guarded(Const(0.5).Div(y))
 	case kernel.Log:
 		return guarded(one.Div(a))
+	case kernel.Log1p:
+		return guarded(one.Div(a.Shift(1)))
+	case kernel.Atan2:
+		return guarded(apply(kernel.Chain, n.args[1-i], Const(float64(1-2*i)).Div(a.Square().Add(b.Square()))))
 	case kernel.Abs:
 		return times(zero.Less(a).Sub(a.Less(zero)))
 	case kernel.Exp:
 		return times(y)
+	case kernel.Expm1:
+		return times(a.Exp())
 	case kernel.Sin:
 		return times(a.Cos())
 	case kernel.Cos:
 		return times(a.Sin().Neg())
+	case kernel.Tan:
+		return times(y.Square().Shift(1))
+	case kernel.Atan:
+		return times(one.Div(a.Square().Shift(1)))
+	case kernel.Erf:
+		return times(a.Square().Neg().Exp().Scale(2 / math.SqrtPi))
 	case kernel.Tanh:
 		return times(one.Sub(y.Square()))
 	case kernel.Sigmoid:

@@ -14,7 +14,7 @@ func (v Value) HasDomain(x Value) bool {
 		n := w.node()
 		a, b := n.args[0], n.args[1]
 		moves[w] = moves[w] || moves[a] || moves[b] || moves[n.args[2]]
-		if (n.is(kernel.Log) || n.is(kernel.Sqrt) || n.is(kernel.Pow)) && moves[a] && !safe[a] {
+		if (n.is(kernel.Log) || n.is(kernel.Log1p) || n.is(kernel.Sqrt) || n.is(kernel.Pow)) && moves[a] && !safe[a] {
 			return true
 		}
 		switch {
@@ -26,7 +26,8 @@ func (v Value) HasDomain(x Value) bool {
 			safe[w] = safe[a] || safe[b]
 		case n.is(kernel.Add), n.is(kernel.Mul), n.is(kernel.Div), n.kind == product, n.kind == joined:
 			safe[w] = safe[a] && safe[b]
-		case n.kind == summed, n.kind == broadcasted, n.kind == sliced:
+		case n.kind == summed, n.kind == broadcasted, n.kind == sliced,
+			n.is(kernel.Expm1), n.is(kernel.Log1p), n.is(kernel.Atan), n.is(kernel.Erf):
 			safe[w] = safe[a]
 		}
 	}

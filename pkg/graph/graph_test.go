@@ -147,6 +147,29 @@ func TestKnownValues(t *testing.T) {
 		[]float64{1.5, -9, -12, 35, 44, 44, 56, 1, 3, 5, 2, 4, 6, 1, -1, 1, -1, 1}, 0)
 }
 
+func TestElementaryFunctionsAndTwoDerivatives(t *testing.T) {
+	x := Input(1)
+	for name, c := range map[string]struct {
+		f    Value
+		want func(x float64) float64
+	}{
+		"tan":   {x.Tan(), math.Tan},
+		"atan":  {x.Atan(), math.Atan},
+		"atan2": {x.Atan2(x.Square().Shift(-0.3)), func(x float64) float64 { return math.Atan2(x, x*x-0.3) }},
+		"erf":   {x.Erf(), math.Erf},
+		"log1p": {x.Log1p(), math.Log1p},
+		"expm1": {x.Expm1(), math.Expm1},
+	} {
+		slope := Gradient(c.f, x)
+		for _, at := range []float64{-0.7, 0.2, 2.5} {
+			const h = 1e-4
+			below, here, above := c.want(at-h), c.want(at), c.want(at+h)
+			near(t, name, Eval(Concat(c.f, slope, Tangent(slope, x, Const(1))), []Value{x}, []float64{at}),
+				[]float64{here, (above - below) / (2 * h), (above - 2*here + below) / (h * h)}, 1e-6)
+		}
+	}
+}
+
 func TestABranchNotTakenAddsZeroAtEveryOrder(t *testing.T) {
 	x := Input(2)
 	first, second := x.Slice(0, 1), x.Slice(1, 2)
@@ -154,6 +177,7 @@ func TestABranchNotTakenAddsZeroAtEveryOrder(t *testing.T) {
 		first.Max(Const(0)).Sqrt().Mul(second),
 		Const(0).Max(first).Mul(second).Sqrt(),
 		first.Max(Const(0)).Pow(Const(0.3)),
+		Select(Const(0).Less(first), first.Log1p().Add(first.Atan2(second.Shift(-2))), Const(0)),
 		Select(Const(0).Less(first), first.Log().Add(first.Sqrt()), Const(0)),
 	} {
 		gradient, slope := Gradient(f, x), Tangent(f, x, Const(1, 1))
@@ -184,6 +208,9 @@ func TestHasDomain(t *testing.T) {
 		{x.Log(), true},
 		{x.Square().Shift(-1).Sqrt(), true},
 		{x.Pow(Const(0.3)), true},
+		{x.Log1p(), true},
+		{x.Expm1().Sqrt(), true},
+		{x.Square().Log1p().Sqrt(), false},
 		{x.Square().Shift(1).Sqrt(), false},
 		{x.LogSumExp(), false},
 		{other.Log().Dot(x), false},

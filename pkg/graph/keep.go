@@ -50,7 +50,7 @@ func (n node) costly() bool {
 	case n.is(kernel.Add): // fuses with a product
 		return n.args[0].node().costlyProduct(n.shape) || n.args[1].node().costlyProduct(n.shape)
 	case n.kind == mapped:
-		return n.op.Arity() == 1 && n.op != kernel.Abs || n.op == kernel.Pow
+		return n.op.Arity() == 1 && n.op != kernel.Abs || n.op == kernel.Pow || n.op == kernel.Atan2
 	}
 	return n.kind == opaque || n.costlyProduct(n.shape)
 }
