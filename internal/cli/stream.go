@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/stream"
@@ -18,7 +19,7 @@ const lastRows = time.Second
 // LoadProblem loads a problem file or a built-in example, with --steps if the
 // command has that flag, and notes the summary of a fit.
 func (c *Call) LoadProblem(nameOrPath string) (*problem.Problem, error) {
-	p, err := problem.LoadSteps(nameOrPath, c.Int("steps"))
+	p, err := problemfile.LoadSteps(nameOrPath, c.Int("steps"))
 	if err == nil && p.Fit != nil {
 		c.Notef("%v", p.Fit)
 	}
@@ -41,7 +42,7 @@ func (c *Call) OpenStream(options stream.Options) (r *stream.Reader, err error) 
 		}
 	}
 	if c.IsSet("problem") {
-		if options.Problem, err = problem.LoadSteps(c.String("problem"), c.Int("steps")); err != nil {
+		if options.Problem, err = problemfile.LoadSteps(c.String("problem"), c.Int("steps")); err != nil {
 			return nil, err
 		}
 	}

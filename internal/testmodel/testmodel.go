@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
@@ -49,7 +50,7 @@ func Cases(t testing.TB) (cases []Case) {
 		{"bounds and l1", "lower = -0.3\nupper = 0.8\nl1 = 0.05", ou(2), "euler", 2},
 		{"simplex", "simplex = true", ou(2), "euler", 2},
 	} {
-		p, err := problem.Parse(fmt.Sprintf(`
+		p, err := problemfile.Parse(fmt.Sprintf(`
 			[time]
 			horizon = 0.5
 			steps = 5

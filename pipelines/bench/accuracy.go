@@ -9,14 +9,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/internal/problemfile"
 )
 
 // accuracy trains with default settings, and scores the follower on fresh paths.
 func accuracy() {
 	subjects := find("least-squares", "least-squares-50", "logistic", "logistic-20", "logistic-100")
 	for _, path := range must(filepath.Glob("pipelines/bench/problems/*.toml")) {
-		subjects = append(subjects, subject{must(problem.Load(path)), strings.TrimSuffix(filepath.Base(path), ".toml"), must(filepath.Abs(path))})
+		subjects = append(subjects, subject{must(problemfile.Load(path)), strings.TrimSuffix(filepath.Base(path), ".toml"), must(filepath.Abs(path))})
 	}
 	heading("Problem", "d", "Training, s", "Follower", "`newton`", "`psg`")
 	for _, s := range subjects {

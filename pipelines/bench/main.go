@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -64,7 +65,7 @@ type subject struct {
 func find(names ...string) (found []subject) {
 	for _, name := range names {
 		for _, argument := range []string{must(filepath.Abs(filepath.Join(*problems, name+".toml"))), name} {
-			if p, err := problem.Load(argument); err == nil {
+			if p, err := problemfile.Load(argument); err == nil {
 				found = append(found, subject{p, name, argument})
 				break
 			} else if argument == name {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -25,7 +26,7 @@ func must[T any](v T, err error) T {
 
 // brownian is a problem of two elements, in which ξ is two Brownian motions from 1.
 func brownian(objective, decision string) *problem.Problem {
-	return must(problem.Parse(`
+	return must(problemfile.Parse(`
 time = {horizon = 1.0, steps = 10}
 process = {kind = "ou", reversion = 0, mean = 0, volatility = 1, start = [1, 1]}
 [objective]
@@ -111,7 +112,7 @@ func TestScoresFollowTheirDefinitions(t *testing.T) {
 }
 
 func TestScoresDoNotDependOnThreadsOrBatches(t *testing.T) {
-	p := must(problem.Load("logistic"))
+	p := must(problemfile.Load("logistic"))
 	rows := rowsOf(p, scenarios(p, 150), math.Tanh)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	var want string
@@ -167,7 +168,9 @@ func TestPathsOfUnequalLengthAreRefused(t *testing.T) {
 
 // Seen through noise of variance σ², a random walk is best followed with the Kalman gain.
 func TestTuningFindsTheKalmanGain(t *testing.T) {
-	p := must(brownian(quadratic+"\neps = 2\nsample = '0.5 * sum((x - xi - eps)^2)'", "").WithSteps(400))
+	spec := brownian(quadratic+"\neps = 2\nsample = '0.5 * sum((x - xi - eps)^2)'", "").Spec
+	spec.Time.Steps = 400
+	p := must(problem.New(spec))
 	r := must(Compare(p, must(Baseline("newton", p)), []*process.Block{scenarios(p, 100)}, "psg", "psg-sampled"))
 	predicted := (p.H + math.Sqrt(p.H*p.H+4*p.H)) / 2
 	near(t, "psg's step", r.Followers[1].Step, 1, 1e-9)

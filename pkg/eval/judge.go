@@ -47,7 +47,7 @@ type marks struct {
 }
 
 func newJudge(p *problem.Problem, entrants []entrant) *judge {
-	x, best, least, xi, t := graph.Input(p.D), graph.Input(p.D), graph.Input(1), graph.Input(p.M), graph.Shared(1)
+	x, best, least, xi, t := p.Leaves.X, graph.Input(p.D), graph.Input(1), p.Leaves.Xi, p.Leaves.T
 	f := optimum.Objective(p, x, xi, t)
 	outside := x.Sub(optimum.Project(p, x)).Abs().Sub(x.Abs().Shift(1).Scale(1e-6)).Largest()
 	marks := []graph.Value{x.Sub(best).Square().Sum(), f.Sub(least), outside}

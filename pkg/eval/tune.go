@@ -38,7 +38,7 @@ type course struct {
 func newTuner(p *problem.Problem) tuner {
 	const budget = 2e7 // multiply-adds for one try of a setting
 	steps := min(p.Steps, 1000)
-	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(graph.Input(p.D), graph.Input(p.M), graph.Shared(1))))
+	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(p.Leaves.X, p.Leaves.Xi, p.Leaves.T)))
 	lay := func(paths float64, least, most int) func() (*course, error) {
 		return sync.OnceValues(func() (*course, error) { return newCourse(p, max(least, int(min(paths, float64(most)))), steps) })
 	}

@@ -57,7 +57,7 @@ func Pilot(p *problem.Problem, settings Settings, paths []Solved) (*Model, error
 		return nil, err
 	}
 	m.Tensor("eta")[0], m.Tensor("t.centre")[0], m.Tensor("t.scale")[0] = eta, p.Horizon/2, p.Horizon/math.Sqrt(12)
-	pl := pilot{Model: m, paths: paths, x: graph.Input(p.D), xi: graph.Input(p.M), t: graph.Shared(1)}
+	pl := pilot{Model: m, paths: paths, x: p.Leaves.X, xi: p.Leaves.Xi, t: p.Leaves.T}
 	if err := pl.curvature(); err != nil {
 		return nil, err
 	}

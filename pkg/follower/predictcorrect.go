@@ -27,7 +27,7 @@ func newPredictCorrect(p *problem.Problem) (Follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, xi, next, t, scalar := graph.Input(p.D), graph.Input(p.M), graph.Input(p.M), graph.Shared(1), graph.Shared(1)
+	x, xi, next, t, scalar := p.Leaves.X, p.Leaves.Xi, graph.Input(p.M), p.Leaves.T, graph.Shared(1)
 	g := p.Gradient(x, xi, t)
 	h, eta := scalar, scalar
 	drift := graph.Tangents([]graph.Value{g}, []graph.Value{xi, t}, []graph.Value{next.Sub(xi), h})[0]

@@ -30,7 +30,7 @@ func newPSG(p *problem.Problem) (Follower, error) {
 func newSampledPSG(p *problem.Problem) (Follower, error) { return buildPSG(p, p.Eps, p.SampleGradient) }
 
 func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.Value) graph.Value) (Follower, error) {
-	x, z, xi, eps := graph.Input(p.D), graph.Input(p.D), graph.Input(p.M), graph.Input(draws)
+	x, z, xi, eps := p.Leaves.X, graph.Input(p.D), p.Leaves.Xi, graph.Input(draws)
 	numbers := graph.Shared(3)
 	t, eta, rho := numbers.Slice(0, 1), numbers.Slice(1, 2), numbers.Slice(2, 3)
 	next := optimum.ProxBy(p, z.Sub(gradient(z, xi, t, eps).Mul(eta)), eta)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testmodel"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/optimum"
@@ -124,7 +125,7 @@ func worstMiss(p *problem.Problem, name string) (worst float64) {
 func TestSecondOrderBaselinesAreExactOnQuadratics(t *testing.T) {
 	for _, example := range []string{"least-squares", "portfolio", "sparse"} {
 		for _, name := range []string{"newton", "predict-correct"} {
-			if miss := worstMiss(orFail(problem.Load(example)), name); !(miss < 1e-11) {
+			if miss := worstMiss(orFail(problemfile.Load(example)), name); !(miss < 1e-11) {
 				t.Errorf("%s misses the optimum of %s by %g", name, example, miss)
 			}
 		}

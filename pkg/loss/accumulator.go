@@ -74,8 +74,8 @@ func NewAccumulator(p *problem.Problem, estimator Estimator, times []float64, wi
 	if err != nil {
 		return nil, err
 	}
-	t, past := graph.Shared(1), Past(0)
-	c := Conditions{X: graph.Input(p.D), Xi: graph.Input(p.M)}
+	t, past := p.Leaves.T, Past(0)
+	c := Conditions{X: p.Leaves.X, Xi: p.Leaves.Xi}
 	c.G = optimum.Mapping(p, c.X, c.Xi, t, eta)
 	open := func(n int) graph.Value {
 		return graph.Leaf(graph.Shape{Len: n, Dirs: past.Shape().Dirs, PerPath: true})

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testmodel"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/loss"
@@ -94,7 +95,7 @@ func TestStandardErrorIsTheSpreadOfRepeats(t *testing.T) {
 
 // With g = x − ξ, h = ½ and two steps, the sums can be done by hand.
 func TestEnergyByHand(t *testing.T) {
-	p, err := problem.Parse("time = {horizon = 1, steps = 2}\ndecision.size = 1\nobjective.f = '0.5*sum((x - xi)^2)'\n"+
+	p, err := problemfile.Parse("time = {horizon = 1, steps = 2}\ndecision.size = 1\nobjective.f = '0.5*sum((x - xi)^2)'\n"+
 		"process = {kind = 'ou', reversion = 0, mean = [0], volatility = 1, start = [0]}", "hand", "")
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testenv"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
@@ -19,7 +20,7 @@ import (
 // drifting is a problem of three elements, in which ξ is three Brownian motions from the given start.
 func drifting(t testing.TB, f, decision, start string, volatility float64) *problem.Problem {
 	t.Helper()
-	p, err := problem.Parse(fmt.Sprintf(`
+	p, err := problemfile.Parse(fmt.Sprintf(`
 time = {horizon = 1.0, steps = 20}
 objective.f = %q
 process = {kind = "ou", reversion = 0, mean = 0, volatility = %v, start = [%s]}
@@ -301,10 +302,10 @@ func TestALocalMinimumIsFollowedUntilItVanishes(t *testing.T) {
 func BenchmarkAlong(b *testing.B) {
 	for _, name := range []string{"least-squares", "least-squares-50", "logistic", "logistic-20", "logistic-100", "yields-robust", "fx", "portfolio", "sparse", "nelson-siegel"} {
 		b.Run(name, func(b *testing.B) {
-			if _, builtIn := problem.FindExample(name); !builtIn {
+			if _, builtIn := problemfile.FindExample(name); !builtIn {
 				name = testenv.Shared(b, "problems/"+name+".toml")
 			}
-			p, err := problem.Load(name)
+			p, err := problemfile.Load(name)
 			if err != nil {
 				b.Fatal(err)
 			}

@@ -5,13 +5,27 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/spf-project/spf/pkg/graph"
 )
 
 // Same reports whether two problems are alike in every key.
-func Same(a, b *Problem) bool { return a == b || a.Resolved() == b.Resolved() }
+func Same(a, b *Problem) bool {
+	if a == b {
+		return true
+	}
+	return maps.EqualFunc(a.Spec.Constants, b.Spec.Constants, Array.equal) && slices.Equal(a.Spec.Outputs, b.Spec.Outputs) &&
+		slices.EqualFunc(a.Spec.Fields(), b.Spec.Fields(), Field.equal)
+}
+
+func (f Field) equal(g Field) bool {
+	if a, ok := f.At.(*Array); ok {
+		return a.equal(*g.At.(*Array))
+	}
+	return reflect.DeepEqual(f.At, g.At)
+}
 
 // Compatible reports whether a model trained on one problem can run on the
 // stream of another. They must agree in widths, objective, constraints and, unless
@@ -58,7 +72,7 @@ func sameDynamics(model, stream *Problem) bool {
 			return false
 		}
 	}
-	xi, t, dw := graph.Input(model.M), graph.Shared(1), graph.Input(model.K)
+	xi, t, dw := model.Leaves.Xi, model.Leaves.T, graph.Input(model.K)
 	return model.Process.Step(xi, t, dw) == stream.Process.Step(xi, t, dw) &&
 		slices.Equal(model.Process.Start(), stream.Process.Start()) &&
 		slices.Equal(model.XiNames, stream.XiNames) &&

@@ -38,6 +38,7 @@ var streamColumns = []string{"path", "step", "t", "time", "dw", "xi", "x", "erro
 
 func (p *Problem) setFormulas() error {
 	x, xi, t := graph.Input(p.D), graph.Input(p.M), graph.Shared(1)
+	p.Leaves = Leaves{X: x, Xi: xi, T: t, Seen: graph.Input(0), State: graph.Input(0), Y: graph.Input(0)}
 	scope := p.constants.With("x", formula.Vector(x, p.Names...)).With("t", formula.Number(t))
 	if p.M > 0 {
 		scope["xi"] = formula.Vector(xi, p.XiNames...)

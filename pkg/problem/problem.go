@@ -1,12 +1,11 @@
-// Package problem reads a problem file, or a Spec built in Go, and turns it into
-// an objective, its constraints and a process.
+// Package problem turns a Spec into expressions: an objective, its constraints and a process.
+// It reads no files.
 package problem
 
 import (
 	"math"
 	"sync"
 
-	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/formula"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/process"
@@ -14,7 +13,6 @@ import (
 
 // Limits on a problem.
 const (
-	MaxBytes   = 64 << 20    // of a problem file
 	MaxSteps   = 100_000_000 // N
 	MaxSize    = 2000        // each of d, m and k
 	MaxEps     = 100_000
@@ -25,6 +23,8 @@ const (
 // It does not change once made, and goroutines may share it.
 type Problem struct {
 	Spec Spec // self-contained: a data process has become a var
+
+	Leaves Leaves
 
 	D, M, K    int // the sizes of x, ξ and Δw
 	Steps      int
@@ -41,41 +41,36 @@ type Problem struct {
 	Outputs  []Output
 
 	Process process.Process
-	Reading series.Format    // how to read observed rows of ξ
+	Reading Reading          // how to read observed rows of ξ
 	Fit     *process.Summary // nil unless the process was fitted just now
+	Text    string           // the self-contained file that it was read from, if that is to be passed on as it is
 
 	constants formula.Scope
 	f, sample function
 	starts    *process.Rows
 	generator func() *process.Generator
-	resolved  func() string
+}
+
+// Leaves are the inputs in which all of a problem's expressions are written.
+// T is the same on every path. Seen, State and Y may have no elements.
+type Leaves struct {
+	X, Xi, T graph.Value
+	Seen     graph.Value // 1 for each element of ξ that the row has, else 0
+	State    graph.Value // all that is carried from step to step
+	Y        graph.Value // the multipliers
 }
 
 // New checks a spec and builds its problem. A fault in one key is a *KeyError.
 func New(spec Spec) (*Problem, error) {
 	p := &Problem{Spec: spec}
-	for _, stage := range []func() error{p.checkKeys, p.fitData, p.setGrid, p.setDecision, p.setConstants, p.setProcess, p.setFormulas} {
+	for _, stage := range []func() error{p.Spec.Check, p.setGrid, p.setDecision, p.setConstants, p.setProcess, p.setFormulas} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
 	}
 	p.generator = sync.OnceValue(func() *process.Generator { return process.NewGenerator(p.Process, p.Grid(), p.starts) })
-	p.resolved = sync.OnceValue(p.Spec.TOML)
 	return p, nil
 }
-
-// WithSteps returns the same problem on a grid of that many steps.
-func (p *Problem) WithSteps(steps int) (*Problem, error) {
-	if steps == p.Steps {
-		return p, nil
-	}
-	spec := p.Spec
-	spec.Time.Steps = steps
-	return New(spec)
-}
-
-// Resolved is the problem as a file that needs no other, and gives the same results.
-func (p *Problem) Resolved() string { return p.resolved() }
 
 // Grid is the problem's grid.
 func (p *Problem) Grid() process.Grid { return process.Grid{Horizon: p.Horizon, Steps: p.Steps} }
@@ -97,18 +92,6 @@ func (p *Problem) Rows() *process.Rows {
 		return nil
 	}
 	return p.starts
-}
-
-// checkKeys refuses arrays that are malformed in themselves.
-func (p *Problem) checkKeys() error {
-	for _, f := range p.Spec.fields() {
-		if a, ok := f.at.(*Array); ok && a.given() {
-			if err := a.check(f.name == "lower" || f.name == "upper"); err != nil {
-				return wrong(f.key(), "%w", err)
-			}
-		}
-	}
-	return checkKind(&p.Spec)
 }
 
 func (p *Problem) setGrid() error {

@@ -23,24 +23,24 @@ var kinds = map[string]kind{
 	"ou":   {[]string{"reversion", "volatility"}, (*Problem).buildOU},
 	"sde":  {[]string{"drift", "diffusion", "start"}, (*Problem).buildSDE},
 	"var":  {[]string{"transition", "covariance", "start"}, (*Problem).buildVAR},
-	"data": {[]string{"file", "columns"}, nil}, // fitData turns it into a var
+	"data": {[]string{"file", "columns"}, (*Problem).refuseData},
 }
 
 // checkKind refuses a process with a key missing, or with a key of another kind.
 func checkKind(spec *Spec) error {
 	name := spec.Process.Kind
 	kind, known := kinds[name]
-	for _, f := range spec.fields() {
+	for _, f := range spec.Fields() {
 		switch {
-		case f.table != "process":
-		case !f.given():
-			if slices.Contains(kind.needs, f.name) {
-				return wrong(f.key(), "is missing; kind %q needs %s", name, strings.Join(kind.needs, ", "))
+		case f.Table != "process":
+		case !f.Given():
+			if slices.Contains(kind.needs, f.Name) {
+				return wrong(f.Key(), "is missing; kind %q needs %s", name, strings.Join(kind.needs, ", "))
 			}
 		case !known:
 			return wrong("process.kind", "must be given as one of %s", strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 		case !strings.Contains(f.kinds, name) && f.kinds != "":
-			return wrong(f.key(), "is not a key of kind %q, only of %s; remove it", name, f.kinds)
+			return wrong(f.Key(), "is not a key of kind %q, only of %s; remove it", name, f.kinds)
 		}
 	}
 	return nil
@@ -59,9 +59,6 @@ func (p *Problem) setProcess() error {
 		return err
 	}
 	p.M, p.K = p.Process.Size()
-	if p.Fit != nil {
-		p.Fit.Rank = p.K
-	}
 	return nil
 }
 
@@ -76,21 +73,18 @@ func (p *Problem) setNames() (*sizer, error) {
 	if s.Reading.Columns == nil {
 		p.Reading.Columns = s.Names
 	}
-	if err := checkReading(p.Reading); err != nil {
-		return nil, err
-	}
 	if m := len(p.XiNames); p.XiNames != nil {
 		if m != len(p.Reading.Columns) {
 			return nil, wrong(key, "holds %d names for %d columns; give one for each", m, len(p.Reading.Columns))
 		}
 		return &sizer{n: m, reason: fmt.Sprintf("%s holds %d names", key, m)}, checkNames(key, p.XiNames)
 	}
-	for _, f := range p.Spec.fields() {
-		if a, ok := f.at.(*Array); ok && f.table == "process" && f.name != "starts" && len(a.Shape) > 0 {
+	for _, f := range p.Spec.Fields() {
+		if a, ok := f.At.(*Array); ok && f.Table == "process" && f.Name != "starts" && len(a.Shape) > 0 {
 			if a.Shape[0] > MaxSize {
-				return nil, wrong(f.key(), "%s, but xi may have at most %d elements", a.describe(), MaxSize)
+				return nil, wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), MaxSize)
 			}
-			return &sizer{n: a.Shape[0], reason: f.key() + " " + a.describe()}, nil
+			return &sizer{n: a.Shape[0], reason: f.Key() + " " + a.describe()}, nil
 		}
 	}
 	return &sizer{n: 1, reason: "xi has 1 element"}, nil
@@ -102,6 +96,10 @@ func (a Array) or(fallback Array) Array {
 		return a
 	}
 	return fallback
+}
+
+func (p *Problem) refuseData(*sizer) (process.Process, error) {
+	return nil, wrong("process.kind", `is "data", which must first be fitted to its file; call spf.NewProblem`)
 }
 
 func (p *Problem) buildOU(size *sizer) (process.Process, error) {

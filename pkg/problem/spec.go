@@ -2,8 +2,7 @@ package problem
 
 import (
 	"fmt"
-
-	"github.com/spf-project/spf/internal/series"
+	"reflect"
 )
 
 // A Spec is a problem as its file states it. A zero field is a key that is not given.
@@ -53,27 +52,41 @@ type Process struct {
 	Starts                            Array // rows from which training paths start
 	Breaks                            []int // if not nil, Starts are consecutive observations, except before these rows
 
-	File, Until string // data
+	File, Until string // data, which spf.NewProblem turns into a var by fitting it
 
-	Reading series.Format // how to read observed rows
+	Reading Reading
+}
+
+// Reading says which columns of a file hold ξ, and settles the forms that the file leaves open.
+type Reading struct {
+	Columns   []string
+	Time      string // the date column; by default the first that holds dates
+	Transform string // "log" or "none"
+	Dates     string // "iso", "mdy", "dmy", "ymd", or "none" for file order
+	Decimal   string // "." or ","
+	Separator string // tried before the usual ones
 }
 
 // A Formula is a named function of x, xi and t.
 type Formula struct{ Name, Text string }
 
-// A field ties a key of the file to its place in a Spec.
-type field struct {
-	table, name string
-	at          any    // a pointer into the Spec
+// A Field ties a key of the file to its place in a Spec.
+type Field struct {
+	Table, Name string
+	At          any    // a pointer into the Spec
 	kinds       string // the kinds of process that have the key; empty for all
 }
 
-func (f field) key() string { return f.table + "." + f.name }
+// Key is the field's dotted name.
+func (f Field) Key() string { return f.Table + "." + f.Name }
 
-// fields lists the fixed keys in the order in which they are written.
-func (s *Spec) fields() []field {
+// Given reports whether the field is set.
+func (f Field) Given() bool { return !reflect.ValueOf(f.At).Elem().IsZero() }
+
+// Fields lists the fixed keys in the order in which they are written.
+func (s *Spec) Fields() []Field {
 	d, p := &s.Decision, &s.Process
-	return []field{
+	return []Field{
 		{"time", "horizon", &s.Time.Horizon, ""},
 		{"time", "steps", &s.Time.Steps, ""},
 		{"decision", "size", &d.Size, ""},
@@ -110,6 +123,24 @@ func (s *Spec) fields() []field {
 		{"process", "breaks", &p.Breaks, "var"},
 		{"process", "starts", &p.Starts, "var"},
 	}
+}
+
+// Check refuses keys that are malformed, missing or out of place. New checks the rest.
+func (s *Spec) Check() error {
+	for _, f := range s.Fields() {
+		if a, ok := f.At.(*Array); ok && a.given() {
+			if err := a.check(f.Name == "lower" || f.Name == "upper"); err != nil {
+				return wrong(f.Key(), "%w", err)
+			}
+		}
+	}
+	if err := checkKind(s); err != nil || s.Process.Kind != "data" {
+		return err
+	}
+	if s.Time.Horizon != 0 {
+		return wrong("time.horizon", "does not apply to a data process, where one row is one step; remove it")
+	}
+	return checkNames("process.columns", s.Process.Reading.Columns)
 }
 
 // A KeyError is a fault in the value of one key, such as "decision.size".

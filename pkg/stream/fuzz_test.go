@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
 )
@@ -80,7 +81,7 @@ func FuzzStream(f *testing.F) {
 			check(t, err)
 		}
 	}, encodeBlock(f, h, table.Stream, b), format1(f, "stream.arrow"),
-		fromJSON(f, map[string]string{KeyProblem: walk(f, 1).Resolved()}, rowsOf("0 0", "0 1")))
+		fromJSON(f, map[string]string{KeyProblem: problemfile.Resolved(walk(f, 1))}, rowsOf("0 0", "0 1")))
 }
 
 // Whatever the readers accept is usable.

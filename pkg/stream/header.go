@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -208,7 +209,7 @@ func (h Header) Shape(first int) (paths, rows int) {
 // Schema is the table's schema, with its metadata.
 func (h Header) Schema() *arrow.Schema {
 	metadata := stamp(h.Metadata, kindSimulated)
-	metadata[KeyProblem] = h.Problem.Resolved()
+	metadata[KeyProblem] = problemfile.Resolved(h.Problem)
 	delete(metadata, "pandas") // it lists the columns as they were
 	delete(metadata, KeyLive)
 	delete(metadata, KeyLags)

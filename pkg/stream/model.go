@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/problem"
 )
 
 // ModelTable is the content of a model file: a row for each tensor, and the
@@ -19,7 +19,7 @@ func ModelTable(m *follower.Model) (arrow.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadata := stamp(map[string]string{KeyProblem: m.Problem.Resolved(), KeySettings: string(settings)}, kindModel)
+	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), KeySettings: string(settings)}, kindModel)
 	return tensorTable(metadata, m.Tensors), nil
 }
 
@@ -30,7 +30,7 @@ func ReadModel(in Input) (*follower.Model, error) {
 		return nil, err
 	}
 	m := &follower.Model{Tensors: tensors}
-	if m.Problem, err = problem.ParseResolved(metadata[KeyProblem], in.Name+": "+KeyProblem); err != nil {
+	if m.Problem, err = problemfile.ParseResolved(metadata[KeyProblem], in.Name+": "+KeyProblem); err != nil {
 		return nil, err
 	}
 	if err = json.Unmarshal([]byte(metadata[KeySettings]), &m.Settings); err == nil {

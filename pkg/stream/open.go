@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -155,11 +156,11 @@ func (s shard) problem(options Options) (*problem.Problem, error) {
 // parseProblem builds the problem in a file's metadata, unless it is one of those known.
 func parseProblem(text, name string, known ...*problem.Problem) (*problem.Problem, error) {
 	for _, p := range known {
-		if p != nil && p.Resolved() == text {
+		if p != nil && problemfile.Resolved(p) == text {
 			return p, nil
 		}
 	}
-	return problem.Parse(text, name+": "+KeyProblem, "")
+	return problemfile.Parse(text, name+": "+KeyProblem, "")
 }
 
 func (r *Reader) checkShards() error {

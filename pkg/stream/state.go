@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/problem"
@@ -32,7 +33,7 @@ func (s *State) Table() (arrow.Record, error) {
 	place, err := json.Marshal(s)
 	metadata := stamp(map[string]string{keyState: string(place)}, kindState)
 	if s.Problem != nil {
-		metadata[KeyProblem] = s.Problem.Resolved()
+		metadata[KeyProblem] = problemfile.Resolved(s.Problem)
 	}
 	return tensorTable(metadata, []follower.Tensor{
 		{Name: Xi, Rows: len(s.Xi), Cols: 1, Data: s.Xi},

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"pgregory.net/rapid"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -32,7 +33,7 @@ func check(t failer, err error) {
 
 // walk has d = 1, m = k = 2 and h = 1, and its xi is the sum of its dw.
 func walk(t failer, steps int) *problem.Problem {
-	p, err := problem.Parse(fmt.Sprintf(`
+	p, err := problemfile.Parse(fmt.Sprintf(`
 		time = {horizon = %[1]d, steps = %[1]d}
 		decision.size = 1
 		objective.f = "sum((x - xi)^2)"
@@ -217,7 +218,7 @@ func TestDatedRowsAreObservedAndMayStartAnywhere(t *testing.T) {
 }
 
 func TestFaultsAreNamed(t *testing.T) {
-	metadata := map[string]string{KeyProblem: walk(t, 2).Resolved()}
+	metadata := map[string]string{KeyProblem: problemfile.Resolved(walk(t, 2))}
 	for want, rows := range map[string]string{
 		"has no rows":                                  "",
 		"path 0, step 2: step 1 is missing":            rowsOf("0 0", "0 2"),
@@ -255,7 +256,7 @@ func TestFaultsInTheMetadataAreNamed(t *testing.T) {
 		"has spf.format 2":         {metadata: map[string]string{KeyFormat: "2"}},
 		"is a model file":          {metadata: map[string]string{KeyKind: kindModel}},
 		"spf.problem:1":            {metadata: map[string]string{KeyProblem: "?"}},
-		"--problem names another":  {map[string]string{KeyProblem: p.Resolved()}, Options{Problem: walk(t, 2)}},
+		"--problem names another":  {map[string]string{KeyProblem: problemfile.Resolved(p)}, Options{Problem: walk(t, 2)}},
 		"no column x; spf-sim add": {options: Options{Problem: p, Need: []string{X}}},
 	} {
 		if _, err := passOn(table.Stream, c.options, fromJSON(t, c.metadata, rowsOf("0 0", "0 1"))); err == nil || !strings.Contains(err.Error(), want) {

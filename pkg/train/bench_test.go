@@ -3,8 +3,8 @@ package train
 import (
 	"testing"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testenv"
-	"github.com/spf-project/spf/pkg/problem"
 )
 
 // BenchmarkEpisode times one gradient step, with the optimiser's.
@@ -12,7 +12,7 @@ func BenchmarkEpisode(b *testing.B) {
 	for _, name := range []string{"logistic", "least-squares-50", "logistic-20", "logistic-100"} {
 		for _, run := range [][2]string{{"spf", Both}, {"spf", Objective}, {"paper", Energy}, {"adjoint", Objective}, {"pdm", Objective}} {
 			b.Run(name+"/"+run[0]+"-"+run[1], func(b *testing.B) {
-				p, err := problem.Load(testenv.Shared(b, "problems/"+name+".toml"))
+				p, err := problemfile.Load(testenv.Shared(b, "problems/"+name+".toml"))
 				if err != nil {
 					b.Fatal(err)
 				}

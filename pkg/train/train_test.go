@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testenv"
 	"github.com/spf-project/spf/internal/testmodel"
 	"github.com/spf-project/spf/pkg/follower"
@@ -44,7 +45,7 @@ func TestEveryMethodLearns(t *testing.T) {
 func TestAQuadraticIsExactBeforeTraining(t *testing.T) {
 	o := options("spf", 0, 128)
 	o.StopEarly = true
-	r := must(train.Run(t.Context(), must(problem.Load("least-squares")), o))
+	r := must(train.Run(t.Context(), must(problemfile.Load("least-squares")), o))
 	if r.Episodes != 0 || !(best(r) < 1e-20) {
 		t.Errorf("%g after %d episodes", best(r), r.Episodes)
 	}
@@ -52,7 +53,7 @@ func TestAQuadraticIsExactBeforeTraining(t *testing.T) {
 
 func TestLogisticMeetsItsTarget(t *testing.T) {
 	testenv.Slow(t)
-	r := must(train.Run(t.Context(), must(problem.Load(testenv.Shared(t, "problems/logistic.toml"))), options("spf", 1500, 128)))
+	r := must(train.Run(t.Context(), must(problemfile.Load(testenv.Shared(t, "problems/logistic.toml"))), options("spf", 1500, 128)))
 	if !(best(r) < 1e-4) {
 		t.Errorf("the relative distance is %g", best(r))
 	}
@@ -94,7 +95,7 @@ func TestThreadsAndResumingChangeNothing(t *testing.T) {
 
 // walk is a problem in two unknowns whose ξ is a Brownian motion.
 func walk(f, start string) *problem.Problem {
-	return must(problem.Parse("time = {horizon = 1, steps = 10}\ndecision.size = 2\nobjective.f = '"+f+"'\n"+
+	return must(problemfile.Parse("time = {horizon = 1, steps = 10}\ndecision.size = 2\nobjective.f = '"+f+"'\n"+
 		"process = {kind = 'ou', reversion = 0, mean = [0, 0], volatility = 1, start = "+start+"}", "walk", ""))
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf-project/spf/internal/cli"
-	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/process"
 )
 
@@ -52,7 +52,7 @@ func run(c *cli.Call) error {
 	case err != nil:
 		return err
 	case c.Bool("resolve"):
-		return c.WriteText(c.Output(), p.Resolved())
+		return c.WriteText(c.Output(), problemfile.Resolved(p))
 	case c.IsSet("observed"):
 		return observe(c, p)
 	}
@@ -78,14 +78,14 @@ func checkFlags(c *cli.Call) error {
 
 func examples(c *cli.Call) error {
 	if len(c.Args) > 0 {
-		example, ok := problem.FindExample(c.Args[0])
+		example, ok := problemfile.FindExample(c.Args[0])
 		if !ok {
 			return cli.Usagef("there is no example %q; --examples alone lists them", c.Args[0])
 		}
 		return c.WriteText(c.Output(), example.Text)
 	}
 	var list strings.Builder
-	for _, example := range problem.Examples() {
+	for _, example := range problemfile.Examples() {
 		fmt.Fprintf(&list, "%-18s %s\n", example.Name, example.Summary)
 	}
 	return c.WriteText(c.Output(), list.String())

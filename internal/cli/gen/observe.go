@@ -36,9 +36,9 @@ func observe(c *cli.Call, p *problem.Problem) error {
 	live := c.String("observed") == "-"
 	var rows source
 	if live {
-		rows = follow(series.NewFeed(in, name, p.Reading, window), c.Graceful().Done())
+		rows = follow(series.NewFeed(in, name, series.Format(p.Reading), window), c.Graceful().Done())
 	} else {
-		whole, err := series.Read(in, name, p.Reading, window)
+		whole, err := series.Read(in, name, series.Format(p.Reading), window)
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func compileOutputs(p *problem.Problem) *graph.Program[float64] {
 	if len(p.Outputs) == 0 {
 		return nil
 	}
-	x, xi, t := graph.Input(p.D), graph.Input(p.M), graph.Shared(1)
+	x, xi, t := p.Leaves.X, p.Leaves.Xi, p.Leaves.T
 	var values []graph.Value
 	for _, output := range p.Outputs {
 		values = append(values, output.At(x, xi, t))

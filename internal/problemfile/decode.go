@@ -1,4 +1,4 @@
-package problem
+package problemfile
 
 import (
 	"errors"
@@ -13,18 +13,19 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/spf-project/spf/internal/series"
+	"github.com/spf-project/spf/pkg/problem"
 )
 
 var tables = []string{"time", "decision", "objective", "process", "constants", "outputs"}
 
 // A decoder fills a Spec from the text of a problem file.
 type decoder struct {
-	dir    string          // where the files that it names lie; empty if it may name none
-	lifted map[int64]Array // the matrices taken out of the text, until they are used
-	spec   Spec
+	dir    string                  // where the files that it names lie; empty if it may name none
+	lifted map[int64]problem.Array // the matrices taken out of the text, until they are used
+	spec   problem.Spec
 }
 
-func decode(text []byte, dir string) (Spec, error) {
+func decode(text []byte, dir string) (problem.Spec, error) {
 	rest, matrices := lift(text)
 	d := decoder{dir: dir, lifted: matrices}
 	if d.decode(rest) == nil && len(matrices) == 0 {
@@ -57,7 +58,7 @@ func (d *decoder) decode(text []byte) error {
 	}
 	if outputs := d.spec.Outputs; len(outputs) > 1 {
 		lines := keyLines(text)
-		slices.SortStableFunc(outputs, func(a, b Formula) int { return lines["outputs."+a.Name] - lines["outputs."+b.Name] })
+		slices.SortStableFunc(outputs, func(a, b problem.Formula) int { return lines["outputs."+a.Name] - lines["outputs."+b.Name] })
 	}
 	var err error
 	if file := &d.spec.Process.File; *file != "" {
@@ -72,24 +73,24 @@ func (d *decoder) set(table, name string, value any) (err error) {
 	switch table {
 	case "constants":
 		if d.spec.Constants == nil {
-			d.spec.Constants = map[string]Array{}
+			d.spec.Constants = map[string]problem.Array{}
 		}
 		d.spec.Constants[name], err = d.array(value)
 	case "outputs":
-		output := Formula{Name: name}
+		output := problem.Formula{Name: name}
 		err = d.assign(&output.Text, value)
 		d.spec.Outputs = append(d.spec.Outputs, output)
 	default:
-		fields := slices.DeleteFunc(d.spec.fields(), func(f field) bool { return f.table != table })
+		fields := slices.DeleteFunc(d.spec.Fields(), func(f problem.Field) bool { return f.Table != table })
 		names := make([]string, len(fields))
 		for i, f := range fields {
-			names[i] = f.name
+			names[i] = f.Name
 		}
 		i := slices.Index(names, name)
 		if i < 0 {
 			return errorAt(table+"."+name, "unknown key %q%s; [%s] has %s", name, d.home(name), table, strings.Join(names, ", "))
 		}
-		err = d.assign(fields[i].at, value)
+		err = d.assign(fields[i].At, value)
 	}
 	if err != nil {
 		return wrong(table+"."+name, "%w", err)
@@ -99,9 +100,9 @@ func (d *decoder) set(table, name string, value any) (err error) {
 
 // home says where a misplaced key belongs.
 func (d *decoder) home(name string) string {
-	for _, f := range d.spec.fields() {
-		if f.name == name {
-			return fmt.Sprintf(", which belongs in [%s]", f.table)
+	for _, f := range d.spec.Fields() {
+		if f.Name == name {
+			return fmt.Sprintf(", which belongs in [%s]", f.Table)
 		}
 	}
 	return ""
@@ -111,7 +112,7 @@ func (d *decoder) home(name string) string {
 func (d *decoder) assign(at, value any) (err error) {
 	ok, want := true, ""
 	switch at := at.(type) {
-	case *Array:
+	case *problem.Array:
 		*at, err = d.array(value)
 	case *float64:
 		*at, ok = toFloat(value)
@@ -139,9 +140,9 @@ func (d *decoder) assign(at, value any) (err error) {
 }
 
 // array reads a number, a list of them, a list of rows, or the name of a CSV file.
-func (d *decoder) array(value any) (Array, error) {
+func (d *decoder) array(value any) (problem.Array, error) {
 	if table, ok := value.(map[string]any); ok {
-		if index, ok := table[liftedKey].(int64); ok && d.lifted[index].given() {
+		if index, ok := table[liftedKey].(int64); ok && d.lifted[index].Data != nil {
 			defer delete(d.lifted, index)
 			return d.lifted[index], nil
 		}
@@ -150,24 +151,24 @@ func (d *decoder) array(value any) (Array, error) {
 		return d.arrayFile(name)
 	}
 	if number, ok := toFloat(value); ok {
-		return Number(number), nil
+		return problem.Number(number), nil
 	}
 	if vector, ok := toList(value, toFloat); ok {
-		return Vector(vector...), nil
+		return problem.Vector(vector...), nil
 	}
 	rows, ok := value.([]any)
 	if !ok {
-		return Array{}, errors.New("must be a number, a vector, a matrix or the name of a CSV file")
+		return problem.Array{}, errors.New("must be a number, a vector, a matrix or the name of a CSV file")
 	}
 	first, _ := rows[0].([]any)
-	a := Array{Shape: []int{len(rows), len(first)}}
+	a := problem.Array{Shape: []int{len(rows), len(first)}}
 	for i, value := range rows {
 		row, ok := toList(value, toFloat)
 		if !ok {
-			return Array{}, errors.New("must hold only numbers, or only rows of numbers, with no quotes")
+			return problem.Array{}, errors.New("must hold only numbers, or only rows of numbers, with no quotes")
 		}
 		if len(row) != len(first) {
-			return Array{}, fmt.Errorf("has %d numbers in row %d but %d in row 1; all rows must be as long", len(row), i+1, len(first))
+			return problem.Array{}, fmt.Errorf("has %d numbers in row %d but %d in row 1; all rows must be as long", len(row), i+1, len(first))
 		}
 		a.Data = append(a.Data, row...)
 	}
@@ -175,19 +176,19 @@ func (d *decoder) array(value any) (Array, error) {
 }
 
 // arrayFile reads a matrix from a CSV file. A single column is a vector.
-func (d *decoder) arrayFile(name string) (Array, error) {
+func (d *decoder) arrayFile(name string) (problem.Array, error) {
 	if strings.Trim(name, "0123456789+-.,eE[] ") == "" {
-		return Array{}, fmt.Errorf("is the text %q; write numbers without quotes, and with a decimal point", name)
+		return problem.Array{}, fmt.Errorf("is the text %q; write numbers without quotes, and with a decimal point", name)
 	}
 	path, err := d.path(name)
 	if err != nil {
-		return Array{}, err
+		return problem.Array{}, err
 	}
 	rows, err := series.ReadMatrix(path)
 	if err != nil {
-		return Array{}, fmt.Errorf("can't be read: %w", err)
+		return problem.Array{}, fmt.Errorf("can't be read: %w", err)
 	}
-	a := Array{[]int{len(rows), len(rows[0])}, slices.Concat(rows...)}
+	a := problem.Array{Shape: []int{len(rows), len(rows[0])}, Data: slices.Concat(rows...)}
 	if a.Shape[1] == 1 {
 		a.Shape = a.Shape[:1]
 	}

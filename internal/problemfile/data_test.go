@@ -1,4 +1,4 @@
-package problem
+package problemfile
 
 import (
 	"encoding/json"
@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/internal/testenv"
+	"github.com/spf-project/spf/pkg/problem"
 )
 
 func TestFitsAgreeWithNumPy(t *testing.T) {
@@ -37,9 +37,9 @@ func TestFitsAgreeWithNumPy(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			p, err := New(Spec{
-				Time: Time{Steps: 10}, Decision: Decision{Size: 1}, Objective: Objective{F: "sum((x - xi)^2)"},
-				Process: Process{Kind: "data", File: testenv.Shared(t, "data/"+want.File), Reading: series.Format{Columns: want.Columns, Transform: want.Transform}},
+			p, err := New(problem.Spec{
+				Time: problem.Time{Steps: 10}, Decision: problem.Decision{Size: 1}, Objective: problem.Objective{F: "sum((x - xi)^2)"},
+				Process: problem.Process{Kind: "data", File: testenv.Shared(t, "data/"+want.File), Reading: problem.Reading{Columns: want.Columns, Transform: want.Transform}},
 			})
 			if err != nil {
 				t.Fatal(err)
@@ -111,7 +111,7 @@ func TestGaps(t *testing.T) {
 		if p.H != 1 || !slices.Equal(p.Process.Start(), rows.Row(rows.Len()-1)) {
 			t.Errorf("%s: h is %v and the start %v", name, p.H, p.Process.Start())
 		}
-		if again := mustParse(t, p.Resolved()); !reflect.DeepEqual(again.Rows(), rows) || !reflect.DeepEqual(again.Reading, p.Reading) {
+		if again := mustParse(t, Resolved(p)); !reflect.DeepEqual(again.Rows(), rows) || !reflect.DeepEqual(again.Reading, p.Reading) {
 			t.Errorf("%s: the resolved problem has the rows %v", name, again.Rows())
 		}
 	}

@@ -1,10 +1,12 @@
-package problem
+package problemfile
 
 import (
 	"bytes"
 	"cmp"
 	"fmt"
 	"strconv"
+
+	"github.com/spf-project/spf/pkg/problem"
 )
 
 // Every stage reads its problem as it starts, and the TOML parser spends most of its
@@ -15,8 +17,8 @@ const liftedKey = "lifted matrix"
 
 // lift returns text with each matrix that is written a row a line replaced by
 // a table that holds the matrix's index.
-func lift(text []byte) (rest []byte, matrices map[int64]Array) {
-	matrices = map[int64]Array{}
+func lift(text []byte) (rest []byte, matrices map[int64]problem.Array) {
+	matrices = map[int64]problem.Array{}
 	for {
 		before, after, found := bytes.Cut(text, []byte("= [\n"))
 		if rest = append(rest, before...); !found {
@@ -32,7 +34,7 @@ func lift(text []byte) (rest []byte, matrices map[int64]Array) {
 }
 
 // plainMatrix reads lines like "[1, -2.5]," up to a line "]". The tail is nil if it meets anything else.
-func plainMatrix(text []byte) (matrix Array, tail []byte) {
+func plainMatrix(text []byte) (matrix problem.Array, tail []byte) {
 	var rows [][]byte
 	comma, cols := []byte(","), 0
 	for !bytes.HasPrefix(text, []byte("]\n")) {
@@ -41,7 +43,7 @@ func plainMatrix(text []byte) (matrix Array, tail []byte) {
 		line, closes := bytes.CutSuffix(line, []byte("],"))
 		cells := bytes.Count(line, comma) + 1
 		if !opens || !closes || cells != cmp.Or(cols, cells) {
-			return Array{}, nil
+			return problem.Array{}, nil
 		}
 		rows, cols, text = append(rows, line), cells, rest
 	}
@@ -51,13 +53,13 @@ func plainMatrix(text []byte) (matrix Array, tail []byte) {
 			cell = bytes.TrimPrefix(cell, []byte(" "))
 			v, err := strconv.ParseFloat(string(cell), 64)
 			if err != nil || cell[len(cell)-1]-'0' > 9 { // not inf or nan, which Go spells in more ways
-				return Array{}, nil
+				return problem.Array{}, nil
 			}
 			data = append(data, v)
 		}
 	}
 	if len(rows) == 0 {
-		return Array{}, nil
+		return problem.Array{}, nil
 	}
-	return Array{[]int{len(rows), cols}, data}, text[2:]
+	return problem.Array{Shape: []int{len(rows), cols}, Data: data}, text[2:]
 }

@@ -1,59 +1,67 @@
-package problem
+package problemfile
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/spf-project/spf/internal/series"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// MaxStarts bounds the numbers that a fit keeps as starts, since every stage reads them.
-const MaxStarts = 100_000
+// maxStarts bounds the numbers that a fit keeps as starts, since every stage reads them.
+const maxStarts = 100_000
 
-// fitData replaces a data process by the var that fits its file.
-func (p *Problem) fitData() error {
-	s := p.Spec.Process
-	if s.Kind != "data" {
-		return nil
+// New is problem.New for a spec whose process may be a data file.
+func New(spec problem.Spec) (*problem.Problem, error) {
+	if err := cmp.Or(spec.Check(), checkReading(spec.Process.Reading)); err != nil {
+		return nil, err
 	}
-	if p.Spec.Time.Horizon != 0 {
-		return wrong("time.horizon", "does not apply to a data process, where one row is one step; remove it")
+	if spec.Process.Kind != "data" {
+		return problem.New(spec)
 	}
-	if err := checkNames("process.columns", s.Reading.Columns); err != nil {
-		return err
+	fitted, summary, err := fitData(spec.Process)
+	if err != nil {
+		return nil, err
 	}
-	if err := checkReading(s.Reading); err != nil {
-		return err
+	spec.Process = fitted
+	p, err := problem.New(spec)
+	if err != nil {
+		return nil, err
 	}
+	p.Fit, summary.Rank = summary, p.K
+	return p, nil
+}
+
+// fitData returns the var that fits the file of a data process.
+func fitData(s problem.Process) (problem.Process, *process.Summary, error) {
 	window, err := series.NewWindow("", s.Until)
 	if err != nil {
-		return errorAt("process.until", "process.until: %w", err)
+		return s, nil, errorAt("process.until", "process.until: %w", err)
 	}
-	data, err := series.ReadFile(s.File, s.Reading, window)
+	data, err := series.ReadFile(s.File, series.Format(s.Reading), window)
 	if errors.Is(err, fs.ErrNotExist) {
-		return wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
+		return s, nil, wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
 	}
 	if err != nil {
-		return dataError{err}
+		return s, nil, dataError{err}
 	}
 	rows, summary := pair(data)
 	fit, err := process.Fit(rows)
 	if err != nil {
-		return errorAt("process.file", "%s: %w", s.File, err)
+		return s, nil, errorAt("process.file", "%s: %w", s.File, err)
 	}
 	summary.File, summary.SpectralRadius = s.File, fit.SpectralRadius()
-	starts := rows.Thin(MaxStarts / rows.Width)
-	p.Fit = summary
-	p.Spec.Process = Process{
-		Kind: "var", Names: s.Names, Reading: data.Format,
-		Intercept: Vector(fit.Intercept...), Transition: Matrix(fit.Transition), Covariance: Matrix(fit.Covariance),
-		Start:  Vector(fit.Start...),
-		Starts: Array{[]int{starts.Len(), starts.Width}, starts.Values}, Breaks: append([]int{}, starts.Breaks...),
-	}
-	return nil
+	starts := rows.Thin(maxStarts / rows.Width)
+	return problem.Process{
+		Kind: "var", Names: s.Names, Reading: problem.Reading(data.Format),
+		Intercept: problem.Vector(fit.Intercept...), Transition: problem.Matrix(fit.Transition), Covariance: problem.Matrix(fit.Covariance),
+		Start:  problem.Vector(fit.Start...),
+		Starts: problem.Array{Shape: []int{starts.Len(), starts.Width}, Data: starts.Values}, Breaks: append([]int{}, starts.Breaks...),
+	}, summary, nil
 }
 
 // A dataError names its own place, in a data file.
@@ -61,10 +69,10 @@ type dataError struct{ error }
 
 func (e dataError) Unwrap() error { return e.error }
 
-func checkReading(format series.Format) error {
-	if err := format.Check(); err != nil {
+func checkReading(reading problem.Reading) error {
+	if err := series.Format(reading).Check(); err != nil {
 		key, _, _ := strings.Cut(err.Error(), " ") // its messages begin with the key
-		return &KeyError{key, err}
+		return errorAt(key, "%w", err)
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-package problem
+// Package problemfile reads and writes problem files, with the data that they name, and holds the built-in examples.
+package problemfile
 
 import (
 	"bytes"
@@ -15,13 +16,17 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/spf-project/spf/pkg/problem"
 )
 
+const maxBytes = 64 << 20 // of a problem file
+
 // Load reads a problem file or, if there is no such file, the built-in example of that name.
-func Load(nameOrPath string) (*Problem, error) { return LoadSteps(nameOrPath, 0) }
+func Load(nameOrPath string) (*problem.Problem, error) { return LoadSteps(nameOrPath, 0) }
 
 // LoadSteps is Load with time.steps replaced by steps, unless that is 0.
-func LoadSteps(nameOrPath string, steps int) (*Problem, error) {
+func LoadSteps(nameOrPath string, steps int) (*problem.Problem, error) {
 	if info, err := os.Stat(nameOrPath); err != nil || info.IsDir() {
 		if example, ok := FindExample(nameOrPath); ok {
 			return parse([]byte(example.Text), nameOrPath, "", steps)
@@ -35,7 +40,7 @@ func LoadSteps(nameOrPath string, steps int) (*Problem, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -44,20 +49,22 @@ func LoadSteps(nameOrPath string, steps int) (*Problem, error) {
 
 // Parse reads the text of a problem file. Errors begin with name and a line.
 // Paths are relative to dir; if dir is empty, the text may name no file.
-func Parse(text, name, dir string) (*Problem, error) { return parse([]byte(text), name, dir, 0) }
+func Parse(text, name, dir string) (*problem.Problem, error) {
+	return parse([]byte(text), name, dir, 0)
+}
 
 // ParseResolved reads what Resolved wrote, and so need not write it again.
-func ParseResolved(text, name string) (*Problem, error) {
+func ParseResolved(text, name string) (*problem.Problem, error) {
 	p, err := Parse(text, name, "")
 	if err == nil {
-		p.resolved = func() string { return text }
+		p.Text = text
 	}
 	return p, err
 }
 
-func parse(text []byte, name, dir string, steps int) (*Problem, error) {
-	if len(text) > MaxBytes {
-		return nil, fmt.Errorf("%s: a problem file may have at most %d MB", name, MaxBytes>>20)
+func parse(text []byte, name, dir string, steps int) (*problem.Problem, error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("%s: a problem file may have at most %d MB", name, maxBytes>>20)
 	}
 	if bytes.HasPrefix(text, []byte("ARROW1")) || bytes.HasPrefix(text, []byte("\xff\xff\xff\xff")) {
 		return nil, fmt.Errorf("%s: this is an Arrow file, but a problem file (TOML) belongs here", name)
@@ -79,6 +86,16 @@ func parse(text []byte, name, dir string, steps int) (*Problem, error) {
 	return p, nil
 }
 
+// errorAt is a fault in a key, whose message names the key in its own way.
+func errorAt(key, format string, args ...any) error {
+	return &problem.KeyError{Key: key, Err: fmt.Errorf(format, args...)}
+}
+
+// wrong is a fault whose message goes on from the key.
+func wrong(key, format string, args ...any) error {
+	return errorAt(key, "%s %w", key, fmt.Errorf(format, args...))
+}
+
 // locate puts the file and the line before an error. For a key that is missing it is the line of its table.
 func locate(err error, text []byte, name string) error {
 	if _, ok := errors.AsType[dataError](err); ok {
@@ -87,7 +104,7 @@ func locate(err error, text []byte, name string) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		return fmt.Errorf("%s:%s", name, describeSyntax(syntax, text))
 	}
-	if fault, ok := errors.AsType[*KeyError](err); ok {
+	if fault, ok := errors.AsType[*problem.KeyError](err); ok {
 		lines := keyLines(text)
 		table, _, _ := strings.Cut(fault.Key, ".")
 		for _, key := range []string{fault.Key, table} {

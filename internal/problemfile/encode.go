@@ -1,4 +1,4 @@
-package problem
+package problemfile
 
 import (
 	"fmt"
@@ -9,44 +9,48 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/spf-project/spf/pkg/problem"
 )
 
-// TOML writes the spec as a problem file. Every number reads back to the same bits.
-func (s *Spec) TOML() string {
-	fields := slices.DeleteFunc(s.fields(), func(f field) bool { return !f.given() })
+// Resolved is the problem as a file that needs no other. Every number reads back to the same bits.
+func Resolved(p *problem.Problem) string {
+	if p.Text != "" {
+		return p.Text
+	}
+	s := &p.Spec
+	fields := slices.DeleteFunc(s.Fields(), func(f problem.Field) bool { return !f.Given() })
 	for _, name := range slices.Sorted(maps.Keys(s.Constants)) {
-		fields = append(fields, field{table: "constants", name: name, at: new(s.Constants[name])})
+		fields = append(fields, problem.Field{Table: "constants", Name: name, At: new(s.Constants[name])})
 	}
 	for _, output := range s.Outputs {
-		fields = append(fields, field{table: "outputs", name: output.Name, at: &output.Text})
+		fields = append(fields, problem.Field{Table: "outputs", Name: output.Name, At: &output.Text})
 	}
 	return encode(fields)
 }
 
-func (f field) given() bool { return !reflect.ValueOf(f.at).Elem().IsZero() }
-
-func encode(fields []field) string {
+func encode(fields []problem.Field) string {
 	size := 1 << 10
 	for _, f := range fields {
-		if a, ok := f.at.(*Array); ok {
+		if a, ok := f.At.(*problem.Array); ok {
 			size += 24 * len(a.Data)
 		}
 	}
 	b, table := make([]byte, 0, size), ""
 	for _, f := range fields {
-		if f.table != table {
-			table = f.table
+		if f.Table != table {
+			table = f.Table
 			b = fmt.Appendf(b, "\n[%s]\n", table)
 		}
-		b = append(appendKey(b, f.name), " = "...)
-		b = append(appendValue(b, f.at), '\n')
+		b = append(appendKey(b, f.Name), " = "...)
+		b = append(appendValue(b, f.At), '\n')
 	}
 	return strings.TrimPrefix(string(b), "\n")
 }
 
 func appendValue(b []byte, at any) []byte {
 	switch at := at.(type) {
-	case *Array:
+	case *problem.Array:
 		return appendArray(b, *at)
 	case *float64:
 		return appendFloat(b, *at)
@@ -60,7 +64,7 @@ func appendValue(b []byte, at any) []byte {
 	return fmt.Append(b, reflect.ValueOf(at).Elem())
 }
 
-func appendArray(b []byte, a Array) []byte {
+func appendArray(b []byte, a problem.Array) []byte {
 	switch len(a.Shape) {
 	case 0:
 		return appendFloat(b, a.Data[0])

@@ -1,4 +1,4 @@
-package problem
+package problemfile
 
 import (
 	"math"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf-project/spf/internal/testenv"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
@@ -43,7 +44,7 @@ const (
 	varKeys = "kind = 'var'\nstart = [1, 2, 3]\ntransition = 0.5\n"
 )
 
-func mustParse(t testing.TB, text string) *Problem {
+func mustParse(t testing.TB, text string) *problem.Problem {
 	t.Helper()
 	p, err := Parse(text, "p.toml", "")
 	if err != nil {
@@ -53,7 +54,7 @@ func mustParse(t testing.TB, text string) *Problem {
 }
 
 // loadFiles writes files, given as name and text in turn, to a new folder, and loads the first.
-func loadFiles(t *testing.T, nameText ...string) (*Problem, error) {
+func loadFiles(t *testing.T, nameText ...string) (*problem.Problem, error) {
 	t.Helper()
 	dir := t.TempDir()
 	for file := range slices.Chunk(nameText, 2) {
@@ -64,7 +65,7 @@ func loadFiles(t *testing.T, nameText ...string) (*Problem, error) {
 	return Load(filepath.Join(dir, nameText[0]))
 }
 
-func paths(t testing.TB, p *Problem, domain process.Domain) []float64 {
+func paths(t testing.TB, p *problem.Problem, domain process.Domain) []float64 {
 	t.Helper()
 	var b process.Block
 	if err := p.Generator().Fill(&b, domain, 1, 0, 5); err != nil {
@@ -74,10 +75,10 @@ func paths(t testing.TB, p *Problem, domain process.Domain) []float64 {
 }
 
 // checkResolved checks that the resolved problem is the same problem.
-func checkResolved(t *testing.T, p *Problem) {
+func checkResolved(t *testing.T, p *problem.Problem) {
 	t.Helper()
-	again := mustParse(t, p.Resolved())
-	if note, err := Compatible(p, again, false); !Same(p, again) || note != "" || err != nil {
+	again := mustParse(t, Resolved(p))
+	if note, err := problem.Compatible(p, again, false); !problem.Same(p, again) || note != "" || err != nil {
 		t.Errorf("the resolved problem differs: %q, %v", note, err)
 	}
 	for _, domain := range []process.Domain{process.Scenario, process.Training} {
@@ -200,7 +201,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"arrays from files": edited("[[1, 2], [3, 4], [5, 6]]", "'A.csv'", "[0.5, 1, 2]", "'v.csv'"),
 	} {
 		p, err := loadFiles(t, "p.toml", text, "A.csv", "a;b\n1,0;2\n3;4\n5;6\n", "v.csv", "0.5\n1\n2\n")
-		if err != nil || !Same(p, mustParse(t, base)) {
+		if err != nil || !problem.Same(p, mustParse(t, base)) {
 			t.Errorf("%s: another problem, or %v", name, err)
 		}
 	}
@@ -215,7 +216,7 @@ func TestStepsCanRescueAGrid(t *testing.T) {
 	if err != nil || p.H != 0.005 || p.D != 2 {
 		t.Fatalf("got %+v, %v", p, err)
 	}
-	if _, err := p.WithSteps(4); err == nil {
+	if _, err := LoadSteps("logistic", 4); err == nil {
 		t.Error("the coarse grid was taken")
 	}
 }
@@ -232,7 +233,7 @@ func TestCompatible(t *testing.T) {
 		edited("steps = 4", "steps = 8"):                 "h = 0.25, but the stream's is 0.125",
 		edited("[0.5, 1, 2]", "[[0.5], [1.0], [2.001]]"): "2, 3 and 1",
 	} {
-		got, err := Compatible(model, mustParse(t, text), false)
+		got, err := problem.Compatible(model, mustParse(t, text), false)
 		if err != nil {
 			got = err.Error()
 		}
@@ -240,7 +241,7 @@ func TestCompatible(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if note, err := Compatible(model, mustParse(t, edited("steps = 4", "steps = 8")), true); note != "" || err != nil {
+	if note, err := problem.Compatible(model, mustParse(t, edited("steps = 4", "steps = 8")), true); note != "" || err != nil {
 		t.Errorf("with any h: %q, %v", note, err)
 	}
 }
@@ -276,7 +277,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if !Same(p, mustParse(t, p.Resolved())) {
+		if !problem.Same(p, mustParse(t, Resolved(p))) {
 			t.Fatal("the resolved problem differs")
 		}
 		var b process.Block
@@ -297,8 +298,8 @@ func BenchmarkLarge(b *testing.B) {
 		}
 		for verb, work := range map[string]func(){
 			"load":  func() { _, _ = Load(path) },
-			"write": func() { p.Spec.TOML() },
-			"parse": func() { mustParse(b, p.Resolved()) },
+			"write": func() { Resolved(p) },
+			"parse": func() { mustParse(b, Resolved(p)) },
 		} {
 			b.Run(name+"/"+verb, func(b *testing.B) {
 				for b.Loop() {
