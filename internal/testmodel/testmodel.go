@@ -85,12 +85,12 @@ func (c Case) Paths(t testing.TB, lanes int) *process.Block {
 // Model returns a small model in which no weight is zero.
 func (c Case) Model(t testing.TB, settings follower.Settings) *follower.Model {
 	settings.Solver, settings.Width, settings.Depth = c.Solver, 6, 2
-	paths := follower.Solved{Block: c.Paths(t, 16)}
+	paths := c.Paths(t, 16)
 	paths.X = make([]float64, (paths.Steps+1)*c.Problem.D*paths.Lanes)
-	if err := optimum.NewSolver(c.Problem).Along(paths.Block, paths.X); err != nil {
+	if err := optimum.NewSolver(c.Problem).Along(paths, paths.X); err != nil {
 		t.Fatal(err)
 	}
-	m, err := follower.Pilot(c.Problem, settings, []follower.Solved{paths})
+	m, err := follower.Pilot(c.Problem, settings, []*process.Block{paths})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,20 +108,15 @@ func (c Case) Model(t testing.TB, settings follower.Settings) *follower.Model {
 // Follow returns a model's decisions on a block, [step][element][lane]. After
 // each step it calls visit, if that is given, with the decisions before the step.
 func Follow(t testing.TB, f follower.Follower, p *problem.Problem, b *process.Block, visit func(tick follower.Tick, lastX []float64)) []float64 {
-	x := make([]float64, p.D*b.Lanes)
-	if err := f.Start(follower.TickAt(p, b, 0), x); err != nil {
+	x := make([]float64, b.Rows()*p.D*b.Lanes)
+	loop := follower.Loop{Problem: p, Follower: f, After: func(tick follower.Tick, row int) error {
+		if visit != nil && row > 0 {
+			visit(tick, b.Row(x, row-1))
+		}
+		return nil
+	}}
+	if err := loop.Run(b, x); err != nil {
 		t.Fatal(err)
 	}
-	all := append([]float64(nil), x...)
-	for j := 1; j <= b.Steps; j++ {
-		tick := follower.TickAt(p, b, j)
-		if err := f.Step(tick, x); err != nil {
-			t.Fatal(err)
-		}
-		if visit != nil {
-			visit(tick, all[len(all)-len(x):])
-		}
-		all = append(all, x...)
-	}
-	return all
+	return x
 }

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"math"
-	"slices"
 
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/problem"
@@ -18,16 +17,17 @@ type conditions struct {
 	tooLong      bool
 }
 
-func (c *conditions) add(p *problem.Problem, s *sheet) {
+func (c *conditions) add(p *problem.Problem, t *trial) {
 	if c.accumulators == nil {
-		c.accumulators = make([]*loss.Accumulator, len(s.marks))
-		c.tooLong = float64(len(s.marks))*loss.Bytes(p, s.Steps) > conditionBytes
-		for i := 0; i < len(s.marks) && !c.tooLong; i++ {
-			c.accumulators[i], _ = loss.NewAccumulator(p, loss.Weight, slices.Clone(s.times), false)
+		c.accumulators = make([]*loss.Accumulator, len(t.marks))
+		c.tooLong = float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
+		for i := 0; i < len(t.marks) && !c.tooLong; i++ {
+			c.accumulators[i], _ = loss.NewAccumulator(p, loss.Weight, t.First, t.Steps, false)
 		}
 	}
 	for i, a := range c.accumulators {
-		if a != nil && a.AddBlock(loss.Block{Lanes: s.Lanes, DW: s.DW, Xi: s.Xi, X: s.marks[i].x}) != nil {
+		b := t.Block
+		if b.X = t.marks[i].x; a != nil && a.AddBlock(&b) != nil {
 			c.accumulators[i] = nil
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower"
@@ -13,23 +12,18 @@ import (
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// An Evaluator scores a stream's rows as they pass. It holds a few blocks of
-// whole paths at a time, and its scores do not depend on the number of threads
-// or on where the rows were cut.
+// An Evaluator scores paths as they pass. It holds a few blocks at a time, and
+// its scores do not depend on the number of threads.
 type Evaluator struct {
 	problem    *problem.Problem
 	tally      tally
 	conditions conditions
 	entrants   []entrant
-	judges     []*judge // one for each worker
-	sheets     []*sheet // the first `ready` wait to be marked
+	judges     []*judge      // one for each worker
+	queue      process.Queue // the paths that do not yet fill a block
+	trials     []*trial      // the first `ready` wait to be judged
 	ready      int
-
-	// The paths that do not yet fill a block, row after row.
-	paths        []int64
-	t, dw, xi, x []float64
-	begun        int // the row at which the last of them begins
-	rows         int // of a path; 0 until the first has ended
+	rows       int // of a path; 0 before the first
 }
 
 // New returns an evaluator that sets the named baselines beside the rows' own decisions.
@@ -64,10 +58,12 @@ func Compare(p *problem.Problem, f follower.Follower, blocks []*process.Block, b
 	}
 	e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input, follower: f})
 	for _, block := range blocks {
-		if err := e.checkLength(block.Path, block.Steps+1); err != nil {
+		if err := e.checkLength(block); err != nil {
 			return nil, err
 		}
-		e.nextSheet().batch = simulated(block, p.Grid())
+		t := e.nextTrial()
+		t.Block = *block
+		t.X = nil
 		if err := e.markIfEnough(); err != nil {
 			return nil, err
 		}
@@ -75,106 +71,78 @@ func Compare(p *problem.Problem, f follower.Follower, blocks []*process.Block, b
 	return e.Result()
 }
 
-// Add takes the next rows.
-func (e *Evaluator) Add(rows Rows) error {
-	p := e.problem
-	if rows.X != nil && (len(e.entrants) == 0 || e.entrants[0].name != Input) {
+// Add takes a block of one whole path. Its decisions, if it has any, are scored under the name Input.
+func (e *Evaluator) Add(path *process.Block) error {
+	if e.rows == 0 && len(path.X) > 0 {
 		e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input})
 	}
-	for lo, hi := 0, 0; lo < len(rows.Path); lo = hi {
-		if n := len(e.t); n == 0 || rows.Path[lo] != e.paths[len(e.paths)-1] || rows.T[lo] <= e.t[n-1] {
-			if err := e.endPath(false); err != nil {
-				return err
-			}
-			e.paths, e.begun = append(e.paths, rows.Path[lo]), len(e.t)
-		}
-		for hi = lo + 1; hi < len(rows.Path) && rows.Path[hi] == rows.Path[lo] && rows.T[hi] > rows.T[hi-1]; {
-			hi++
-		}
-		e.t = append(e.t, rows.T[lo:hi]...)
-		e.dw, e.xi = append(e.dw, rows.DW[lo*p.K:hi*p.K]...), append(e.xi, rows.Xi[lo*p.M:hi*p.M]...)
-		if rows.X != nil {
-			e.x = append(e.x, rows.X[lo*p.D:hi*p.D]...)
-		}
-		if err := e.checkMemory(len(e.t) - e.begun); err != nil {
+	if err := e.checkLength(path); err != nil {
+		return err
+	}
+	if !e.queue.Fits(path) {
+		if err := e.flush(); err != nil {
 			return err
 		}
 	}
-	return nil
+	wanted := 2 * process.FullLanes // the solver's own work is shared among them
+	if e.problem.D > manyElements {
+		wanted = process.WideLanes
+	}
+	if e.queue.Add(path); e.queue.Len() < process.LanesFor(float64(e.rows*e.rowBytes()), wanted) {
+		return nil
+	}
+	return e.flush()
 }
 
-// rowBytes is the memory that a row of a sheet takes.
+// manyElements is the size of a decision beyond which few paths make a block.
+const manyElements = 20
+
+// rowBytes is the memory that a row of a trial takes.
 func (e *Evaluator) rowBytes() int {
 	p := e.problem
 	return 8 * (2*(p.K+p.M+p.D) + p.D + len(e.entrants)*(p.D+2))
 }
 
-func (e *Evaluator) checkMemory(rows int) error {
-	if e.rows > 0 && rows <= e.rows {
-		return nil
-	}
-	if err := sysmem.Check(2 * float64(rows) * float64(e.rowBytes()+64*len(e.entrants))); err != nil {
-		return fmt.Errorf("scoring a path of %d steps or more %w; use fewer steps, or fewer --baselines", rows-1, err)
-	}
-	return nil
-}
-
-func (e *Evaluator) checkLength(path int64, rows int) error {
+// checkLength refuses paths that are too short, too long for the memory, or unlike those before.
+func (e *Evaluator) checkLength(b *process.Block) error {
+	const bytesByStep = 64 // an entrant's means
 	if e.rows == 0 {
-		e.rows = rows
+		e.rows = b.Rows()
+		if err := sysmem.Check(2 * float64(e.rows) * float64(e.rowBytes()+bytesByStep*len(e.entrants))); err != nil {
+			return fmt.Errorf("scoring a path of %d steps %w; use fewer steps, or fewer --baselines", b.Steps, err)
+		}
 	}
 	switch {
-	case rows < 2:
-		return fmt.Errorf("path %d has one row; scores need at least two", path)
-	case rows != e.rows:
-		return fmt.Errorf("path %d has %d steps, and those before it have %d; score them separately", path, rows-1, e.rows-1)
+	case b.Steps == 0:
+		return fmt.Errorf("path %d has one row; scores need at least two", b.Paths[0])
+	case b.Rows() != e.rows:
+		return fmt.Errorf("path %d has %d steps, and those before it have %d; score them separately", b.Paths[0], b.Steps, e.rows-1)
 	}
 	return nil
 }
 
-// sheetBytes bounds a sheet of more than one path.
-const sheetBytes = 16 << 20
-
-// endPath closes the latest path, and makes a sheet of the waiting paths if they fill one or are the last.
-func (e *Evaluator) endPath(last bool) error {
-	lanes := len(e.paths)
-	if lanes == 0 {
+// flush makes a trial of the paths in the queue.
+func (e *Evaluator) flush() error {
+	if e.queue.Len() == 0 {
 		return nil
 	}
-	if err := e.checkLength(e.paths[lanes-1], len(e.t)-e.begun); err != nil {
-		return err
-	}
-	full := 64
-	if e.problem.D > 20 {
-		full = 16
-	}
-	if !last && lanes < min(full, sheetBytes/e.rows/e.rowBytes()) {
-		return nil
-	}
-	s := e.nextSheet()
-	s.Lanes, s.Steps = lanes, e.rows-1
-	s.paths, s.times = append(s.paths[:0], e.paths...), append(s.times[:0], e.t[:e.rows]...)
-	for _, column := range [][2]*[]float64{{&s.DW, &e.dw}, {&s.Xi, &e.xi}, {&s.given, &e.x}} {
-		block, rows := column[0], column[1]
-		*block = kernel.Resize(*block, len(*rows))
-		kernel.Transpose(*block, *rows, lanes, len(*rows)/lanes)
-		*rows = (*rows)[:0]
-	}
-	e.paths, e.t = e.paths[:0], e.t[:0]
+	t := e.nextTrial()
+	e.queue.Flush(&t.Block)
+	t.given, t.X = t.X, t.given
 	return e.markIfEnough()
 }
 
-func (e *Evaluator) nextSheet() *sheet {
-	if e.ready++; len(e.sheets) < e.ready {
-		e.sheets = append(e.sheets, new(sheet))
+func (e *Evaluator) nextTrial() *trial {
+	if e.ready++; len(e.trials) < e.ready {
+		e.trials = append(e.trials, new(trial))
 	}
-	return e.sheets[e.ready-1]
+	return e.trials[e.ready-1]
 }
 
-// markIfEnough marks the waiting sheets once they will keep every worker busy for a few turns, or fill their memory.
+// markIfEnough marks the waiting trials once they will keep every worker busy for a few turns, or fill their memory.
 func (e *Evaluator) markIfEnough() error {
-	bytes := e.ready * e.sheets[0].Lanes * e.rows * e.rowBytes()
-	if e.ready%parallel.Workers() == 0 && (e.ready >= 8*parallel.Workers() || bytes > sheetBytes) || bytes > 4*sheetBytes {
+	bytes := e.ready * e.trials[0].Lanes * e.rows * e.rowBytes()
+	if e.ready%parallel.Workers() == 0 && (e.ready >= 8*parallel.Workers() || bytes > process.BlockBytes) || bytes > 4*process.BlockBytes {
 		return e.mark()
 	}
 	return nil
@@ -187,21 +155,21 @@ func (e *Evaluator) mark() error {
 	for len(e.judges) < min(e.ready, parallel.Workers()) {
 		e.judges = append(e.judges, e.judges[0].clone())
 	}
-	waiting := e.sheets[:e.ready]
+	waiting := e.trials[:e.ready]
 	e.ready = 0
 	if err := parallel.For(len(waiting), func(worker, i int) error { return e.judges[worker].mark(waiting[i]) }); err != nil {
 		return err
 	}
 	for _, s := range waiting {
-		e.tally.add(s)
+		e.tally.add(e.problem, s)
 		e.conditions.add(e.problem, s)
 	}
 	return nil
 }
 
-// Result scores all the rows so far, which must end with a whole path.
+// Result scores all the paths so far.
 func (e *Evaluator) Result() (*Result, error) {
-	if err := e.endPath(true); err != nil {
+	if err := e.flush(); err != nil {
 		return nil, err
 	}
 	if err := e.mark(); err != nil {

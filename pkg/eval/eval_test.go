@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/problem"
@@ -40,25 +39,25 @@ func scenarios(p *problem.Problem, paths int) *process.Block {
 	return must(&b, p.Generator().Fill(&b, process.Scenario, 1, 0, paths))
 }
 
-// rowsOf returns a block's rows, with the decisions x = decide(ξ), element by element.
-func rowsOf(p *problem.Problem, b *process.Block, decide func(xi float64) float64) Rows {
-	r := Rows{DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi)}
-	kernel.Transpose(r.DW, b.DW, len(b.DW)/b.Lanes, b.Lanes)
-	kernel.Transpose(r.Xi, b.Xi, len(b.Xi)/b.Lanes, b.Lanes)
-	for row := range b.Lanes * (b.Steps + 1) {
-		r.Path, r.T = append(r.Path, int64(row/(b.Steps+1))), append(r.T, p.Time(row%(b.Steps+1)))
-		for _, xi := range r.Xi[row*p.M:][:p.D] {
-			r.X = append(r.X, decide(xi))
+// pathsOf returns a block's paths, with the decisions x = decide(ξ), element by element.
+func pathsOf(p *problem.Problem, b *process.Block, decide func(xi float64) float64) (paths []process.Block) {
+	for lane := range b.Lanes {
+		path := process.Block{Lanes: 1, Steps: b.Steps, Paths: b.Paths[lane : lane+1]}
+		path.DW, path.Xi = process.PickLanes(nil, b.DW, b.Lanes, lane), process.PickLanes(nil, b.Xi, b.Lanes, lane)
+		for j := range b.Rows() {
+			for _, xi := range path.XiAt(j)[:p.D] {
+				path.X = append(path.X, decide(xi))
+			}
 		}
+		paths = append(paths, path)
 	}
-	return r
+	return paths
 }
 
-func evaluate(p *problem.Problem, r Rows, batch int, baselines ...string) (*Result, error) {
+func evaluate(p *problem.Problem, paths []process.Block, baselines ...string) (*Result, error) {
 	e := must(New(p, baselines))
-	for lo := 0; lo < len(r.Path); lo += batch {
-		hi := min(lo+batch, len(r.Path))
-		if err := e.Add(Rows{r.Path[lo:hi], r.T[lo:hi], r.DW[lo*p.K : hi*p.K], r.Xi[lo*p.M : hi*p.M], r.X[lo*p.D : hi*p.D]}); err != nil {
+	for i := range paths {
+		if err := e.Add(&paths[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -76,13 +75,14 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 func TestScoresFollowTheirDefinitions(t *testing.T) {
 	const paths, steps = 3000, 10
 	p := brownian(quadratic, "")
-	rows := rowsOf(p, scenarios(p, paths), func(xi float64) float64 { return xi / 2 })
-	r := must(evaluate(p, rows, 1000, "previous", "optimum"))
+	rows := pathsOf(p, scenarios(p, paths), func(xi float64) float64 { return xi / 2 })
+	r := must(evaluate(p, rows, "previous", "optimum"))
 
 	var all, last []float64
 	var elements [2][]float64
 	byPath := make([]float64, paths)
-	for row, xi := range slices.Collect(slices.Chunk(rows.Xi, 2)) {
+	for row := range paths * (steps + 1) {
+		xi := rows[row/(steps+1)].XiAt(row % (steps + 1))
 		if row%(steps+1) == 0 {
 			continue
 		}
@@ -108,24 +108,24 @@ func TestScoresFollowTheirDefinitions(t *testing.T) {
 	near(t, "the second condition", input.Second, 0.5*p.H*p.H*steps*(steps+1)/2, 0.1)
 	near(t, "the distance of previous", r.Followers[1].Distance.Mean, 2*p.H, 0.03)
 	near(t, "the distance of optimum", r.Followers[2].Distance.Mean, 0, 0)
-	near(t, "a sample", r.Samples[1].X[0][5], rows.X[2*(steps+1)+5], 0)
+	near(t, "a sample", r.Samples[1].X[0][5], rows[1].X[5], 0)
 }
 
-func TestScoresDoNotDependOnThreadsOrBatches(t *testing.T) {
+func TestScoresDoNotDependOnThreads(t *testing.T) {
 	p := must(problemfile.Load("logistic"))
-	rows := rowsOf(p, scenarios(p, 150), math.Tanh)
+	rows := pathsOf(p, scenarios(p, 150), math.Tanh)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	var want string
-	for i, batch := range []int{len(rows.Path), 1, 97} {
+	for i := range 3 {
 		runtime.GOMAXPROCS(i + 1)
-		r := must(evaluate(p, rows, batch, follower.Baselines(p)...))
+		r := must(evaluate(p, rows, follower.Baselines(p)...))
 		for i := range r.Followers {
 			r.Followers[i].Seconds = 0
 		}
 		if got := fmt.Sprint(r); i == 0 {
 			want = got
 		} else if got != want {
-			t.Errorf("%d threads and batches of %d rows give other scores", i+1, batch)
+			t.Errorf("%d threads give other scores", i+1)
 		}
 	}
 }
@@ -147,21 +147,30 @@ func TestUndefinedScoresAreExplained(t *testing.T) {
 	}{
 		{`f = "sum((x - 0.3)^2)"`, "", "does not move", func(s Scores) float64 { return s.RelativeDistance.Mean }},
 		{`f = "sum(x - exp(xi)*log(x))"`, "", "path 0, step 1: its decision", func(s Scores) float64 { return s.Suboptimality.Mean }},
-		{quadratic, "lower = 0", "breaks the constraints", func(s Scores) float64 { return s.Seconds }},
 	} {
 		p := brownian(c.objective, c.decision)
-		r := must(evaluate(p, rowsOf(p, scenarios(p, 5), func(float64) float64 { return -1 }), 100))
+		r := must(evaluate(p, pathsOf(p, scenarios(p, 5), func(float64) float64 { return -1 })))
 		if notes := strings.Join(r.Notes, "\n"); !strings.Contains(notes, c.note) || !math.IsNaN(c.score(r.Followers[0])) {
 			t.Errorf("%s: score %v, notes %q", c.objective, c.score(r.Followers[0]), notes)
 		}
 	}
 }
 
+func TestOnlyInfeasibleDecisionsAreNoted(t *testing.T) {
+	p := brownian(quadratic, "lower = 0")
+	for x, want := range map[float64]bool{-1: true, 0: false} {
+		r := must(evaluate(p, pathsOf(p, scenarios(p, 5), func(float64) float64 { return x }), "psg"))
+		if got := slices.Equal(r.Notes, []string{"input breaks the constraints, so its suboptimality may be too low"}); got != want {
+			t.Errorf("x = %v: notes %q", x, r.Notes)
+		}
+	}
+}
+
 func TestPathsOfUnequalLengthAreRefused(t *testing.T) {
 	p := brownian(quadratic, "")
-	rows := rowsOf(p, scenarios(p, 3), math.Tanh)
-	rows.Path = rows.Path[:len(rows.Path)-1]
-	if _, err := evaluate(p, rows, 7); err == nil || !strings.Contains(err.Error(), "path 2 has 9 steps") {
+	rows := pathsOf(p, scenarios(p, 3), math.Tanh)
+	rows[2] = rows[2].Slice(0, p.Steps)
+	if _, err := evaluate(p, rows); err == nil || !strings.Contains(err.Error(), "path 2 has 9 steps") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // An entrant is one source of decisions.
@@ -18,26 +19,27 @@ type entrant struct {
 	err      error             // why it cannot run
 }
 
-// A judge runs the entrants over a batch and marks their decisions. It serves one goroutine.
+// A judge runs the entrants over a block and marks their decisions. It serves one goroutine.
 type judge struct {
-	d         int
+	p         *problem.Problem
 	entrants  []entrant
 	solver    *optimum.Solver
 	objective *graph.Machine[float64]
 	marker    *graph.Machine[float64]
 
-	state, least []float64
+	loop                  follower.Loop
+	times, least, outside []float64
 }
 
-// A sheet is a batch with its marks.
-type sheet struct {
-	batch
-	given, best []float64 // the input's decisions and the optimum, [step][element][lane]
-	lost        int
-	marks       []marks // for each entrant
+// A trial is a block, whose X is the optimum, with each entrant's marks on it.
+type trial struct {
+	process.Block
+	given []float64 // the input's decisions, laid out like X
+	lost  int
+	marks []marks // for each entrant
 }
 
-// marks are one entrant's results on a batch.
+// marks are one entrant's results on a block.
 type marks struct {
 	x                       []float64 // [step][element][lane]
 	distance, suboptimality []float64 // [step][lane]
@@ -52,14 +54,14 @@ func newJudge(p *problem.Problem, entrants []entrant) *judge {
 	outside := x.Sub(optimum.Project(p, x)).Abs().Sub(x.Abs().Shift(1).Scale(1e-6)).Largest()
 	marks := []graph.Value{x.Sub(best).Square().Sum(), f.Sub(least), outside}
 	return &judge{
-		d: p.D, entrants: entrants, solver: optimum.NewSolver(p),
+		p: p, entrants: entrants, solver: optimum.NewSolver(p),
 		objective: graph.Compile[float64]([]graph.Value{x, xi, t}, []graph.Value{f}).NewMachine(),
 		marker:    graph.Compile[float64]([]graph.Value{x, xi, t, best, least}, marks).NewMachine(),
 	}
 }
 
 func (j *judge) clone() *judge {
-	c := &judge{d: j.d, solver: j.solver.Clone(), objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine()}
+	c := &judge{p: j.p, solver: j.solver.Clone(), objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine()}
 	for _, e := range j.entrants {
 		if e.follower != nil {
 			e.follower = e.follower.Clone()
@@ -69,69 +71,78 @@ func (j *judge) clone() *judge {
 	return c
 }
 
-// mark fills in a sheet. It fails only if the optimum cannot be found.
-func (j *judge) mark(s *sheet) error {
-	size := len(s.times) * s.Lanes
-	s.best, j.least = kernel.Resize(s.best, j.d*size), kernel.Resize(j.least, size)
+// mark fills in a trial. It fails only if the optimum cannot be found.
+func (j *judge) mark(t *trial) error {
+	size := t.Rows() * t.Lanes
+	j.times = j.p.Grid().Times(t.First, t.Steps)
+	t.X, j.least = kernel.Resize(t.X, j.p.D*size), kernel.Resize(j.least, size)
 	lost, began := j.solver.Lost(), time.Now()
-	if err := j.solver.Trace(s.Lanes, s.best, s.Xi, s.times); err != nil {
-		return optimum.Locate(err, s.paths, 0)
+	if err := j.solver.Along(&t.Block, t.X); err != nil {
+		return optimum.Locate(err, t.Paths, t.First)
 	}
 	solving := time.Since(began)
-	s.lost = j.solver.Lost() - lost
-	for step := range s.times {
-		j.objective.Run(s.Lanes, [][]float64{s.row(s.best, step), s.XiAt(step), s.times[step:]}, [][]float64{s.row(j.least, step)})
+	t.lost = j.solver.Lost() - lost
+	for step := range j.times {
+		j.objective.Run(t.Lanes, [][]float64{t.XAt(step), t.XiAt(step), j.times[step:]}, [][]float64{t.Row(j.least, step)})
 	}
-	if s.marks == nil {
-		s.marks = make([]marks, len(j.entrants))
+	if t.marks == nil {
+		t.marks = make([]marks, len(j.entrants))
 	}
 	for i, e := range j.entrants {
-		m := &s.marks[i]
-		m.x, m.elapsed = kernel.Resize(m.x, j.d*size), solving
-		if m.err = j.decide(e, s, m); m.err != nil {
+		m := &t.marks[i]
+		m.x, m.elapsed = kernel.Resize(m.x, j.p.D*size), solving
+		if m.err = j.decide(e, t, m); m.err != nil {
 			for i := range m.x {
 				m.x[i] = math.NaN()
 			}
 		}
-		j.measure(s, m)
+		j.measure(t, m)
 	}
 	return nil
 }
 
 // decide writes an entrant's decisions.
-func (j *judge) decide(e entrant, s *sheet, m *marks) error {
-	first := s.row(m.x, 0)
+func (j *judge) decide(e entrant, t *trial, m *marks) error {
+	first := t.Row(m.x, 0)
 	switch {
 	case e.err != nil:
 		return e.err
 	case e.follower != nil:
-		j.state = kernel.Resize(j.state, e.follower.StateSize()*s.Lanes)
-		if err := e.follower.Start(s.tick(0), j.state); err != nil {
-			return err
-		}
-		began := time.Now()
-		err := s.follow(e.follower, j.state, m.x)
-		m.elapsed = time.Since(began)
-		return err
+		return j.follow(e.follower, t, m)
 	case e.name == Input:
-		copy(m.x, s.given)
+		copy(m.x, t.given)
 		return nil
 	case e.name == follower.Previous:
-		copy(m.x[len(first):], s.best)
+		copy(m.x[len(first):], t.X)
 	default:
-		copy(m.x, s.best)
+		copy(m.x, t.X)
 	}
-	return j.solver.Start(s.Lanes, first, s.XiAt(0), s.times[0])
+	return j.solver.Start(t.Lanes, first, t.XiAt(0), j.times[0])
 }
 
-func (j *judge) measure(s *sheet, m *marks) {
+// follow runs a follower, and times it from its first step on.
+func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
+	began := time.Now()
+	j.loop.Problem, j.loop.Follower = j.p, f
+	j.loop.After = func(_ follower.Tick, row int) error {
+		if row == 0 {
+			began = time.Now()
+		}
+		return nil
+	}
+	err := j.loop.Run(&t.Block, m.x)
+	m.elapsed = time.Since(began)
+	return err
+}
+
+func (j *judge) measure(t *trial, m *marks) {
 	m.distance, m.suboptimality = kernel.Resize(m.distance, len(j.least)), kernel.Resize(m.suboptimality, len(j.least))
-	j.state, m.infeasible = kernel.Resize(j.state, s.Lanes), false
-	for step := range s.times {
-		j.marker.Run(s.Lanes,
-			[][]float64{s.row(m.x, step), s.XiAt(step), s.times[step:], s.row(s.best, step), s.row(j.least, step)},
-			[][]float64{s.row(m.distance, step), s.row(m.suboptimality, step), j.state})
-		for _, outside := range j.state {
+	j.outside, m.infeasible = kernel.Resize(j.outside, t.Lanes), false
+	for step := range j.times {
+		j.marker.Run(t.Lanes,
+			[][]float64{t.Row(m.x, step), t.XiAt(step), j.times[step:], t.XAt(step), t.Row(j.least, step)},
+			[][]float64{t.Row(m.distance, step), t.Row(m.suboptimality, step), j.outside})
+		for _, outside := range j.outside {
 			m.infeasible = m.infeasible || outside > 0
 		}
 	}

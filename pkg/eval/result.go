@@ -44,12 +44,3 @@ type Sample struct {
 	Optimum []float64
 	X       [][]float64 // in the order of Result.Followers
 }
-
-// Rows are consecutive rows of a stream, with vectors row after row. They may
-// begin and end anywhere in a path.
-type Rows struct {
-	Path   []int64
-	T      []float64
-	DW, Xi []float64
-	X      []float64 // nil to score the baselines alone
-}

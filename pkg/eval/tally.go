@@ -3,21 +3,22 @@ package eval
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // samples is the number of paths that a Result shows.
 const samples = 3
 
-// A tally adds up sheets path by path, so its sums do not depend on how paths were grouped.
+// A tally adds up trials path by path, so its sums do not depend on how paths were grouped.
 type tally struct {
 	Result
 	scores []score
-	spread []moments // of each element of the optimum
+	spread Spread
 }
 
 // A score is one entrant's running totals.
@@ -30,53 +31,40 @@ type score struct {
 	infeasible                          bool
 }
 
-func (t *tally) add(s *sheet) {
-	d, rows := len(s.row(s.best, 0))/s.Lanes, len(s.times)
+func (t *tally) add(p *problem.Problem, s *trial) {
+	rows := s.Rows()
 	if t.Paths == 0 {
-		t.Times, t.scores, t.spread = slices.Clone(s.times), make([]score, len(s.marks)), make([]moments, d)
+		t.Times, t.scores = p.Grid().Times(s.First, s.Steps), make([]score, len(s.marks))
 		for i := range t.scores {
 			t.scores[i].distanceByStep, t.scores[i].suboptimalityByStep = make([]moments, rows), make([]moments, rows)
 		}
 	}
 	t.Lost += s.lost
+	t.spread.Add(&s.Block)
 	for i := range t.scores {
 		t.scores[i].add(s, &s.marks[i], t.Paths)
 	}
-	for lane, path := range s.paths {
-		for j := 1; j < rows; j++ {
-			best, share := s.row(s.best, j), 1/float64(t.Paths*(rows-1)+j)
-			for i := range t.spread {
-				t.spread[i].add(best[i*s.Lanes+lane], share)
-			}
-		}
+	for lane, path := range s.Paths {
 		if t.Paths++; t.Paths <= samples {
-			sample := Sample{Path: path, Optimum: laneOf(s.best, s.Lanes, lane)}
+			sample := Sample{Path: path, Optimum: process.PickLanes(nil, s.X, s.Lanes, lane)}
 			for _, m := range s.marks {
-				sample.X = append(sample.X, laneOf(m.x, s.Lanes, lane))
+				sample.X = append(sample.X, process.PickLanes(nil, m.x, s.Lanes, lane))
 			}
 			t.Samples = append(t.Samples, sample)
 		}
 	}
 }
 
-func laneOf(block []float64, lanes, lane int) []float64 {
-	v := make([]float64, len(block)/lanes)
-	for i := range v {
-		v[i] = block[i*lanes+lane]
-	}
-	return v
-}
-
-func (c *score) add(s *sheet, m *marks, before int) {
+func (c *score) add(s *trial, m *marks, before int) {
 	c.elapsed += m.elapsed
 	c.infeasible = c.infeasible || m.infeasible
 	if m.err != nil && c.fault == "" {
 		c.fault = m.err.Error()
 	}
-	for lane, path := range s.paths {
+	for lane, path := range s.Paths {
 		share := 1 / float64(before+lane+1)
 		var distances, suboptimalities float64
-		for j := range s.times {
+		for j := range s.Rows() {
 			distance, suboptimality := m.distance[j*s.Lanes+lane], m.suboptimality[j*s.Lanes+lane]
 			c.distanceByStep[j].add(distance, share)
 			c.suboptimalityByStep[j].add(suboptimality, share)
@@ -86,7 +74,7 @@ func (c *score) add(s *sheet, m *marks, before int) {
 			distances, suboptimalities = distances+distance, suboptimalities+suboptimality
 			c.distances.add(distance)
 			if math.IsNaN(defined(distance+suboptimality)) && c.fault == "" {
-				c.fault = fmt.Sprintf("path %d, step %d: its decision diverged, or left the objective's domain", path, j)
+				c.fault = fmt.Sprintf("path %d, step %d: its decision diverged, or left the objective's domain", path, s.First+j)
 			}
 		}
 		c.distance.add(distances/float64(s.Steps), share)
@@ -94,22 +82,8 @@ func (c *score) add(s *sheet, m *marks, before int) {
 	}
 }
 
-// variance is the mean of |x* − its mean|², or NaN if the optimum moves by no more than rounding.
-func (t *tally) variance() float64 {
-	sum := 0.0
-	for _, m := range t.spread {
-		if v := m.squares / float64(t.Paths*(len(t.Times)-1)); v > 1e-26*m.mean*m.mean {
-			sum += v
-		}
-	}
-	if sum == 0 {
-		return math.NaN()
-	}
-	return sum
-}
-
 func (t *tally) result(entrants []entrant) *Result {
-	r, steps, variance := t.Result, float64(len(t.Times)-1), t.variance()
+	r, steps, variance := t.Result, float64(len(t.Times)-1), t.spread.Variance()
 	if r.Lost > 0 {
 		r.Notes = append(r.Notes, optimum.LostNote(r.Lost))
 	}

@@ -28,33 +28,33 @@ type tuner struct {
 	gradient, hessian func() (*course, error)
 }
 
-// A course is some paths with their optimum.
+// A course is some paths, with the optimum as their X.
 type course struct {
-	batch
-	best      []float64
+	process.Block
+	p         *problem.Problem
 	quadratic bool
 }
 
 func newTuner(p *problem.Problem) tuner {
 	const budget = 2e7 // multiply-adds for one try of a setting
+	const lanes, mostPaths = process.WideLanes, 128
 	steps := min(p.Steps, 1000)
 	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(p.Leaves.X, p.Leaves.Xi, p.Leaves.T)))
 	lay := func(paths float64, least, most int) func() (*course, error) {
 		return sync.OnceValues(func() (*course, error) { return newCourse(p, max(least, int(min(paths, float64(most)))), steps) })
 	}
-	return tuner{gradient: lay(16*math.Floor(paths/16), 16, 128), hessian: lay(paths/float64(p.D), 2, 128)}
+	return tuner{gradient: lay(lanes*math.Floor(paths/lanes), lanes, mostPaths), hessian: lay(paths/float64(p.D), 2, mostPaths)}
 }
 
 func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
-	var block process.Block
-	generator := p.Generator()
+	solver, generator := optimum.NewSolver(p), p.Generator()
+	c := &course{p: p, quadratic: solver.Quadratic()}
 	generator.Begin(process.Tuning, 0, 0, paths)
-	if err := generator.Next(&block, steps); err != nil {
+	if err := generator.Next(&c.Block, steps+1); err != nil {
 		return nil, err
 	}
-	solver := optimum.NewSolver(p)
-	c := &course{simulated(&block, p.Grid()), make([]float64, (steps+1)*p.D*paths), solver.Quadratic()}
-	return c, optimum.Locate(solver.Along(&block, c.best), c.paths, 0)
+	c.X = make([]float64, c.Rows()*p.D*paths)
+	return c, optimum.Locate(solver.Along(&c.Block, c.X), c.Paths, 0)
 }
 
 // tune gives a Tunable follower the settings that bring it closest to the optimum.
@@ -78,20 +78,23 @@ func (t tuner) tune(name string, f follower.Follower) error {
 }
 
 func (c *course) tune(f follower.Tunable, finest float64) error {
-	start, x := make([]float64, f.StateSize()*c.Lanes), make([]float64, len(c.best))
-	if err := f.Start(c.tick(0), start); err != nil {
+	// Every try has the same start, which is costly.
+	first, rest, loop := c.Slice(0, 1), c.Slice(1, c.Rows()), follower.Loop{Problem: c.p, Follower: f}
+	if err := loop.Run(&first, nil); err != nil {
 		return err
 	}
+	start, x := slices.Clone(loop.State), make([]float64, len(rest.X))
 	eta := f.Tuning().Step
 	set := func(at point) {
 		*f.Tuning() = follower.Tuning{Step: eta * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
 	}
 	distance := func(at point) (sum float64) {
-		if set(at); c.follow(f, slices.Clone(start), x) != nil {
+		copy(loop.State, start)
+		if set(at); loop.Run(&rest, x) != nil {
 			return math.NaN()
 		}
-		for i := len(c.row(x, 0)); i < len(x); i++ {
-			sum += (x[i] - c.best[i]) * (x[i] - c.best[i])
+		for i, best := range rest.X {
+			sum += (x[i] - best) * (x[i] - best)
 		}
 		return sum
 	}

@@ -2,11 +2,11 @@ package follower
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A Checker wraps a follower. It estimates the error of each decision,
@@ -93,27 +93,16 @@ func (c *Checker) check(tick Tick, state []float64) error {
 		return nil
 	}
 	// The last decision was sound, and the failed one may be anywhere, so repairs start from the last.
-	x := pickLanes(c.last, lanes, failed)
-	xi := pickLanes(tick.Xi, lanes, failed)
+	x := process.PickLanes(nil, c.last, lanes, failed...)
+	xi := process.PickLanes(nil, tick.Xi, lanes, failed...)
 	var err error
 	if tick.Step == 0 {
 		err = c.solver.Solve(len(failed), x, xi, tick.T)
 	} else {
-		err = c.solver.Track(len(failed), x, pickLanes(tick.LastXi, lanes, failed), xi, tick.LastT, tick.T)
+		err = c.solver.Track(len(failed), x, process.PickLanes(nil, tick.LastXi, lanes, failed...), xi, tick.LastT, tick.T)
 	}
 	for i, value := range x {
 		state[i/len(failed)*lanes+failed[i%len(failed)]] = value
 	}
-	return optimum.Locate(err, pickLanes(tick.Paths, lanes, failed), tick.Step)
-}
-
-// pickLanes returns the block that the chosen lanes make up.
-func pickLanes[T any](block []T, lanes int, chosen []int) []T {
-	picked := make([]T, 0, len(block)/lanes*len(chosen))
-	for row := range slices.Chunk(block[:len(block)/lanes*lanes], lanes) {
-		for _, lane := range chosen {
-			picked = append(picked, row[lane])
-		}
-	}
-	return picked
+	return optimum.Locate(err, process.PickLanes(nil, tick.Paths, lanes, failed...), tick.Step)
 }

@@ -18,12 +18,20 @@ type Step struct {
 	Next             graph.Value // xⱼ
 }
 
-// Given lists the leaves that a Tick fills, in the order of Tick.Given.
+// Given lists the leaves that a Tick fills, in the order of Given.Fill.
 func (s Step) Given() []graph.Value { return []graph.Value{s.LastXi, s.LastT, s.DW, s.Xi, s.T} }
 
-// Given appends the buffers for Step.Given to in.
-func (t *Tick) Given(in [][]float64) [][]float64 {
-	return append(in, t.LastXi, []float64{t.LastT}, t.DW, t.Xi, []float64{t.T})
+// Given holds the buffers for Step.Given. The zero value is ready for use.
+type Given struct {
+	times   [2]float64
+	buffers [][]float64
+}
+
+// Fill returns a tick's buffers followed by more, valid until the next call.
+func (g *Given) Fill(tick Tick, more ...[]float64) [][]float64 {
+	g.times = [2]float64{tick.LastT, tick.T}
+	g.buffers = append(append(g.buffers[:0], tick.LastXi, g.times[:1], tick.DW, tick.Xi, g.times[1:]), more...)
+	return g.buffers
 }
 
 // A Weight is a tensor that training sets.

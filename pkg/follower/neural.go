@@ -16,7 +16,7 @@ type neural struct {
 	d       int
 	starter *Starter
 	machine *graph.Machine[float64]
-	in      [][]float64
+	given   Given
 	next    []float64
 }
 
@@ -36,8 +36,8 @@ func (f *neural) Start(tick Tick, x []float64) error { return f.starter.Start(ti
 
 func (f *neural) Step(tick Tick, x []float64) error {
 	size := f.d * tick.Lanes()
-	f.in, f.next = append(tick.Given(f.in[:0]), x), kernel.Resize(f.next, size)
-	f.machine.Run(tick.Lanes(), f.in, [][]float64{f.next})
+	f.next = kernel.Resize(f.next, size)
+	f.machine.Run(tick.Lanes(), f.given.Fill(tick, x), [][]float64{f.next})
 	copy(x, f.next)
 	if at := kernel.FirstNotFinite(f.next); at >= 0 {
 		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%tick.Lanes()], tick.Step, ErrNotFinite)

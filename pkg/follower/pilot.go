@@ -16,18 +16,6 @@ import (
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// Solved is a block of paths with its exact optimum.
-type Solved struct {
-	*process.Block
-	X []float64 // [step][element][lane]
-}
-
-// XAt is the optimum at step j, d × lanes.
-func (s Solved) XAt(j int) []float64 {
-	size := len(s.X) / (s.Steps + 1)
-	return s.X[j*size : (j+1)*size]
-}
-
 // pilotTensors lists, without data, what a pilot measures.
 func pilotTensors(p *problem.Problem) []Tensor {
 	d, m := p.D, p.M
@@ -46,8 +34,8 @@ func pilotTensors(p *problem.Problem) []Tensor {
 	}
 }
 
-// Pilot returns a model without weights, scaled to paths that were solved exactly.
-func Pilot(p *problem.Problem, settings Settings, paths []Solved) (*Model, error) {
+// Pilot returns a model without weights, scaled to paths whose X is the optimum.
+func Pilot(p *problem.Problem, settings Settings, paths []*process.Block) (*Model, error) {
 	m := &Model{p, settings, pilotTensors(p)}
 	for i, t := range m.Tensors {
 		m.Tensors[i].Data = make([]float64, t.Rows*t.Cols)
@@ -73,7 +61,7 @@ var errCurvature = errors.New("the objective's curvature at the optimum is not f
 
 type pilot struct {
 	*Model
-	paths    []Solved
+	paths    []*process.Block
 	x, xi, t graph.Value
 }
 

@@ -21,6 +21,7 @@ type psg struct {
 
 	noise      process.Noise
 	draws, old []float64
+	numbers    [3]float64
 }
 
 func newPSG(p *problem.Problem) (Follower, error) {
@@ -70,6 +71,7 @@ func (f *psg) Step(tick Tick, state []float64) error {
 	f.old = append(f.old[:0], state[:2*f.d*lanes]...)
 	oldX, oldZ := halves(f.old, f.d*lanes)
 	x, z := halves(state, f.d*lanes)
-	f.machine.Run(lanes, [][]float64{oldX, oldZ, tick.Xi, f.draws, {tick.T, f.tuning.Step, f.tuning.Averaging}}, [][]float64{x, z})
+	f.numbers = [...]float64{tick.T, f.tuning.Step, f.tuning.Averaging}
+	f.machine.Run(lanes, [][]float64{oldX, oldZ, tick.Xi, f.draws, f.numbers[:]}, [][]float64{x, z})
 	return nil
 }

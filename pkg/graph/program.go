@@ -83,18 +83,6 @@ func (p *Program[T]) planFor(size runSize) *plan[T] {
 	return found
 }
 
-// Lanes is a good number of paths for a block: enough to fill the product's
-// tiles, and fewer where the scratch space would leave the cache.
-func (p *Program[T]) Lanes() int {
-	const cacheBytes, least = 512 << 10, 16
-	size := kernel.SizeOf[T]()
-	lanes := 256 / size
-	for perLane := p.Scratch(least, 0) * size / least; lanes > least && lanes*perLane > cacheBytes; {
-		lanes /= 2
-	}
-	return lanes
-}
-
 // Scratch is the number of floats that a machine holds for a run.
 func (p *Program[T]) Scratch(lanes, open int) int { return p.planFor(runSize{lanes, open}).scratch }
 

@@ -13,20 +13,8 @@ import (
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
-
-// A Block is whole paths, steps 0..N.
-type Block struct {
-	Lanes     int
-	DW, Xi, X []float64 // [step][element][lane]
-	DX, DXi   []float64 // for Flow: path after path, each as in a Path
-}
-
-// A Path is one whole path, as a stream holds it.
-type Path struct {
-	DW, Xi, X []float64 // [step][element]
-	DX, DXi   []float64 // for Flow: the j entries of each step j, one after another
-}
 
 // An Accumulator estimates the energy from paths that come in turn. The result
 // depends on their order, and not on the threads.
@@ -39,8 +27,9 @@ type Accumulator struct {
 
 	groups  []group // for the jackknife
 	turn    int     // the number of blocks so far
-	waiting Block   // path after path, until there are enough for a block
-	block   Block
+	queue   process.Queue
+	dx, dxi []float64 // of the paths in the queue, one after another
+	block   process.Block
 }
 
 type worker struct {
@@ -59,17 +48,18 @@ type group struct {
 // A standard error is taken from as many groups as fit in groupBytes, within bounds.
 const fewestGroups, mostGroups, groupBytes = 4, 16, 48 << 20
 
-// NewAccumulator returns an accumulator for paths on the given times t₀..t_N.
+// NewAccumulator returns an accumulator for paths of steps first..first+steps.
 // It fails if they are too long for the memory. Without errors, it gives no
 // standard error and needs less memory.
-func NewAccumulator(p *problem.Problem, estimator Estimator, times []float64, withErrors bool) (*Accumulator, error) {
-	a := &Accumulator{p: p, estimator: estimator, times: times, groups: make([]group, 1), workers: make([]worker, parallel.Workers())}
+func NewAccumulator(p *problem.Problem, estimator Estimator, first, steps int, withErrors bool) (*Accumulator, error) {
+	a := &Accumulator{p: p, estimator: estimator, groups: make([]group, 1), workers: make([]worker, parallel.Workers())}
 	if withErrors {
-		a.groups = make([]group, int(min(max(groupBytes/Bytes(p, len(times)-1), fewestGroups), mostGroups)))
+		a.groups = make([]group, int(min(max(groupBytes/Bytes(p, steps), fewestGroups), mostGroups)))
 	}
-	if err := sysmem.Check(float64(len(a.groups)+2) * Bytes(p, len(times)-1)); err != nil {
-		return nil, fmt.Errorf("the energy of %d steps %w; use fewer --steps", len(times)-1, err)
+	if err := sysmem.Check(float64(len(a.groups)+2) * Bytes(p, steps)); err != nil {
+		return nil, fmt.Errorf("the energy of %d steps %w; use fewer --steps", steps, err)
 	}
+	a.times = p.Grid().Times(first, steps)
 	eta, err := optimum.Eta(p)
 	if err != nil {
 		return nil, err
@@ -77,14 +67,14 @@ func NewAccumulator(p *problem.Problem, estimator Estimator, times []float64, wi
 	t, past := p.Leaves.T, Past(0)
 	c := Conditions{X: p.Leaves.X, Xi: p.Leaves.Xi}
 	c.G = optimum.Mapping(p, c.X, c.Xi, t, eta)
-	open := func(n int) graph.Value {
+	derivative := func(n int) graph.Value {
 		return graph.Leaf(graph.Shape{Len: n, Dirs: past.Shape().Dirs, PerPath: true})
 	}
-	dx, dxi := open(p.D), open(p.M)
+	dx, dxi := derivative(p.D), derivative(p.M)
 
 	sums := []graph.Value{c.First(), c.ByWeight(past, p.H), c.G.Square().Sum().Scale(1 / (p.H * p.H)).Mul(past.Square()).SumPaths()}
 	if estimator == Flow {
-		sums[1], sums[2] = c.ByFlow(dx, dxi, p.K*len(times)/2).Broadcast(sums[1].Shape()), graph.Zeros(sums[2].Shape())
+		sums[1], sums[2] = c.ByFlow(dx, dxi, p.K*(steps+1)/2).Broadcast(sums[1].Shape()), graph.Zeros(sums[2].Shape())
 	} else {
 		dx, dxi = graph.Input(0), graph.Input(0)
 	}
@@ -103,39 +93,32 @@ func Bytes(p *problem.Problem, steps int) float64 {
 	return 8 * n * (float64(p.D) + float64((p.D+1)*p.K)*(n+1)/2)
 }
 
-// Add takes one more path. It keeps a copy until it has enough for a block.
-func (a *Accumulator) Add(path Path) error {
-	const mostLanes, mostFloats = 32, 1 << 21
-	w := &a.waiting
-	w.Lanes++
-	w.DW, w.Xi, w.X = append(w.DW, path.DW...), append(w.Xi, path.Xi...), append(w.X, path.X...)
-	if a.estimator == Flow {
-		w.DX, w.DXi = append(w.DX, path.DX...), append(w.DXi, path.DXi...)
+// Add takes a block of one path, and keeps a copy until it has enough for a larger one.
+// dx and dxi are for Flow: the j entries of each step j, one after another.
+func (a *Accumulator) Add(path *process.Block, dx, dxi []float64) error {
+	floats := len(path.X)
+	if a.queue.Add(path); a.estimator == Flow {
+		a.dx, a.dxi, floats = append(a.dx, dx...), append(a.dxi, dxi...), floats+len(dx)+len(dxi)
 	}
 	// Blocks start small and double each round, so that even two paths fall in two groups.
-	if w.Lanes < min(1<<min(a.turn/len(a.groups), 8), mostLanes) && len(w.DX)+len(w.DXi)+len(w.X) < mostFloats {
+	if a.queue.Len() < process.LanesFor(8*float64(floats), min(1<<min(a.turn/len(a.groups), 8), process.FullLanes)) {
 		return nil
 	}
 	return a.flush()
 }
 
 func (a *Accumulator) flush() error {
-	w, b := &a.waiting, &a.block
-	if w.Lanes == 0 {
+	if a.queue.Len() == 0 {
 		return nil
 	}
-	transposed := func(to, from []float64) []float64 {
-		to = kernel.Resize(to, len(from))
-		kernel.Transpose(to, from, w.Lanes, len(from)/w.Lanes)
-		return to
-	}
-	*b = Block{w.Lanes, transposed(b.DW, w.DW), transposed(b.Xi, w.Xi), transposed(b.X, w.X), w.DX, w.DXi}
-	*w = Block{0, w.DW[:0], w.Xi[:0], w.X[:0], w.DX[:0], w.DXi[:0]}
-	return a.AddBlock(*b)
+	a.queue.Flush(&a.block)
+	err := a.AddBlock(&a.block)
+	a.dx, a.dxi = a.dx[:0], a.dxi[:0]
+	return err
 }
 
-// AddBlock takes a block of paths.
-func (a *Accumulator) AddBlock(b Block) error {
+// AddBlock takes a block of paths with their decisions. Only Add can bring the derivatives that Flow needs.
+func (a *Accumulator) AddBlock(b *process.Block) error {
 	p, steps := a.p, len(a.times)-1
 	g := &a.groups[a.turn%len(a.groups)]
 	if g.steps == nil {
@@ -149,10 +132,10 @@ func (a *Accumulator) AddBlock(b Block) error {
 			w.machine = a.program.NewMachine()
 		}
 		if a.estimator == Flow {
-			w.dx, w.dxi = a.entries(&w.mover, w.dx, b.DX, p.D, j, b.Lanes), a.entries(&w.mover, w.dxi, b.DXi, p.M, j, b.Lanes)
+			w.dx, w.dxi = a.entries(&w.mover, w.dx, a.dx, p.D, j, b.Lanes), a.entries(&w.mover, w.dxi, a.dxi, p.M, j, b.Lanes)
 		}
 		sums := g.steps[j][:]
-		in := [][]float64{b.X[j*p.D*b.Lanes:], b.Xi[j*p.M*b.Lanes:], a.times[j:], b.DW[p.K*b.Lanes:], w.dx, w.dxi}
+		in := [][]float64{b.XAt(j), b.XiAt(j), a.times[j:], b.DW[p.K*b.Lanes:], w.dx, w.dxi}
 		w.machine.RunOpen(b.Lanes, j*p.K, append(in, sums...), sums)
 		if !kernel.Finite(sums[0]) || !kernel.Finite(sums[1]) {
 			return fmt.Errorf("step %d: %w", j, ErrNotFinite)

@@ -14,20 +14,19 @@ import (
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
-func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths []loss.Path) *loss.Result {
+type path struct{ DW, Xi, X, DX, DXi []float64 }
+
+func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths []path) *loss.Result {
 	t.Helper()
-	var times []float64
-	for j := range p.Steps + 1 {
-		times = append(times, p.Time(j))
-	}
-	a, err := loss.NewAccumulator(p, estimator, times, true)
+	a, err := loss.NewAccumulator(p, estimator, 0, p.Steps, true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, path := range paths {
-		if err := a.Add(path); err != nil {
+		if err := a.Add(&process.Block{Lanes: 1, Steps: p.Steps, Paths: []int64{0}, DW: path.DW, Xi: path.Xi, X: path.X}, path.DX, path.DXi); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -39,7 +38,7 @@ func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths 
 }
 
 // simulate returns a random follower's paths with their derivatives.
-func simulate(t *testing.T, c testmodel.Case, count int) []loss.Path {
+func simulate(t *testing.T, c testmodel.Case, count int) []path {
 	p, model, b := c.Problem, c.Model(t, follower.Settings{Follower: follower.Paper}), c.Paths(t, count)
 	f, _ := model.Follower()
 	runner, err := malliavin.New(model, p.Process, p.Steps, 0)
@@ -61,10 +60,10 @@ func simulate(t *testing.T, c testmodel.Case, count int) []loss.Path {
 		columns[i] = make([]float64, len(lanes))
 		kernel.Transpose(columns[i], lanes, len(lanes)/count, count)
 	}
-	paths := make([]loss.Path, count)
+	paths := make([]path, count)
 	for n := range paths {
 		of := func(i int) []float64 { return columns[i][n*len(columns[i])/count : (n+1)*len(columns[i])/count] }
-		paths[n] = loss.Path{DW: of(0), Xi: of(1), X: of(2), DX: of(3), DXi: of(4)}
+		paths[n] = path{of(0), of(1), of(2), of(3), of(4)}
 	}
 	return paths
 }
@@ -101,7 +100,7 @@ func TestEnergyByHand(t *testing.T) {
 		t.Fatal(err)
 	}
 	zeros := []float64{0, 0, 0}
-	paths := []loss.Path{
+	paths := []path{
 		{DW: []float64{0, 1, 2}, Xi: zeros, X: []float64{9, 1, 2}, DX: []float64{2, 4, 6}, DXi: []float64{1, 1, 1}},
 		{DW: []float64{0, -1, 1}, Xi: zeros, X: []float64{9, 3, 4}, DX: []float64{4, 4, 8}, DXi: []float64{1, 1, 1}},
 	}

@@ -17,7 +17,7 @@ type Runner struct {
 	k, lags int
 	entries int
 	DX, DXi Derivative // at the latest step
-	in      [][]float64
+	given   follower.Given
 }
 
 // A Derivative holds the entries of one step, [element][lag][noise][lane].
@@ -70,8 +70,7 @@ func (r *Runner) Step(tick follower.Tick, lastX, x []float64) error {
 	for _, d := range both {
 		d.next = kernel.Resize(d.next, d.shape.Size(lanes, open))
 	}
-	r.in = append(tick.Given(r.in[:0]), lastX, r.DX.values, r.DXi.values)
-	r.machine.RunOpen(lanes, open, r.in, [][]float64{r.DX.next, r.DXi.next, x})
+	r.machine.RunOpen(lanes, open, r.given.Fill(tick, lastX, r.DX.values, r.DXi.values), [][]float64{r.DX.next, r.DXi.next, x})
 	computed := r.entries + 1
 	r.entries = min(computed, r.lags)
 	for _, d := range both {

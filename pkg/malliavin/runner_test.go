@@ -15,7 +15,7 @@ import (
 
 // nudged returns the block with one element of one increment moved on every path, and ξ following it.
 func nudged(p *problem.Problem, b *process.Block, step, noise int, by float64) *process.Block {
-	moved := &process.Block{Lanes: b.Lanes, Steps: b.Steps, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi)}
+	moved := &process.Block{Lanes: b.Lanes, Steps: b.Steps, Paths: b.Paths, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi)}
 	for lane := range b.Lanes {
 		moved.DWAt(step)[noise*b.Lanes+lane] += by
 	}

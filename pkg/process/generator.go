@@ -9,25 +9,6 @@ import (
 	"github.com/spf-project/spf/pkg/graph"
 )
 
-// A Block holds steps First..First+Steps of paths Path..Path+Lanes−1.
-type Block struct {
-	Lanes, Steps int
-	First        int
-	Path         int64
-	DW, Xi       []float64 // [step][element][lane]; Δw is zero at step 0
-}
-
-// XiAt is ξ at the block's row j, m × lanes.
-func (b *Block) XiAt(j int) []float64 { return b.row(b.Xi, j) }
-
-// DWAt is the increment that leads into the block's row j, k × lanes.
-func (b *Block) DWAt(j int) []float64 { return b.row(b.DW, j) }
-
-func (b *Block) row(v []float64, j int) []float64 {
-	size := len(v) / (b.Steps + 1)
-	return v[j*size : (j+1)*size]
-}
-
 // A Generator simulates blocks of paths. It serves one goroutine, and allocates
 // only while its blocks grow.
 type Generator struct {
@@ -38,10 +19,10 @@ type Generator struct {
 	machine *graph.Machine[float64]
 
 	noise Noise
-	last  Block // the one row that the paths have reached
+	paths []int64
+	step  int       // the next to be written
+	xi    []float64 // in the last row written, or else at step 0
 	t     [1]float64
-	in    [3][]float64
-	out   [1][]float64
 }
 
 // NewGenerator returns a generator of p on a grid. If starts is not nil, each
@@ -67,58 +48,49 @@ func (g *Generator) Clone() *Generator {
 // Fill writes whole paths first..first+lanes−1 to b.
 func (g *Generator) Fill(b *Block, domain Domain, seed uint64, first int64, lanes int) error {
 	g.Begin(domain, seed, first, lanes)
-	return g.Next(b, g.grid.Steps)
+	return g.Next(b, g.grid.Steps+1)
 }
 
 // Begin puts paths first..first+lanes−1 at step 0, for Next to write in pieces.
 func (g *Generator) Begin(domain Domain, seed uint64, first int64, lanes int) {
-	g.shape(&g.last, lanes, 0)
-	g.last.First, g.last.Path = 0, first
-	clear(g.last.DW)
+	m, _ := g.process.Size()
+	g.paths, g.step, g.xi = g.paths[:0], 0, kernel.Resize(g.xi, m*lanes)
 	g.noise.resize(lanes)
 	for lane := range lanes {
-		g.noise.seed(lane, domain, seed, first+int64(lane))
+		g.paths = append(g.paths, first+int64(lane))
+		g.noise.seed(lane, domain, seed, g.paths[lane])
 		start := g.process.Start()
 		if domain != Scenario && g.starts != nil {
 			start = g.starts.Row(rand.New(&g.noise.sources[lane]).IntN(g.starts.Len()))
 		}
 		for i, v := range start {
-			g.last.Xi[i*lanes+lane] = v
+			g.xi[i*lanes+lane] = v
 		}
 	}
 }
 
-// Next writes to b the row that the paths have reached, and that many more steps.
-func (g *Generator) Next(b *Block, steps int) error {
-	lanes := g.last.Lanes
-	g.shape(b, lanes, steps)
-	b.First, b.Path = g.last.First, g.last.Path
-	copy(b.Xi, g.last.Xi)
-	copy(b.DW, g.last.DW)
-	for j := 1; j <= steps && g.machine != nil; j++ {
+// Next writes the paths' next rows to b.
+func (g *Generator) Next(b *Block, rows int) error {
+	m, k := g.process.Size()
+	lanes := len(g.paths)
+	*b = Block{
+		Lanes: lanes, Steps: rows - 1, First: g.step, Paths: append(b.Paths[:0], g.paths...),
+		DW: kernel.Resize(b.DW, rows*k*lanes), Xi: kernel.Resize(b.Xi, rows*m*lanes),
+		Continues: g.step > 0, Before: append(b.Before[:0], g.xi...),
+	}
+	for j := 0; j < rows && g.machine != nil; j++ {
+		if b.First+j == 0 {
+			copy(b.Xi, g.xi)
+			clear(b.DWAt(0))
+			continue
+		}
 		g.noise.draw(b.DWAt(j), math.Sqrt(g.grid.H()))
 		g.t[0] = g.grid.Time(b.First + j - 1)
-		g.in, g.out = [3][]float64{b.XiAt(j - 1), g.t[:], b.DWAt(j)}, [1][]float64{b.XiAt(j)}
-		g.machine.Run(lanes, g.in[:], g.out[:])
+		g.machine.Run(lanes, [][]float64{b.LastXiAt(j), g.t[:], b.DWAt(j)}, [][]float64{b.XiAt(j)})
 	}
-	g.last.First += steps
-	copy(g.last.Xi, b.XiAt(steps))
-	copy(g.last.DW, b.DWAt(steps))
+	g.step += rows
+	copy(g.xi, b.XiAt(b.Steps))
 	return b.checkFinite()
-}
-
-func (g *Generator) shape(b *Block, lanes, steps int) {
-	m, k := g.process.Size()
-	rows := lanes * (steps + 1)
-	b.Lanes, b.Steps = lanes, steps
-	b.Xi, b.DW = resized(b.Xi, m*rows), resized(b.DW, k*rows)
-}
-
-func resized(v []float64, n int) []float64 {
-	if cap(v) < n {
-		return kernel.Aligned[float64](n)
-	}
-	return v[:n]
 }
 
 // checkFinite looks at the last row alone unless that fails: a step adds to ξ, so a NaN or an infinity stays.
@@ -131,5 +103,5 @@ func (b *Block) checkFinite() error {
 	if math.IsNaN(b.Xi[at]) {
 		remedy = "raise time.steps, or keep the formulas in their domain, as sqrt(max(xi, 0)) does"
 	}
-	return fmt.Errorf("path %d, step %d: xi is no longer finite; %s", b.Path+int64(at%b.Lanes), b.First+at/len(b.XiAt(0)), remedy)
+	return fmt.Errorf("path %d, step %d: xi is no longer finite; %s", b.Paths[at%b.Lanes], b.First+at/len(b.XiAt(0)), remedy)
 }

@@ -5,6 +5,7 @@ import "github.com/spf-project/spf/pkg/graph"
 // An Implier recovers the increments behind observed steps. It serves one goroutine.
 type Implier struct {
 	machine *graph.Machine[float64] // nil where k = 0
+	t       [1]float64
 }
 
 // NewImplier returns an Implier for p.
@@ -15,12 +16,23 @@ func NewImplier(p Process) *Implier {
 	}
 	last, t, xi := graph.Input(m), graph.Shared(1), graph.Input(m)
 	program := graph.Compile[float64]([]graph.Value{last, t, xi}, []graph.Value{p.Implied(last, t, xi)})
-	return &Implier{program.NewMachine()}
+	return &Implier{machine: program.NewMachine()}
 }
 
 // Imply writes to dw (k × lanes) the increments that lead from last, at time lastT, to xi (both m × lanes).
 func (im *Implier) Imply(lanes int, dw, last, xi []float64, lastT float64) {
 	if im.machine != nil {
-		im.machine.Run(lanes, [][]float64{last, {lastT}, xi}, [][]float64{dw})
+		im.t[0] = lastT
+		im.machine.Run(lanes, [][]float64{last, im.t[:], xi}, [][]float64{dw})
+	}
+}
+
+// Fill writes a block's Δw, for which b.DW must have room.
+func (im *Implier) Fill(b *Block, grid Grid) {
+	clear(b.DWAt(0))
+	for j := range b.Rows() {
+		if j > 0 || b.Continues {
+			im.Imply(b.Lanes, b.DWAt(j), b.LastXiAt(j), b.XiAt(j), grid.Time(b.First+j-1))
+		}
 	}
 }

@@ -14,8 +14,8 @@ const (
 	Training
 	Validation
 	Tuning
-	Pilot
-	Sample // the eps of a sampled objective
+	_      // a number is part of each seed, so none is given to another use
+	sample // the eps of a sampled objective
 )
 
 // MaxPath bounds the numbers of paths; the bits above it hold the domain.
@@ -62,7 +62,7 @@ func (n *Noise) draw(dst []float64, scale float64) {
 func (n *Noise) Eps(dst []float64, seed uint64, paths []int64, step int) {
 	n.resize(len(paths))
 	for lane, path := range paths {
-		n.seed(lane, Sample, mix(seed)+uint64(step), path)
+		n.seed(lane, sample, mix(seed)+uint64(step), path)
 	}
 	n.draw(dst, 1)
 }

@@ -34,6 +34,15 @@ func (g Grid) Time(j int) float64 {
 	return g.Horizon * (float64(j) / float64(g.Steps))
 }
 
+// Times lists tⱼ for j = first..first+steps.
+func (g Grid) Times(first, steps int) []float64 {
+	times := make([]float64, steps+1)
+	for j := range times {
+		times[j] = g.Time(first + j)
+	}
+	return times
+}
+
 // None is the process of a deterministic problem, with m = k = 0.
 type None struct{}
 

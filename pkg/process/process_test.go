@@ -200,16 +200,16 @@ func TestImpliedIncrementsAreTheTrueOnes(t *testing.T) {
 }
 
 func TestPathDependsOnSeedAndNumberAlone(t *testing.T) {
-	grid := Grid{1, 12}
+	grid := Grid{1, 11}
 	g := NewGenerator(build(t, coupled, grid), grid, nil)
 	path := func(domain Domain, seed uint64, first int64, lanes, piece int) (xi []float64) {
 		var b Block
 		g.Begin(domain, seed, first, lanes)
-		for range grid.Steps / piece {
+		for range (grid.Steps + 1) / piece {
 			if err := g.Next(&b, piece); err != nil {
 				t.Fatal(err)
 			}
-			for i := 3*lanes + int(3-first); i < len(b.Xi); i += lanes {
+			for i := int(3 - first); i < len(b.Xi); i += lanes {
 				xi = append(xi, b.Xi[i])
 			}
 		}
@@ -219,7 +219,7 @@ func TestPathDependsOnSeedAndNumberAlone(t *testing.T) {
 	if !slices.Equal(path(Scenario, 7, 0, 37, 12), want) || !slices.Equal(path(Scenario, 7, 2, 16, 4), want) {
 		t.Error("path 3 depends on its block")
 	}
-	if path(Scenario, 8, 3, 1, 12)[0] == want[0] || path(Training, 7, 3, 1, 12)[0] == want[0] {
+	if path(Scenario, 8, 3, 1, 12)[3] == want[3] || path(Training, 7, 3, 1, 12)[3] == want[3] {
 		t.Error("another seed or domain gives the same path")
 	}
 	var b Block

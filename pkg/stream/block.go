@@ -7,13 +7,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/spf-project/spf/internal/kernel"
-	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// A Block holds steps First to First+Len−1 of some paths: whole paths, or a
-// piece of one. Its columns are in the table's order, [path][step][element].
+// A Block is a table's rows for steps First to First+Len−1 of whole paths, or of a piece of one. Its
+// columns are in the table's order, [path][step][element]; all arithmetic is on a process.Block.
 type Block struct {
 	Paths      []int64
 	First, Len int
@@ -85,41 +83,31 @@ func cut[T any](column []T, rows, lo, hi int) []T {
 	return append(column[:0], column[lo*width:hi*width]...)
 }
 
-// ToLanes returns a column as [step][element][lane], in dst if that is large enough.
-func (b *Block) ToLanes(dst, column []float64) []float64 {
-	dst = kernel.Resize(dst, len(column))
-	kernel.Transpose(dst, column, len(b.Paths), len(column)/len(b.Paths))
-	return dst
+// Path returns a block of one path as a lane, in the same memory. Of several
+// paths it is only something to Gather from.
+func (b *Block) Path() *process.Block {
+	return &process.Block{Lanes: len(b.Paths), Steps: b.Len - 1, First: b.First, Paths: b.Paths, DW: b.DW, Xi: b.Xi, X: b.X, Continues: b.Continues}
 }
 
-// FromLanes undoes ToLanes.
+// ToLanes copies the paths into lanes. If they continue, lanes must hold the piece before.
+func (b *Block) ToLanes(lanes *process.Block) { lanes.Gather(b.Path()) }
+
+// FromLanes returns values, [step][element][lane], as a column, in dst if that is large enough.
 func (b *Block) FromLanes(dst, lanes []float64) []float64 {
 	dst = kernel.Resize(dst, len(lanes))
 	kernel.Transpose(dst, lanes, len(lanes)/len(b.Paths), len(b.Paths))
 	return dst
 }
 
-// At returns step j of the block, counted from First, out of values that ToLanes laid out.
-func (b *Block) At(lanes []float64, j int) []float64 {
-	size := len(lanes) / b.Len
-	return lanes[j*size : (j+1)*size]
-}
-
-// Tick is step j of the block for a follower, out of ξ and Δw as ToLanes laid them out.
-func (b *Block) Tick(p *problem.Problem, j int, xi, dw, lastXi []float64) follower.Tick {
-	step := b.First + j
-	return follower.Tick{
-		Paths: b.Paths, Step: step, T: p.Time(step), Xi: b.At(xi, j), DW: b.At(dw, j),
-		LastT: p.Time(step - 1), LastXi: lastXi,
-	}
-}
+// At returns row j of a column, in a block of one path.
+func (b *Block) At(column []float64, j int) []float64 { return part(column, j, b.Len) }
 
 // An Implier fills in Δw, as a process implies it from ξ.
 type Implier struct {
 	header  Header
 	implier *process.Implier
 	Last    []float64 // ξ in the row before a block that Continues
-	xi, dw  []float64
+	lanes   process.Block
 }
 
 // NewImplier returns an Implier by the process p, for the blocks of a table.
@@ -130,16 +118,11 @@ func NewImplier(h Header, p process.Process) *Implier {
 // Fill sets b.DW. It is zero in a path's first row.
 func (im *Implier) Fill(b *Block) error {
 	p := im.header.Problem
-	im.xi, im.dw = b.ToLanes(im.xi, b.Xi), kernel.Resize(im.dw, b.Rows()*p.K)
-	clear(b.At(im.dw, 0))
-	last := im.Last
-	for j := range b.Len {
-		if j > 0 || b.Continues {
-			im.implier.Imply(len(b.Paths), b.At(im.dw, j), last, b.At(im.xi, j), p.Time(b.First+j-1))
-		}
-		last = b.At(im.xi, j)
-	}
-	im.Last, b.DW = append(im.Last[:0], last...), b.FromLanes(b.DW, im.dw)
+	lanes := &im.lanes
+	b.ToLanes(lanes)
+	lanes.DW, lanes.Before = kernel.Resize(lanes.DW, b.Rows()*p.K), append(lanes.Before[:0], im.Last...)
+	im.implier.Fill(lanes, p.Grid())
+	im.Last, b.DW = append(im.Last[:0], lanes.XiAt(lanes.Steps)...), b.FromLanes(b.DW, lanes.DW)
 	if at := kernel.FirstNotFinite(b.DW); at >= 0 {
 		return fmt.Errorf("%s: no finite dw takes the process to this xi; check the row", b.Place(at/p.K))
 	}

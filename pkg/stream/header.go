@@ -14,6 +14,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // The columns of a path table.
@@ -163,11 +164,8 @@ func (h Header) typeOf(name string) arrow.DataType {
 	}
 }
 
-// A block should stay in cache, and have enough paths to fill the vector unit.
-const (
-	idealBytes, maxBytes = 1 << 20, 8 << 20
-	idealLanes, maxLanes = 32, 1024
-)
+// A block grows beyond process.FullLanes only while it stays in cache. It is held twice, as rows and in lanes.
+const idealBytes, maxLanes, maxBytes = 1 << 20, 1024, process.BlockBytes / 2
 
 // Bytes is the size of one path's rows at steps lo to hi − 1.
 func (h Header) Bytes(lo, hi int) float64 {
@@ -194,7 +192,7 @@ func (h Header) Whole() bool { return !h.Observed && h.Bytes(0, h.Problem.Steps+
 func (h Header) Shape(first int) (paths, rows int) {
 	if h.Whole() {
 		bytes := h.Bytes(0, h.Problem.Steps+1)
-		lanes := min(max(idealBytes/bytes, idealLanes), maxBytes/bytes, maxLanes)
+		lanes := process.LanesFor(2*bytes, min(max(int(idealBytes/bytes), process.FullLanes), maxLanes))
 		return 1 << (bits.Len(uint(lanes)) - 1), h.Problem.Steps + 1
 	}
 	for rows = 1; h.Bytes(first, first+2*rows) <= idealBytes; {

@@ -72,7 +72,7 @@ func (h Header) Workers() int {
 		return 1
 	}
 	paths, rows := h.Shape(0)
-	return min(parallel.Workers(), int(2*maxBytes/(float64(paths)*h.Bytes(0, rows))))
+	return min(parallel.Workers(), max(int(2*maxBytes/(float64(paths)*h.Bytes(0, rows))), 2))
 }
 
 // Each works through the blocks, on several threads if they hold whole paths.

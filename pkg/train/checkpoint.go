@@ -86,7 +86,9 @@ func identify(o Options) []float64 {
 	}
 	if s := o.Scenarios; s != nil {
 		hash := fnv.New64a()
-		_ = binary.Write(hash, binary.LittleEndian, s.Xi) // a hash never fails
+		for i := range s {
+			_ = binary.Write(hash, binary.LittleEndian, s[i].Xi) // a hash never fails
+		}
 		identity[1] = float64(hash.Sum64() >> 11)
 	}
 	return identity

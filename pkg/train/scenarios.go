@@ -5,92 +5,88 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// Scenarios are paths held in memory, to train on in place of fresh ones. A
-// path longer than the problem's steps gives a training path at each of its rows.
-type Scenarios struct {
-	DW, Xi []float64 // row after row
-	Paths  [][2]int  // the rows [from, to) of each path
-}
+// Scenarios are paths held in memory, a block of one lane each, to train on in place of
+// fresh ones. A path longer than the problem's steps gives a training path at each of its rows.
+type Scenarios []process.Block
+
+// A stretch is a place in Scenarios at which a training or validation path begins.
+type stretch struct{ path, row int }
 
 // observed returns the real rows that a problem was fitted to, with the increments that they imply.
-func observed(p *problem.Problem) *Scenarios {
-	rows := p.Rows()
-	s := &Scenarios{DW: make([]float64, rows.Len()*p.K), Xi: rows.Values, Paths: rows.Runs()}
-	implier := process.NewImplier(p.Process)
-	for i := 1; i < rows.Len(); i++ {
-		implier.Imply(1, s.DW[i*p.K:], rows.Row(i-1), rows.Row(i), 0)
+func observed(p *problem.Problem) (s Scenarios) {
+	rows, implier := p.Rows(), process.NewImplier(p.Process)
+	for _, run := range rows.Runs() {
+		n := run[1] - run[0]
+		s = append(s, process.Block{Lanes: 1, Steps: n - 1, DW: make([]float64, n*p.K), Xi: rows.Values[run[0]*p.M:][:n*p.M]})
+		implier.Fill(&s[len(s)-1], p.Grid())
 	}
 	return s
 }
 
 // split holds out the last eighth of the paths, up to 256. A few paths serve both ends.
-func (s *Scenarios) split() (training, validation *Scenarios) {
-	if len(s.Paths) < 16 {
+func (s Scenarios) split() (training, validation Scenarios) {
+	if len(s) < 16 {
 		return s, s
 	}
-	cut := len(s.Paths) - min(len(s.Paths)/8, 256)
-	return &Scenarios{s.DW, s.Xi, s.Paths[:cut]}, &Scenarios{s.DW, s.Xi, s.Paths[cut:]}
+	cut := len(s) - min(len(s)/8, 256)
+	return s[:cut], s[cut:]
 }
 
-// filler returns a function that draws blocks with replacement. A path's number and the seed decide its rows.
-func (s *Scenarios) filler(p *problem.Problem, seed uint64) (func(b *process.Block, first int64, lanes int) error, error) {
-	var starts []int
-	for _, path := range s.Paths {
-		for row := path[0]; row+p.Steps < path[1]; row++ {
-			starts = append(starts, row)
+// fillers returns a maker of functions that draw blocks with replacement. A path's number and the seed decide its rows.
+func (s Scenarios) fillers(p *problem.Problem, seed uint64) (func() fillFunc, error) {
+	var starts []stretch
+	for i := range s {
+		for row := 0; row+p.Steps <= s[i].Steps; row++ {
+			starts = append(starts, stretch{i, row})
 		}
 	}
 	if len(starts) == 0 {
 		return nil, fmt.Errorf("no path has the %d rows of a training path; lower --steps", p.Steps+1)
 	}
-	return func(b *process.Block, first int64, lanes int) error {
-		random, chosen := rand.New(rand.NewPCG(seed, uint64(first))), make([]int, lanes)
-		for lane := range chosen {
-			chosen[lane] = starts[random.IntN(len(starts))]
+	return func() fillFunc {
+		var queue process.Queue
+		return func(b *process.Block, first int64, lanes int) error {
+			random, chosen := rand.New(rand.NewPCG(seed, uint64(first))), make([]stretch, lanes)
+			for lane := range chosen {
+				chosen[lane] = starts[random.IntN(len(starts))]
+			}
+			s.gather(b, &queue, chosen, first, p.Steps)
+			return nil
 		}
-		s.gather(p, b, chosen, p.Steps)
-		b.Path = first
-		return nil
 	}, nil
 }
 
 // tiles cuts the paths into blocks that hold each step once.
-func (s *Scenarios) tiles(p *problem.Problem) (blocks []*process.Block) {
-	bySteps, count := map[int][]int{}, int64(0)
-	for _, path := range s.Paths {
-		for row := path[0]; row+1 < path[1]; row += p.Steps {
-			steps := min(p.Steps, path[1]-1-row)
-			bySteps[steps] = append(bySteps[steps], row)
+func (s Scenarios) tiles(p *problem.Problem) (blocks []*process.Block) {
+	bySteps, count := map[int][]stretch{}, int64(0)
+	for i := range s {
+		for row := 0; row < s[i].Steps; row += p.Steps {
+			steps := min(p.Steps, s[i].Steps-row)
+			bySteps[steps] = append(bySteps[steps], stretch{i, row})
 		}
 	}
+	var queue process.Queue
 	for steps := p.Steps; steps > 0; steps-- {
-		for starts := range slices.Chunk(bySteps[steps], validationLanes) {
-			b := &process.Block{Path: count}
-			s.gather(p, b, starts, steps)
+		for starts := range slices.Chunk(bySteps[steps], process.FullLanes) {
+			b := new(process.Block)
+			s.gather(b, &queue, starts, count, steps)
 			blocks, count = append(blocks, b), count+int64(b.Lanes)
 		}
 	}
 	return blocks
 }
 
-// gather fills a block with the paths that begin at the given rows.
-func (s *Scenarios) gather(p *problem.Problem, b *process.Block, starts []int, steps int) {
-	b.Lanes, b.Steps = len(starts), steps
-	column := func(block, rows []float64, width int) []float64 {
-		size := (steps + 1) * width
-		block = kernel.Resize(block, size*b.Lanes)
-		for lane, start := range starts {
-			for i, v := range rows[start*width:][:size] {
-				block[i*b.Lanes+lane] = v
-			}
-		}
-		return block
+// gather fills a block with stretches, as new paths that are numbered from first and begin at step 0.
+func (s Scenarios) gather(b *process.Block, queue *process.Queue, starts []stretch, first int64, steps int) {
+	for lane, at := range starts {
+		path := s[at.path].Slice(at.row, at.row+steps+1)
+		path.First, path.Paths = 0, []int64{first + int64(lane)}
+		queue.Add(&path)
 	}
-	b.DW, b.Xi = column(b.DW, s.DW, p.K), column(b.Xi, s.Xi, p.M)
+	queue.Flush(b)
 	clear(b.DWAt(0))
 }

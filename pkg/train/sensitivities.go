@@ -6,6 +6,7 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // sensitivities is the pathwise differentiation method. Beside x it carries
@@ -48,7 +49,7 @@ func newSensitivities[T kernel.Float](o *objective, from *source, paths int) (*s
 	s.advance = graph.CompileShaped[T](slices.Concat(o.given(), s.state, before), slices.Concat(next, after, []graph.Value{o.linear}))
 	s.finish = graph.CompileShaped[T](before, totals)
 
-	lanes := min(16, paths)
+	lanes := min(process.WideLanes, paths)
 	var err error
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, 4*float64(len(s.workers))*sizeOf(s.state, lanes, 0)); err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -19,8 +19,9 @@ import (
 type source struct {
 	p          *problem.Problem
 	solver     *optimum.Solver
-	newFiller  func() func(b *process.Block, first int64, lanes int) error
-	validation []follower.Solved
+	newFiller  func() fillFunc
+	validation []*process.Block // their X is the optimum
+	spread     eval.Spread
 	starts     sync.Map // x₀ by the bytes of ξ₀
 	lost       int      // the validation steps at which a local minimum vanished
 }
@@ -28,29 +29,30 @@ type source struct {
 // A drawFunc writes the training paths first..first+lanes−1 and their x₀. It serves one goroutine.
 type drawFunc func(b *process.Block, x []float64, first int64, lanes int) error
 
-const validationLanes = 32
+// A fillFunc writes the paths alone.
+type fillFunc func(b *process.Block, first int64, lanes int) error
 
 // newSource trains on the given scenarios, or else on fresh paths. It validates
 // on scenarios that are held out, or else on the problem's real rows, or else on fresh paths.
-func newSource(p *problem.Problem, seed uint64, given *Scenarios) (*source, error) {
-	simulate := func(domain process.Domain) func(*process.Block, int64, int) error {
+func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error) {
+	simulate := func(domain process.Domain) fillFunc {
 		generator := p.Generator()
 		return func(b *process.Block, first int64, lanes int) error {
 			return generator.Fill(b, domain, seed, first, lanes)
 		}
 	}
 	s := &source{p: p, solver: optimum.NewSolver(p)}
-	s.newFiller = func() func(*process.Block, int64, int) error { return simulate(process.Training) }
+	s.newFiller = func() fillFunc { return simulate(process.Training) }
 
 	var blocks []*process.Block
 	switch {
 	case given != nil:
 		training, heldOut := given.split()
-		filler, err := training.filler(p, seed)
+		fillers, err := training.fillers(p, seed)
 		if err != nil {
 			return nil, err
 		}
-		s.newFiller, blocks = func() func(*process.Block, int64, int) error { return filler }, heldOut.tiles(p)
+		s.newFiller, blocks = fillers, heldOut.tiles(p)
 	case p.Rows() != nil:
 		blocks = observed(p).tiles(p)
 	default:
@@ -59,9 +61,9 @@ func newSource(p *problem.Problem, seed uint64, given *Scenarios) (*source, erro
 			return nil, fmt.Errorf("validation %w; lower --steps", err)
 		}
 		fill := simulate(process.Validation)
-		for first := 0; first < paths; first += validationLanes {
+		for first := 0; first < paths; first += process.FullLanes {
 			blocks = append(blocks, new(process.Block))
-			if err := fill(blocks[len(blocks)-1], int64(first), min(validationLanes, paths)); err != nil {
+			if err := fill(blocks[len(blocks)-1], int64(first), min(process.FullLanes, paths)); err != nil {
 				return nil, fmt.Errorf("validation %w", err)
 			}
 		}
@@ -74,27 +76,28 @@ func validationPaths(p *problem.Problem) int {
 	if !isRandom(p) {
 		return 1
 	}
-	return validationLanes * min(max(320/p.Steps/(1+p.D*p.D/20_000), 2), 8)
+	return process.FullLanes * min(max(320/p.Steps/(1+p.D*p.D/20_000), 2), 8)
 }
 
 // isRandom reports whether one path can differ from another.
 func isRandom(p *problem.Problem) bool { return p.K > 0 || p.Spec.Process.Starts.Data != nil }
 
 func (s *source) solve(blocks []*process.Block) error {
-	s.validation = make([]follower.Solved, len(blocks))
+	s.validation = blocks
 	lost := make([]int, len(blocks))
 	err := parallel.For(len(blocks), func(_, i int) error {
 		b, solver := blocks[i], s.solver.Clone()
-		s.validation[i] = follower.Solved{Block: b, X: make([]float64, (b.Steps+1)*s.p.D*b.Lanes)}
-		err := solver.Along(b, s.validation[i].X)
+		b.X = make([]float64, b.Rows()*s.p.D*b.Lanes)
+		err := solver.Along(b, b.X)
 		lost[i] = solver.Lost()
-		return optimum.Locate(err, follower.TickAt(s.p, b, 0).Paths, 0)
+		return optimum.Locate(err, b.Paths, 0)
 	})
 	if err != nil {
 		return fmt.Errorf("validation %w", err)
 	}
-	for _, n := range lost {
-		s.lost += n
+	for i, b := range blocks {
+		s.lost += lost[i]
+		s.spread.Add(b)
 	}
 	return nil
 }
@@ -133,7 +136,7 @@ func (s *source) newStarter() func(b *process.Block, x []float64) error {
 				if !ok {
 					fresh := make([]float64, s.p.D)
 					if err := solver.Start(1, fresh, slices.Clone(xi), 0); err != nil {
-						return optimum.Locate(err, []int64{b.Path + int64(lane)}, 0)
+						return optimum.Locate(err, b.Paths[lane:], 0)
 					}
 					known, _ = s.starts.LoadOrStore(string(key), fresh)
 				}

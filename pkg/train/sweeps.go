@@ -6,6 +6,7 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // sweeps is reverse differentiation. A forward sweep over all blocks gives the
@@ -37,9 +38,9 @@ type sweeper[T kernel.Float] struct {
 var maxTapeBytes = float64(512 << 20)
 
 func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T], error) {
-	lanes := 32
+	lanes := process.FullLanes
 	if len(o.state) > 1 {
-		lanes = 16 // the directions fill the tiles
+		lanes = process.WideLanes
 	}
 	lanes = min(lanes, paths)
 	steps, blocks, workers := o.p.Steps, (paths+lanes-1)/lanes, parallel.Workers()

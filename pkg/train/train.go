@@ -24,7 +24,7 @@ type Options struct {
 	follower.Settings
 	StopEarly bool            // end before Episodes once validation stops improving
 	Untrained bool            // run no episode
-	Scenarios *Scenarios      // nil to train on fresh paths
+	Scenarios Scenarios       // nil to train on fresh paths
 	Resume    *follower.Model // a checkpoint to go on from
 
 	// Progress is called after each episode, with the best relative distance so far.
@@ -93,7 +93,7 @@ func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, err
 	r := &Result{Model: t.modelWith(t.best), Log: t.log, Episodes: t.Episode, Skipped: t.Episode - t.Steps, Best: t.Best, Double: t.double, Lost: t.source.lost}
 	for _, b := range t.source.validation {
 		if b.Steps == t.source.validation[0].Steps {
-			r.validation = append(r.validation, b.Block)
+			r.validation = append(r.validation, b)
 		}
 	}
 	return r, nil

@@ -3,6 +3,7 @@ package train
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,7 +12,8 @@ import (
 )
 
 // score is the model's relative distance from the optimum on the validation
-// paths, or +Inf if a decision is not finite. The spread is the pilot's.
+// paths, or +Inf if a decision is not finite. Where the optimum stands still,
+// the pilot's scale takes the place of its spread.
 func (s *source) score(m *follower.Model) (float64, error) {
 	f, err := m.Follower()
 	if err != nil {
@@ -19,22 +21,20 @@ func (s *source) score(m *follower.Model) (float64, error) {
 	}
 	distances, decisions := make([]float64, len(s.validation)), 0
 	err = parallel.For(len(s.validation), func(_, i int) error {
-		b, f := s.validation[i], f.Clone()
-		x := make([]float64, len(b.XAt(0)))
-		if copy(x, b.X); s.p.Start != nil {
-			if err := s.newStarter()(b.Block, x); err != nil {
+		b := s.validation[i]
+		rest, loop := b.Slice(1, b.Rows()), follower.Loop{Problem: s.p, Follower: f.Clone(), State: slices.Clone(b.XAt(0))}
+		if s.p.Start != nil {
+			if err := s.newStarter()(b, loop.State); err != nil {
 				return err
 			}
 		}
-		for j := 1; j <= b.Steps; j++ {
-			if err := f.Step(follower.TickAt(s.p, b.Block, j), x); err != nil {
-				return err
+		loop.After = func(_ follower.Tick, row int) error {
+			for n, best := range rest.XAt(row) {
+				distances[i] += (loop.State[n] - best) * (loop.State[n] - best)
 			}
-			for n, best := range b.XAt(j) {
-				distances[i] += (x[n] - best) * (x[n] - best)
-			}
+			return nil
 		}
-		return nil
+		return loop.Run(&rest, nil)
 	})
 	if errors.Is(err, follower.ErrNotFinite) {
 		return math.Inf(1), nil
@@ -42,6 +42,9 @@ func (s *source) score(m *follower.Model) (float64, error) {
 	for _, b := range s.validation {
 		decisions += b.Lanes * b.Steps
 	}
-	spread := m.Tensor("x.scale")
-	return floats.Sum(distances) / float64(decisions) / floats.Dot(spread, spread), err
+	variance := s.spread.Variance()
+	if math.IsNaN(variance) {
+		variance = floats.Dot(m.Tensor("x.scale"), m.Tensor("x.scale"))
+	}
+	return floats.Sum(distances) / float64(decisions) / variance, err
 }

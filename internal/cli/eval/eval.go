@@ -85,25 +85,16 @@ func compare(r *stream.Reader, baselines []string) (c report.Comparison, err err
 	if err != nil {
 		return c, err
 	}
-	var first summary.FirstPath
-	var rows eval.Rows
-	err = summary.InOrder(r, func(b *stream.Block) error {
-		first.Add(r.Header, b)
-		rows = eval.Rows{Path: rows.Path[:0], T: rows.T[:0], DW: b.DW, Xi: b.Xi}
-		if r.Has(stream.X) {
-			rows.X = b.X
+	c = report.Comparison{Names: p.Names, Objective: p.Spec.Objective.F}
+	err = r.EachPath(func(b *stream.Block, _ bool) error {
+		if c.Dates == nil {
+			c.Dates = append(c.Dates, b.Times...)
 		}
-		for _, path := range b.Paths {
-			for j := range b.Len {
-				rows.Path, rows.T = append(rows.Path, path), append(rows.T, p.Time(b.First+j))
-			}
-		}
-		return evaluator.Add(rows)
+		return evaluator.Add(b.Path())
 	})
 	if err != nil {
 		return c, err
 	}
-	c = report.Comparison{Dates: first.Dates, Names: p.Names, Objective: p.Spec.Objective.F}
 	c.Result, err = evaluator.Result()
 	return c, err
 }

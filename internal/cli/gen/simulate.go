@@ -58,14 +58,12 @@ type simulator struct {
 
 func (s *simulator) fill() error {
 	b := &s.block
-	repeated := min(b.First, 1) // a later piece starts with the last row of the one before
 	if b.First == 0 {
 		s.generator.Begin(process.Scenario, s.seed, b.Paths[0], len(b.Paths))
 	}
-	if err := s.generator.Next(&s.lanes, b.Len-1+repeated); err != nil {
+	if err := s.generator.Next(&s.lanes, b.Len); err != nil {
 		return err
 	}
-	b.DW = b.FromLanes(b.DW, s.lanes.DW[repeated*len(s.lanes.DWAt(0)):])
-	b.Xi = b.FromLanes(b.Xi, s.lanes.Xi[repeated*len(s.lanes.XiAt(0)):])
+	b.DW, b.Xi = b.FromLanes(b.DW, s.lanes.DW), b.FromLanes(b.Xi, s.lanes.Xi)
 	return nil
 }

@@ -50,8 +50,7 @@ func run(c *cli.Call) error {
 	case estimator == "":
 		estimator = loss.Weight
 	}
-	paths := pathSum{header: r.Header, estimator: estimator}
-	energy, err := paths.read(r)
+	energy, err := estimate(r, estimator)
 	if err != nil {
 		return err
 	}
@@ -59,92 +58,39 @@ func run(c *cli.Call) error {
 	return summary.Present(c, r.Header, energy)
 }
 
-// A pathSum makes whole paths of a stream's blocks, and adds them to an accumulator.
-type pathSum struct {
-	header      stream.Header
-	estimator   loss.Estimator
-	accumulator *loss.Accumulator
-	first       summary.FirstPath
-
-	pieces      loss.Path // of a path that spans blocks
-	path        int64
-	begin, rows int
-}
-
-func (s *pathSum) read(r *stream.Reader) (e report.Energy, err error) {
-	if p := r.Problem; !r.Observed { // paths that are too long are then refused at once
-		times := make([]float64, p.Steps+1)
-		for j := range times {
-			times[j] = p.Time(j)
-		}
-		if s.accumulator, err = loss.NewAccumulator(p, s.estimator, times, true); err != nil {
+// estimate adds up the energy of a stream's paths.
+func estimate(r *stream.Reader, estimator loss.Estimator) (e report.Energy, err error) {
+	var sum *loss.Accumulator
+	steps := r.Problem.Steps
+	if !r.Observed { // paths that are too long are then refused at once
+		if sum, err = loss.NewAccumulator(r.Problem, estimator, 0, steps, true); err != nil {
 			return e, err
 		}
 	}
-	if err := summary.InOrder(r, s.add); err != nil {
-		return e, err
-	}
-	if s.accumulator == nil && s.estimator == loss.Weight {
-		return e, errors.New("the weight estimator needs two paths, and observed rows are one; score them with spf-eval, or add spf-malliavin for the flow estimator")
-	}
-	if err := s.endPath(); err != nil {
-		return e, err
-	}
-	if s.accumulator == nil {
-		return e, fmt.Errorf("%s has no rows; keep at least one path", r.Name())
-	}
-	e.Dates = s.first.Dates
-	e.Result, err = s.accumulator.Result()
-	return e, err
-}
-
-func (s *pathSum) add(b *stream.Block) error {
-	s.first.Add(s.header, b)
-	if s.header.Whole() {
-		for i := range b.Paths {
-			share := func(column []float64) []float64 {
-				size := len(column) / len(b.Paths)
-				return column[i*size : (i+1)*size]
-			}
-			if err := s.accumulator.Add(loss.Path{DW: share(b.DW), Xi: share(b.Xi), X: share(b.X), DX: share(b.DX), DXi: share(b.DXi)}); err != nil {
+	err = r.EachPath(func(b *stream.Block, more bool) (err error) {
+		switch path := b.Paths[0]; {
+		case sum == nil && !more && estimator == loss.Weight:
+			return errors.New("the weight estimator needs two paths, and observed rows are one; score them with spf-eval, or add spf-malliavin for the flow estimator")
+		case b.Len == 1:
+			return fmt.Errorf("path %d has one row; the energy needs at least two", path)
+		case b.First != 0 && estimator == loss.Flow:
+			return fmt.Errorf("path %d starts at step %d, but its derivatives reach back to step 0; keep every step", path, b.First)
+		case sum == nil:
+			steps, e.Dates = b.Len-1, append(e.Dates, b.Times...)
+			if sum, err = loss.NewAccumulator(r.Problem, estimator, b.First, steps, more); err != nil {
 				return err
 			}
+		case b.Len-1 != steps:
+			return fmt.Errorf("path %d has %d steps, and those before it have %d; give them separately", path, b.Len-1, steps)
 		}
-		return nil
+		return sum.Add(b.Path(), b.DX, b.DXi)
+	})
+	if err != nil {
+		return e, err
 	}
-	if !b.Continues {
-		if err := s.endPath(); err != nil {
-			return err
-		}
-		s.path, s.begin = b.Paths[0], b.First
+	if sum == nil {
+		return e, fmt.Errorf("%s has no rows; keep at least one path", r.Name())
 	}
-	p := &s.pieces
-	s.rows += b.Len
-	p.DW, p.Xi, p.X = append(p.DW, b.DW...), append(p.Xi, b.Xi...), append(p.X, b.X...)
-	if s.estimator == loss.Flow {
-		p.DX, p.DXi = append(p.DX, b.DX...), append(p.DXi, b.DXi...)
-	}
-	return nil
-}
-
-// endPath adds the path whose pieces have been gathered, if there is one.
-func (s *pathSum) endPath() (err error) {
-	switch times := s.first.Times; {
-	case s.rows == 0:
-		return nil
-	case s.rows == 1:
-		return fmt.Errorf("path %d has one row; the energy needs at least two", s.path)
-	case s.rows != len(times):
-		return fmt.Errorf("path %d has %d steps, and those before it have %d; give them separately", s.path, s.rows-1, len(times)-1)
-	case s.begin != 0 && s.estimator == loss.Flow:
-		return fmt.Errorf("path %d starts at step %d, but its derivatives reach back to step 0; keep every step", s.path, s.begin)
-	case s.accumulator == nil:
-		withErrors := s.estimator == loss.Weight // otherwise observed rows are one path, which has none
-		if s.accumulator, err = loss.NewAccumulator(s.header.Problem, s.estimator, times, withErrors); err != nil {
-			return err
-		}
-	}
-	p := s.pieces
-	s.pieces, s.rows = loss.Path{DW: p.DW[:0], Xi: p.Xi[:0], X: p.X[:0], DX: p.DX[:0], DXi: p.DXi[:0]}, 0
-	return s.accumulator.Add(p)
+	e.Result, err = sum.Result()
+	return e, err
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
@@ -18,10 +20,10 @@ type worker struct {
 	implier *stream.Implier
 	encoder *stream.Encoder
 
-	xi, dw, x     []float64 // [step][element][lane]
-	lastXi, lastX []float64
-	own           []float64 // the model's decisions at one step
-	checked       int       // the step up to which the memory suffices
+	lanes   process.Block
+	lastX   []float64 // in the row before a block that continues
+	own     []float64 // the model's decisions at one step
+	checked int       // the step up to which the memory suffices
 }
 
 func newWorker(h stream.Header, flow *malliavin.Runner, move []float64, encoder *stream.Encoder) *worker {
@@ -42,27 +44,27 @@ func (w *worker) work(b *stream.Block) (func() error, error) {
 	}
 	dx, dxi := h.Width(stream.DX), h.Width(stream.DXi)
 	b.DX, b.DXi = kernel.Resize(b.DX, lanes*entries*dx), kernel.Resize(b.DXi, lanes*entries*dxi)
-	w.xi, w.dw, w.x = b.ToLanes(w.xi, b.Xi), b.ToLanes(w.dw, b.DW), b.ToLanes(w.x, b.X)
+	b.ToLanes(&w.lanes)
 	w.own = kernel.Resize(w.own, lanes*h.Problem.D)
 
-	lastXi, lastX, written := w.lastXi, w.lastX, 0
+	lastX, written := w.lastX, 0
 	for j := range b.Len {
 		if b.First+j == 0 {
 			w.flow.Start()
 		} else {
-			if err := w.flow.Step(b.Tick(h.Problem, j, w.xi, w.dw, lastXi), lastX, w.own); err != nil {
+			if err := w.flow.Step(follower.TickAt(h.Problem, &w.lanes, j), lastX, w.own); err != nil {
 				return nil, err
 			}
-			if lane := w.strays(b.At(w.x, j), lastX); lane >= 0 {
+			if lane := w.strays(w.lanes.XAt(j), lastX); lane >= 0 {
 				return nil, fmt.Errorf("%s: x is not the decision that this model makes; run spf-sim with the same -m and --solver", b.Place(lane*b.Len+j))
 			}
 			w.flow.DX.Write(b.DX[written*dx:], entries*dx)
 			w.flow.DXi.Write(b.DXi[written*dxi:], entries*dxi)
 			written += w.flow.Entries()
 		}
-		lastXi, lastX = b.At(w.xi, j), b.At(w.x, j)
+		lastX = w.lanes.XAt(j)
 	}
-	w.lastXi, w.lastX = append(w.lastXi[:0], lastXi...), append(w.lastX[:0], lastX...)
+	w.lastX = append(w.lastX[:0], lastX...)
 	return w.encoder.Prepare(b), nil
 }
 

@@ -65,7 +65,7 @@ func (j *job) report(runners []*runner) {
 	}
 	lost := 0
 	for _, r := range runners {
-		if loser, ok := r.follower.(follower.Loser); ok {
+		if loser, ok := r.loop.Follower.(follower.Loser); ok {
 			lost += loser.Lost()
 		}
 	}

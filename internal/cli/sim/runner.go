@@ -11,23 +11,25 @@ import (
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
 // A runner takes a follower through blocks. The pieces of a path all go to one runner.
 type runner struct {
-	job      *job
-	follower follower.Follower
-	checker  *follower.Checker // the follower, if it checks
-	outputs  *graph.Machine[float64]
-	implier  *stream.Implier // for observed rows
-	encoder  *stream.Encoder
+	job     *job
+	loop    follower.Loop
+	checker *follower.Checker // the follower, if it checks
+	outputs *graph.Machine[float64]
+	implier *stream.Implier // for observed rows
+	encoder *stream.Encoder
 
-	state, lastXi []float64
-	sound         []float64   // the state after the last row that was finished, with --state
-	xi, dw, x     []float64   // [step][element][lane]
-	values        [][]float64 // of each output, likewise
-	rows          [][]float64 // the same in the table's order
+	lanes  process.Block
+	block  *stream.Block // the same rows
+	done   int           // how many of its steps are finished
+	sound  []float64     // the state after the last row that was finished, with --state
+	values [][]float64   // of each output, [step][element][lane]
+	rows   [][]float64   // the same in the table's order
 }
 
 func compileOutputs(p *problem.Problem) *graph.Program[float64] {
@@ -51,8 +53,9 @@ func outputColumn(values []float64, size int) arrow.Array {
 
 func newRunner(j *job, outputs *graph.Program[float64]) *runner {
 	p := j.header.Problem
-	r := &runner{job: j, follower: j.follower.Clone(), encoder: j.out.NewEncoder()}
-	r.checker, _ = r.follower.(*follower.Checker)
+	r := &runner{job: j, encoder: j.out.NewEncoder()}
+	r.loop = follower.Loop{Problem: p, Follower: j.follower.Clone(), After: r.record}
+	r.checker, _ = r.loop.Follower.(*follower.Checker)
 	if outputs != nil {
 		r.outputs = outputs.NewMachine()
 		r.values, r.rows = make([][]float64, len(p.Outputs)), make([][]float64, len(p.Outputs))
@@ -61,7 +64,10 @@ func newRunner(j *job, outputs *graph.Program[float64]) *runner {
 		r.implier = stream.NewImplier(j.header, p.Process)
 	}
 	if j.resume != nil {
-		r.state, r.lastXi = slices.Clone(j.resume.Values), slices.Clone(j.resume.Xi)
+		r.loop.State, r.lanes.Before = slices.Clone(j.resume.Values), slices.Clone(j.resume.Xi)
+		if r.implier != nil {
+			r.implier.Last = slices.Clone(j.resume.Xi)
+		}
 	}
 	return r
 }
@@ -75,7 +81,6 @@ func (r *runner) work(b *stream.Block) (finish func() error, err error) {
 		}
 	}
 	if r.implier != nil {
-		r.implier.Last = append(r.implier.Last[:0], r.lastXi...)
 		if err := r.implier.Fill(b); err != nil {
 			return nil, err
 		}
@@ -103,13 +108,11 @@ func (r *runner) work(b *stream.Block) (finish func() error, err error) {
 // run fills in the block's new columns, and returns how many of its steps are finished.
 func (r *runner) run(b *stream.Block) (done int, err error) {
 	p, rows := r.job.header.Problem, b.Rows()
-	r.xi, r.x = b.ToLanes(r.xi, b.Xi), kernel.Resize(r.x, rows*p.D)
-	if r.dw = b.ToLanes(r.dw, b.DW); len(b.DW) == 0 { // a baseline needs none
-		r.dw = kernel.Resize(r.dw, rows*p.K)
-		clear(r.dw)
-	}
-	if !b.Continues {
-		r.state = kernel.Resize(r.state, r.follower.StateSize()*len(b.Paths))
+	lanes := &r.lanes
+	b.ToLanes(lanes)
+	if lanes.X = kernel.Resize(lanes.X, rows*p.D); len(b.DW) == 0 { // a baseline needs none
+		lanes.DW = kernel.Resize(lanes.DW, rows*p.K)
+		clear(lanes.DW)
 	}
 	for i, output := range p.Outputs {
 		r.values[i] = kernel.Resize(r.values[i], rows*output.Size)
@@ -117,36 +120,30 @@ func (r *runner) run(b *stream.Block) (done int, err error) {
 	if r.checker != nil {
 		b.Errors, b.Repaired = kernel.Resize(b.Errors, rows), slices.Grow(b.Repaired[:0], rows)[:rows]
 	}
-	last := r.lastXi
-	for ; done < b.Len; done++ {
-		if err = r.step(b, done, last); err != nil {
-			break
-		}
-		if last = b.At(r.xi, done); r.job.resume != nil {
-			r.sound = append(r.sound[:0], r.state...)
-		}
-	}
-	r.lastXi, b.X = append(r.lastXi[:0], last...), b.FromLanes(b.X, r.x)
+	r.block, r.done = b, 0
+	err = r.loop.Run(lanes, lanes.X)
+	b.X = b.FromLanes(b.X, lanes.X)
 	for i, output := range p.Outputs {
 		r.rows[i] = b.FromLanes(r.rows[i], r.values[i])
 		b.Other[output.Name] = outputColumn(r.rows[i], output.Size)
 	}
-	return done, err
+	return r.done, err
 }
 
-// step takes the block's paths to their row i.
-func (r *runner) step(b *stream.Block, i int, lastXi []float64) error {
-	p, lanes := r.job.header.Problem, len(b.Paths)
-	tick := b.Tick(p, i, r.xi, r.dw, lastXi)
-	move := r.follower.Step
-	if i == 0 && !b.Continues {
-		move = r.follower.Start
-	}
-	if err := move(tick, r.state); err != nil {
+// record finishes row i, once it has been decided.
+func (r *runner) record(tick follower.Tick, i int) error {
+	if err := r.fill(tick, i); err != nil {
 		return err
 	}
-	x := b.At(r.x, i)
-	copy(x, r.state)
+	if r.done++; r.job.resume != nil {
+		r.sound = append(r.sound[:0], r.loop.State...)
+	}
+	return nil
+}
+
+// fill writes the columns that follow from the decisions of row i.
+func (r *runner) fill(tick follower.Tick, i int) error {
+	p, b, lanes, x := r.job.header.Problem, r.block, tick.Lanes(), r.lanes.XAt(i)
 	if at := kernel.FirstNotFinite(x); at >= 0 { // a model reports this itself, so it is a baseline
 		return fmt.Errorf("%s: x is no longer finite; raise time.steps, or use --follower newton, which guards its step", b.Place(at%lanes*b.Len+i))
 	}
@@ -160,7 +157,7 @@ func (r *runner) step(b *stream.Block, i int, lastXi []float64) error {
 	}
 	values := make([][]float64, len(r.values))
 	for o := range values {
-		values[o] = b.At(r.values[o], i)
+		values[o] = r.lanes.Row(r.values[o], i)
 	}
 	r.outputs.Run(lanes, [][]float64{x, tick.Xi, {tick.T}}, values)
 	for o, output := range p.Outputs {

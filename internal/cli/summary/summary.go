@@ -84,30 +84,3 @@ func origin(input stream.Header) map[string]string {
 func History(c *cli.Call, input stream.Header) []string {
 	return strings.Split(strings.TrimSpace(c.Provenance(input.Metadata)["spf.history"]), "\n")
 }
-
-// A FirstPath gathers the times and dates of a stream's first path.
-type FirstPath struct {
-	Times []float64
-	Dates []string
-	ended bool
-}
-
-// Add takes the next block.
-func (f *FirstPath) Add(h stream.Header, b *stream.Block) {
-	if f.ended = f.ended || f.Times != nil && !b.Continues; f.ended {
-		return
-	}
-	for j := range b.Len {
-		f.Times = append(f.Times, h.Problem.Time(b.First+j))
-	}
-	f.Dates = append(f.Dates, b.Times[:min(b.Len, len(b.Times))]...)
-}
-
-// InOrder hands each block to use in turn, while other threads read ahead.
-func InOrder(r *stream.Reader, use func(*stream.Block) error) error {
-	return r.Each(func() func(*stream.Block) (func() error, error) {
-		return func(b *stream.Block) (func() error, error) {
-			return func() error { return use(b) }, nil
-		}
-	})
-}

@@ -2,21 +2,21 @@ package train
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
 	"github.com/spf-project/spf/pkg/train"
 )
 
 // readInput reads the problem, with the scenarios if the input is a table.
-func readInput(c *cli.Call) (*problem.Problem, *train.Scenarios, error) {
+func readInput(c *cli.Call) (*problem.Problem, train.Scenarios, error) {
 	if len(c.Args) == 1 && c.Args[0] != "-" && !isTable(c, c.Args[0]) {
 		if c.IsSet("problem") {
 			return nil, nil, cli.Usagef("--problem is for a table of scenarios, and %s is none", c.Args[0])
@@ -28,31 +28,18 @@ func readInput(c *cli.Call) (*problem.Problem, *train.Scenarios, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var (
-		s     train.Scenarios
-		block stream.Block
-		rows  int
-	)
-	for {
-		if err := r.Next(&block); errors.Is(err, io.EOF) {
-			return r.Problem, &s, nil
-		} else if err != nil {
-			return nil, nil, err
-		}
-		if len(s.Xi)+len(block.Xi) > cap(s.Xi) {
-			if err := sysmem.Check(12 * float64(len(s.DW)+len(s.Xi))); err != nil {
-				return nil, nil, fmt.Errorf("%s: holding more than %d paths %w; give fewer --paths, or train on the problem file", r.Name(), len(s.Paths), err)
+	s, bytes := train.Scenarios{}, 0.0
+	err = r.EachPath(func(b *stream.Block, _ bool) error {
+		const overhead = 1.5 // of the collector
+		if bytes += 8 * float64(len(b.DW)+len(b.Xi)); len(s) == cap(s) {
+			if err := sysmem.Check(overhead * bytes); err != nil {
+				return fmt.Errorf("%s: holding more than %d paths %w; give fewer --paths, or train on the problem file", r.Name(), len(s), err)
 			}
 		}
-		s.DW, s.Xi = append(s.DW, block.DW...), append(s.Xi, block.Xi...)
-		for range block.Paths {
-			if !block.Continues {
-				s.Paths = append(s.Paths, [2]int{rows, rows})
-			}
-			rows += block.Len
-			s.Paths[len(s.Paths)-1][1] = rows
-		}
-	}
+		s = append(s, process.Block{Lanes: 1, Steps: b.Len - 1, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi)})
+		return nil
+	})
+	return r.Problem, s, err
 }
 
 // isTable reports whether a path holds Arrow. A pipe, which cannot be read twice, is taken to.

@@ -1,0 +1,27 @@
+package follower
+
+import (
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// A Tick is one row of a block of paths, in the block's memory. Element i of lane p is at i·lanes + p.
+type Tick struct {
+	Paths []int64   // the number of each lane's path
+	Step  int       // j
+	T     float64   // tⱼ
+	Xi    []float64 // ξⱼ, m × lanes
+	DW    []float64 // Δwⱼ, k × lanes
+
+	LastT  float64   // tⱼ₋₁; unused where the paths begin
+	LastXi []float64 // ξⱼ₋₁, likewise
+}
+
+// TickAt returns a block's row. It allocates nothing.
+func TickAt(p *problem.Problem, b *process.Block, row int) Tick {
+	j := b.First + row
+	return Tick{Paths: b.Paths, Step: j, T: p.Time(j), Xi: b.XiAt(row), DW: b.DWAt(row), LastT: p.Time(max(j-1, 0)), LastXi: b.LastXiAt(row)}
+}
+
+// Lanes is the number of paths in the block.
+func (t Tick) Lanes() int { return len(t.Paths) }

@@ -1,0 +1,131 @@
+package process
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spf-project/spf/internal/kernel"
+)
+
+// A Block holds steps First..First+Steps of some paths, a path in each lane.
+// With one lane it is simply a path, row after row.
+type Block struct {
+	Lanes, Steps int
+	First        int
+	Paths        []int64 // the number of each lane's path
+
+	// The columns, [step][element][lane]. Δw leads into its row, and is zero where a path begins.
+	DW, Xi []float64
+	X      []float64 // decisions, if any have been made
+
+	Continues bool      // the paths began before this block
+	Before    []float64 // ξ in the row before the first, if they did
+}
+
+func (b *Block) columns() [3]*[]float64 { return [...]*[]float64{&b.DW, &b.Xi, &b.X} }
+
+// Rows is the number of rows in each path.
+func (b *Block) Rows() int { return b.Steps + 1 }
+
+// Row is row j of any values that are laid out like the block's columns.
+func (b *Block) Row(values []float64, j int) []float64 {
+	size := len(values) / b.Rows()
+	return values[j*size : (j+1)*size]
+}
+
+// XiAt is ξ in row j, m × lanes.
+func (b *Block) XiAt(j int) []float64 { return b.Row(b.Xi, j) }
+
+// DWAt is the increment that leads into row j, k × lanes.
+func (b *Block) DWAt(j int) []float64 { return b.Row(b.DW, j) }
+
+// XAt is the decision in row j, d × lanes.
+func (b *Block) XAt(j int) []float64 { return b.Row(b.X, j) }
+
+// LastXiAt is ξ in the row before j. Where the paths begin, it is that row's own.
+func (b *Block) LastXiAt(j int) []float64 {
+	if j == 0 && b.Continues {
+		return b.Before
+	}
+	return b.XiAt(max(j-1, 0))
+}
+
+// Slice returns rows lo to hi − 1, in the same memory.
+func (b *Block) Slice(lo, hi int) Block {
+	s := *b
+	s.First, s.Steps, s.Continues, s.Before = b.First+lo, hi-lo-1, b.Continues || lo > 0, b.LastXiAt(lo)
+	for _, column := range s.columns() {
+		size := len(*column) / b.Rows()
+		*column = (*column)[lo*size : hi*size]
+	}
+	return s
+}
+
+// Gather copies paths into b's lanes from rows, whose columns hold them one after
+// another: [path][step][element]. If rows continues, it goes on from the last row
+// that b holds, or from b.Before if b is empty.
+func (b *Block) Gather(rows *Block) {
+	if rows.Continues && b.Lanes > 0 {
+		b.Before = append(b.Before[:0], b.XiAt(b.Steps)...)
+	}
+	b.Lanes, b.Steps, b.First, b.Continues = rows.Lanes, rows.Steps, rows.First, rows.Continues
+	b.Paths = append(b.Paths[:0], rows.Paths...)
+	for i, column := range b.columns() {
+		from := *rows.columns()[i]
+		*column = kernel.Resize(*column, len(from))
+		kernel.Transpose(*column, from, b.Lanes, len(from)/b.Lanes)
+	}
+}
+
+// A Queue holds copies of whole paths, all on the same steps, until they make a block.
+type Queue struct{ rows Block }
+
+// Len is the number of paths that wait.
+func (q *Queue) Len() int { return q.rows.Lanes }
+
+// Fits reports whether a path is on the same steps as any that wait.
+func (q *Queue) Fits(path *Block) bool {
+	return q.Len() == 0 || path.First == q.rows.First && path.Steps == q.rows.Steps
+}
+
+// Add takes a block of one lane, which must fit.
+func (q *Queue) Add(path *Block) {
+	r := &q.rows
+	r.Lanes, r.Steps, r.First, r.Paths = r.Lanes+1, path.Steps, path.First, append(r.Paths, path.Paths[0])
+	for i, column := range r.columns() {
+		*column = append(*column, *path.columns()[i]...)
+	}
+}
+
+// Flush moves the paths into b.
+func (q *Queue) Flush(b *Block) {
+	r := &q.rows
+	b.Gather(r)
+	r.Lanes, r.Paths = 0, r.Paths[:0]
+	for _, column := range r.columns() {
+		*column = (*column)[:0]
+	}
+}
+
+// PickLanes appends to dst the chosen lanes of values that have so many.
+func PickLanes[T any](dst, values []T, lanes int, chosen ...int) []T {
+	dst = slices.Grow(dst, len(values)/lanes*len(chosen))
+	for row := range slices.Chunk(values[:len(values)/lanes*lanes], lanes) {
+		for _, lane := range chosen {
+			dst = append(dst, row[lane])
+		}
+	}
+	return dst
+}
+
+// The sizes of blocks. They never depend on the machine, since sums over paths are taken block by block.
+const (
+	FullLanes  = 32       // fill the tiles of a product
+	WideLanes  = 16       // suffice where directions or many elements fill them too
+	BlockBytes = 16 << 20 // bounds a block, but for its last path
+)
+
+// LanesFor is the number of paths for a block, if each takes so many bytes: as wanted, or as fit.
+func LanesFor(pathBytes float64, wanted int) int {
+	return int(min(math.Ceil(BlockBytes/pathBytes), float64(wanted)))
+}
