@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/spf-project/spf/internal/series"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
 // ReadModel reads a model file.
-func (c *Call) ReadModel(path string) (*follower.Model, error) {
+func (c *Call) ReadModel(path string) (*neural.Model, error) {
 	in, name, err := c.Open(path)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func (c *Call) ReadModel(path string) (*follower.Model, error) {
 }
 
 // WriteModel writes a model file. It may be called again and again, for checkpoints.
-func (c *Call) WriteModel(path string, m *follower.Model) error {
+func (c *Call) WriteModel(path string, m *neural.Model) error {
 	rows, err := stream.ModelTable(m)
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (c *Call) WriteModel(path string, m *follower.Model) error {
 }
 
 // ModelOn returns the model of -m as it runs on a table, with another solver unless that is "".
-func (c *Call) ModelOn(m *follower.Model, h stream.Header, solver string) (*follower.Model, error) {
+func (c *Call) ModelOn(m *neural.Model, h stream.Header, solver string) (*neural.Model, error) {
 	p, err := c.Adopt(m.Problem, h, m.AnyStep())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.String("model"), err)

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/follower/pilot"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -83,18 +85,18 @@ func (c Case) Paths(t testing.TB, lanes int) *process.Block {
 }
 
 // Model returns a small model in which no weight is zero.
-func (c Case) Model(t testing.TB, settings follower.Settings) *follower.Model {
+func (c Case) Model(t testing.TB, settings neural.Settings) *neural.Model {
 	settings.Solver, settings.Width, settings.Depth = c.Solver, 6, 2
 	paths := c.Paths(t, 16)
 	paths.X = make([]float64, (paths.Steps+1)*c.Problem.D*paths.Lanes)
 	if err := optimum.NewSolver(c.Problem).Along(paths, paths.X); err != nil {
 		t.Fatal(err)
 	}
-	m, err := follower.Pilot(c.Problem, settings, []*process.Block{paths})
+	calibration, err := pilot.Run(c.Problem, []*process.Block{paths})
 	if err != nil {
 		t.Fatal(err)
 	}
-	random := rand.New(rand.NewPCG(2, 2))
+	m, random := &neural.Model{Problem: c.Problem, Settings: settings, Calibration: calibration}, rand.New(rand.NewPCG(2, 2))
 	for _, w := range m.Trainable().Weights {
 		tensor := w.Draw(random)
 		for i := range tensor.Data {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/train"
 )
@@ -96,7 +97,7 @@ func decisions() {
 		settings.Episodes = 200
 		model := must(train.Run(context.Background(), s.Problem, train.Options{Settings: settings})).Model
 		for _, lanes := range []int{32, 1} {
-			ours, newton := microseconds(s, must(model.Follower()), lanes), microseconds(s, must(follower.Baseline("newton", s.Problem)), lanes)
+			ours, newton := microseconds(s, must(model.Follower()), lanes), microseconds(s, must(baseline.New("newton", s.Problem)), lanes)
 			fmt.Printf("| %s | %d | %.2f | %.2f | %.1f |\n", s.name, lanes, ours, newton, newton/ours)
 		}
 	}

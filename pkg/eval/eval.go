@@ -8,6 +8,7 @@ import (
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -34,11 +35,11 @@ func New(p *problem.Problem, baselines []string) (*Evaluator, error) {
 			continue
 		}
 		e.entrants = append(e.entrants, entrant{name: name})
-		if name == follower.Optimum || name == follower.Previous {
+		if name == baseline.Optimum || name == baseline.Previous {
 			continue
 		}
 		var err error
-		if e.entrants[len(e.entrants)-1].follower, err = follower.Baseline(name, p); err != nil {
+		if e.entrants[len(e.entrants)-1].follower, err = baseline.New(name, p); err != nil {
 			return nil, err
 		}
 	}

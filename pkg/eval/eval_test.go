@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/spf-project/spf/internal/problemfile"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 	"gonum.org/v1/gonum/stat"
@@ -118,7 +118,7 @@ func TestScoresDoNotDependOnThreads(t *testing.T) {
 	var want string
 	for i := range 3 {
 		runtime.GOMAXPROCS(i + 1)
-		r := must(evaluate(p, rows, follower.Baselines(p)...))
+		r := must(evaluate(p, rows, baseline.Names(p)...))
 		for i := range r.Followers {
 			r.Followers[i].Seconds = 0
 		}
@@ -132,7 +132,7 @@ func TestScoresDoNotDependOnThreads(t *testing.T) {
 
 func TestExactBaselinesScoreAsTheyRun(t *testing.T) {
 	p := brownian(`f = "sum(exp(x) - exp(xi)*x)"`, "start = [3, 3]")
-	for _, name := range []string{follower.Previous, "psg"} {
+	for _, name := range []string{baseline.Previous, "psg"} {
 		r := must(Compare(p, must(Baseline(name, p)), []*process.Block{scenarios(p, 20)}, name))
 		for j, e := range r.Followers[0].DistanceByStep {
 			near(t, fmt.Sprint(name, " at step ", j), e.Mean, r.Followers[1].DistanceByStep[j].Mean, 1e-10)

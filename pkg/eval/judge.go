@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
@@ -112,7 +113,7 @@ func (j *judge) decide(e entrant, t *trial, m *marks) error {
 	case e.name == Input:
 		copy(m.x, t.given)
 		return nil
-	case e.name == follower.Previous:
+	case e.name == baseline.Previous:
 		copy(m.x[len(first):], t.X)
 	default:
 		copy(m.x, t.X)

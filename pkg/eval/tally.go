@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -104,7 +104,7 @@ func (t *tally) result(entrants []entrant) *Result {
 		if e.err != nil || e.name == Input && e.follower == nil {
 			s.Seconds = math.NaN()
 		}
-		if f, ok := e.follower.(follower.Tunable); ok && e.err == nil {
+		if f, ok := e.follower.(baseline.Tunable); ok && e.err == nil {
 			if s.Step = f.Tuning().Step; f.Averages() {
 				s.Averaging = f.Tuning().Averaging
 			}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
@@ -15,7 +16,7 @@ import (
 
 // Baseline returns the named baseline, tuned on simulated paths that no seed of spf-gen gives.
 func Baseline(name string, p *problem.Problem) (follower.Follower, error) {
-	f, err := follower.Baseline(name, p)
+	f, err := baseline.New(name, p)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
 
 // tune gives a Tunable follower the settings that bring it closest to the optimum.
 func (t tuner) tune(name string, f follower.Follower) error {
-	tunable, ok := f.(follower.Tunable)
+	tunable, ok := f.(baseline.Tunable)
 	if !ok {
 		return nil
 	}
@@ -77,7 +78,7 @@ func (t tuner) tune(name string, f follower.Follower) error {
 	return nil
 }
 
-func (c *course) tune(f follower.Tunable, finest float64) error {
+func (c *course) tune(f baseline.Tunable, finest float64) error {
 	// Every try has the same start, which is costly.
 	first, rest, loop := c.Slice(0, 1), c.Slice(1, c.Rows()), follower.Loop{Problem: c.p, Follower: f}
 	if err := loop.Run(&first, nil); err != nil {
@@ -86,7 +87,7 @@ func (c *course) tune(f follower.Tunable, finest float64) error {
 	start, x := slices.Clone(loop.State), make([]float64, len(rest.X))
 	eta := f.Tuning().Step
 	set := func(at point) {
-		*f.Tuning() = follower.Tuning{Step: eta * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
+		*f.Tuning() = baseline.Tuning{Step: eta * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
 	}
 	distance := func(at point) (sum float64) {
 		copy(loop.State, start)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -58,9 +60,9 @@ func TestCheckedDecisionsStayWithinTheTolerance(t *testing.T) {
 				p, typical := robustFit(d, decision)
 				var b process.Block
 				orFail(0, p.Generator().Fill(&b, process.Scenario, 1, 0, 1))
-				exact, move := orFail(follower.Baseline(follower.Optimum, p)), slices.Repeat([]float64{0.1}, d)
+				exact, move := orFail(baseline.New(baseline.Optimum, p)), slices.Repeat([]float64{0.1}, d)
 				best := decisions(p, &b, always(exact))[0]
-				checker := follower.NewChecker(sloppy{exact, rand.New(rand.NewPCG(7, 8))}, p, move, typical, tolerance)
+				checker := checked.New(sloppy{exact, rand.New(rand.NewPCG(7, 8))}, p, move, typical, tolerance)
 
 				x, repairs := make([]float64, d), 0
 				orFail(0, checker.Start(follower.TickAt(p, &b, 0), x))

@@ -1,6 +1,8 @@
-// Package follower holds the rules that move a decision with the optimum: the
-// two neural followers, the baselines, and the check that repairs a decision.
+// Package follower says what a rule that moves a decision with the optimum must do,
+// and runs one along paths. The rules are in the packages neural, baseline and checked.
 package follower
+
+import "errors"
 
 // A Follower moves decisions from step to step. It keeps scratch space but no
 // history: all that a path remembers is in its state, so a run can stop and go on.
@@ -14,3 +16,9 @@ type Follower interface {
 	// Clone returns a follower for another goroutine.
 	Clone() Follower
 }
+
+// A MinimumTracker follows a local minimum exactly, and counts the steps at which it vanished.
+type MinimumTracker interface{ Lost() int }
+
+// ErrNotFinite is a follower's failure in some lanes. The other lanes' decisions are still good.
+var ErrNotFinite = errors.New("x is no longer finite; raise time.steps, or pass --tolerance to repair such rows")

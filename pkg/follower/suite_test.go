@@ -8,6 +8,9 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testmodel"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/checked"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -22,15 +25,15 @@ func orFail[T any](v T, err error) T {
 
 // everyFollower returns the baselines, both networks with random weights, and one of those checked.
 func everyFollower(t *testing.T, c testmodel.Case) map[string]follower.Follower {
-	tracking := c.Model(t, follower.Settings{Follower: follower.Tracking, Corrections: 1})
+	tracking := c.Model(t, neural.Settings{Follower: neural.Tracking, Corrections: 1})
 	all := map[string]follower.Follower{
 		"tracking": orFail(tracking.Follower()),
-		"paper":    orFail(c.Model(t, follower.Settings{Follower: follower.Paper}).Follower()),
-		"checked":  orFail(follower.Checked(tracking, 0.2)),
+		"paper":    orFail(c.Model(t, neural.Settings{Follower: neural.Paper}).Follower()),
+		"checked":  orFail(checked.Model(tracking, 0.2)),
 	}
-	for _, name := range follower.Baselines(c.Problem) {
-		all[name] = orFail(follower.Baseline(name, c.Problem))
-		if f, ok := all[name].(follower.Tunable); ok {
+	for _, name := range baseline.Names(c.Problem) {
+		all[name] = orFail(baseline.New(name, c.Problem))
+		if f, ok := all[name].(baseline.Tunable); ok {
 			f.Tuning().Averaging = 0.3
 		}
 	}
@@ -115,8 +118,8 @@ func rmsError(x, best, move []float64) []float64 {
 func worstMiss(p *problem.Problem, name string) (worst float64) {
 	var b process.Block
 	orFail(0, p.Generator().Fill(&b, process.Scenario, 1, 0, 8))
-	best := decisions(p, &b, always(orFail(follower.Baseline(follower.Optimum, p))))
-	for lane, x := range decisions(p, &b, always(orFail(follower.Baseline(name, p)))) {
+	best := decisions(p, &b, always(orFail(baseline.New(baseline.Optimum, p))))
+	for lane, x := range decisions(p, &b, always(orFail(baseline.New(name, p)))) {
 		worst = max(worst, slices.Max(rmsError(x, best[lane], []float64{1})))
 	}
 	return worst
@@ -134,7 +137,7 @@ func TestSecondOrderBaselinesAreExactOnQuadratics(t *testing.T) {
 
 // With the optimum moving in t alone, a gradient step lags by O(h), and one with a prediction by O(h²).
 func TestPredictionGainsAnOrder(t *testing.T) {
-	for name, order := range map[string]float64{follower.Previous: 1, "psg": 1, "predict-correct": 2, "newton": 2} {
+	for name, order := range map[string]float64{baseline.Previous: 1, "psg": 1, "predict-correct": 2, "newton": 2} {
 		miss := func(steps int) float64 {
 			return worstMiss(orFail(problem.New(problem.Spec{
 				Time: problem.Time{Horizon: 1, Steps: steps}, Decision: problem.Decision{Size: 2},

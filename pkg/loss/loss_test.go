@@ -11,6 +11,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testmodel"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/problem"
@@ -39,7 +40,7 @@ func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths 
 
 // simulate returns a random follower's paths with their derivatives.
 func simulate(t *testing.T, c testmodel.Case, count int) []path {
-	p, model, b := c.Problem, c.Model(t, follower.Settings{Follower: follower.Paper}), c.Paths(t, count)
+	p, model, b := c.Problem, c.Model(t, neural.Settings{Follower: neural.Paper}), c.Paths(t, count)
 	f, _ := model.Follower()
 	runner, err := malliavin.New(model, p.Process, p.Steps, 0)
 	if err != nil {

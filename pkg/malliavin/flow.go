@@ -5,7 +5,7 @@ package malliavin
 import (
 	"math"
 
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -20,7 +20,7 @@ type Flow struct {
 }
 
 // NewFlow derives the flow of a follower's step, for about that many open directions. It needs k > 0.
-func NewFlow(s follower.Step, p process.Process, open int) Flow {
+func NewFlow(s neural.Step, p process.Process, open int) Flow {
 	xi, increments := p.Step(s.LastXi, s.LastT, s.DW), graph.Basis(s.DW.Len())
 	newXi := graph.Tangent(xi, s.DW, increments)
 	newX := graph.Tangents([]graph.Value{s.Next}, []graph.Value{s.DW, s.Xi}, []graph.Value{increments, newXi})[0]

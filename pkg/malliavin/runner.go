@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -17,7 +18,7 @@ type Runner struct {
 	k, lags int
 	entries int
 	DX, DXi Derivative // at the latest step
-	given   follower.Given
+	given   neural.Given
 }
 
 // A Derivative holds the entries of one step, [element][lag][noise][lane].
@@ -29,7 +30,7 @@ type Derivative struct {
 }
 
 // New compiles a model's flow under a process. It keeps the latest lags entries of each step; 0 keeps all.
-func New(model *follower.Model, p process.Process, steps, lags int) (*Runner, error) {
+func New(model *neural.Model, p process.Process, steps, lags int) (*Runner, error) {
 	_, k := p.Size()
 	if k == 0 {
 		return nil, errors.New("the problem has no noise, so there are no Malliavin derivatives; leave this stage out")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf-project/spf/internal/testmodel"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/problem"
@@ -29,7 +30,7 @@ func nudged(p *problem.Problem, b *process.Block, step, noise int, by float64) *
 
 func TestDerivativesEqualFiniteDifferences(t *testing.T) {
 	for _, c := range testmodel.Cases(t) {
-		for _, settings := range []follower.Settings{{Follower: follower.Paper}, {Follower: follower.Tracking, Corrections: 2}} {
+		for _, settings := range []neural.Settings{{Follower: neural.Paper}, {Follower: neural.Tracking, Corrections: 2}} {
 			t.Run(c.Name+"/"+settings.Follower, func(t *testing.T) {
 				model := c.Model(t, settings)
 				checkDerivatives(t, model, c.Paths(t, 5), 0)
@@ -39,7 +40,7 @@ func TestDerivativesEqualFiniteDifferences(t *testing.T) {
 	}
 }
 
-func checkDerivatives(t *testing.T, model *follower.Model, b *process.Block, lags int) {
+func checkDerivatives(t *testing.T, model *neural.Model, b *process.Block, lags int) {
 	const step = 1e-6
 	p := model.Problem
 	f, err := model.Follower()

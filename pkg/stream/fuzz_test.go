@@ -15,6 +15,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 )
 
 // format1 returns one of the files that the commands' tests keep.
@@ -35,14 +36,14 @@ func encodeTable(t failer, rows arrow.Record, err error) Input {
 func TestModelsRoundTripAndAreChecked(t *testing.T) {
 	m, err := ReadModel(inputs(format1(t, "model.arrow"))[0])
 	check(t, err)
-	again := func(m *follower.Model) (*follower.Model, error) {
+	again := func(m *neural.Model) (*neural.Model, error) {
 		rows, err := ModelTable(m)
 		return ReadModel(encodeTable(t, rows, err))
 	}
 	if same, err := again(m); err != nil || Digest(same) != Digest(m) || same.Settings != m.Settings {
 		t.Errorf("the model changed; error %v", err)
 	}
-	moved := follower.Tensor{Name: "move", Rows: 1, Cols: 1, Data: []float64{1}}
+	moved := follower.Tensor{Name: m.Weights[0].Name, Rows: 1, Cols: 1, Data: []float64{1}}
 	if Digest(m.With(moved)) == Digest(m) {
 		t.Error("another model has the same digest")
 	}

@@ -9,32 +9,36 @@ import (
 
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 )
 
 // ModelTable is the content of a model file: a row for each tensor, and the
 // settings and the problem in the metadata.
-func ModelTable(m *follower.Model) (arrow.Record, error) {
+func ModelTable(m *neural.Model) (arrow.Record, error) {
 	settings, err := json.Marshal(m.Settings)
 	if err != nil {
 		return nil, err
 	}
 	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), KeySettings: string(settings)}, kindModel)
-	return tensorTable(metadata, m.Tensors), nil
+	return tensorTable(metadata, m.Tensors()), nil
 }
 
 // ReadModel reads a model file, and checks that its parts fit each other.
-func ReadModel(in Input) (*follower.Model, error) {
+func ReadModel(in Input) (*neural.Model, error) {
 	metadata, tensors, err := readTensors(in, kindModel, "spf-train")
 	if err != nil {
 		return nil, err
 	}
-	m := &follower.Model{Tensors: tensors}
-	if m.Problem, err = problemfile.ParseResolved(metadata[KeyProblem], in.Name+": "+KeyProblem); err != nil {
+	p, err := problemfile.ParseResolved(metadata[KeyProblem], in.Name+": "+KeyProblem)
+	if err != nil {
 		return nil, err
 	}
-	if err = json.Unmarshal([]byte(metadata[KeySettings]), &m.Settings); err == nil {
-		err = m.Check()
+	var (
+		m        *neural.Model
+		settings neural.Settings
+	)
+	if err = json.Unmarshal([]byte(metadata[KeySettings]), &settings); err == nil {
+		m, err = neural.Load(p, settings, tensors)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s %w (%w)", in.Name, table.ErrDamaged, err)
@@ -43,10 +47,10 @@ func ReadModel(in Input) (*follower.Model, error) {
 }
 
 // Digest identifies a model by its kind and its numbers.
-func Digest(m *follower.Model) string {
+func Digest(m *neural.Model) string {
 	hash := sha256.New()
 	_, _ = fmt.Fprintln(hash, m.Settings.Follower, m.Settings.Corrections)
-	for _, t := range m.Tensors {
+	for _, t := range m.Tensors() {
 		_, _ = fmt.Fprintln(hash, t.Name, t.Rows, t.Cols)
 		hash.Write(arrow.GetBytes(t.Data))
 	}

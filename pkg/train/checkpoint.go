@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -26,7 +27,7 @@ func (p *progress) numbers() ([]*int, []*float64) {
 }
 
 // checkpoint is the best model so far, with further tensors from which training can go on.
-func (t *trainer) checkpoint() *follower.Model {
+func (t *trainer) checkpoint() *neural.Model {
 	var numbers, log []float64
 	counts, measures := t.numbers()
 	for _, n := range counts {
@@ -45,7 +46,7 @@ func (t *trainer) checkpoint() *follower.Model {
 	return t.modelWith(t.best).With(tensors...)
 }
 
-func (t *trainer) restore(saved *follower.Model) error {
+func (t *trainer) restore(saved *neural.Model) error {
 	counts, measures := t.numbers()
 	numbers := make([]float64, len(counts)+len(measures))
 	parts := map[string][]float64{checkpointPrefix + "progress": numbers, checkpointPrefix + "weights": t.weights}
@@ -55,16 +56,16 @@ func (t *trainer) restore(saved *follower.Model) error {
 	for i, tensor := range split(t.objective, t.best) {
 		parts[t.objective.step.Weights[i].Name] = tensor
 	}
-	log := saved.Tensor(checkpointPrefix + "log")
+	log := saved.Weight(checkpointPrefix + "log")
 	if saved.Settings != t.model.Settings || !problem.Same(saved.Problem, t.model.Problem) ||
-		!slices.Equal(saved.Tensor(checkpointPrefix+"run"), t.identity) || len(log) == 0 || len(log)%4 != 0 {
+		!slices.Equal(saved.Weight(checkpointPrefix+"run"), t.identity) || len(log) == 0 || len(log)%4 != 0 {
 		return ErrOtherRun
 	}
 	for name, part := range parts {
-		if len(saved.Tensor(name)) != len(part) {
+		if len(saved.Weight(name)) != len(part) {
 			return ErrOtherRun
 		}
-		copy(part, saved.Tensor(name))
+		copy(part, saved.Weight(name))
 	}
 	for i, n := range counts {
 		*n = int(numbers[i])

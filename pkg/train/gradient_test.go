@@ -31,7 +31,7 @@ func prepare(t *testing.T, c testmodel.Case, name, loss string, stepwise bool) (
 	}
 	var weights []float64
 	for _, w := range o.step.Weights {
-		weights = append(weights, model.Tensor(w.Name)...)
+		weights = append(weights, model.Weight(w.Name)...)
 	}
 	return d, o, weights
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/internal/sysmem"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/problem"
@@ -22,19 +22,19 @@ const (
 
 // A method is a follower, a loss, and a way to descend it.
 type method struct {
-	defaults  follower.Settings
+	defaults  neural.Settings
 	estimator loss.Estimator
 	forward   bool // forward sensitivities in place of a reverse sweep
 	optimiser optimiser
 }
 
-func papers(loss string) follower.Settings {
-	return follower.Settings{Follower: follower.Paper, Loss: loss, Width: 32, Depth: 3, Paths: 400, Episodes: 1500}
+func papers(loss string) neural.Settings {
+	return neural.Settings{Follower: neural.Paper, Loss: loss, Width: 32, Depth: 3, Paths: 400, Episodes: 1500}
 }
 
 var methods = map[string]method{
 	"spf": {
-		defaults:  follower.Settings{Follower: follower.Tracking, Loss: Both, Depth: 2, Corrections: 1},
+		defaults:  neural.Settings{Follower: neural.Tracking, Loss: Both, Depth: 2, Corrections: 1},
 		estimator: loss.Weight, optimiser: soap,
 	},
 	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
@@ -47,18 +47,18 @@ func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
 
 // Defaults returns the settings with which a method trains; the empty name is "spf".
 // Where Width, Paths or Episodes is 0, Run chooses it from the size of the problem.
-func Defaults(name string) (follower.Settings, error) {
+func Defaults(name string) (neural.Settings, error) {
 	name = cmp.Or(name, "spf")
 	m, ok := methods[name]
 	if !ok {
-		return follower.Settings{}, fmt.Errorf("there is no method %q; choose from %v", name, Methods())
+		return neural.Settings{}, fmt.Errorf("there is no method %q; choose from %v", name, Methods())
 	}
 	m.defaults.Method, m.defaults.Solver = name, "euler"
 	return m.defaults, nil
 }
 
 // Check reports whether the settings can train on the problem.
-func Check(p *problem.Problem, s follower.Settings) error {
+func Check(p *problem.Problem, s neural.Settings) error {
 	m, ok := methods[s.Method]
 	switch {
 	case !ok || m.defaults.Follower != s.Follower:
@@ -67,7 +67,7 @@ func Check(p *problem.Problem, s follower.Settings) error {
 		return fmt.Errorf("there is no loss %q; choose energy, f or both", s.Loss)
 	case m.forward && s.Loss != Objective:
 		return fmt.Errorf("--method %s differentiates the mean of f only; use --loss f, or --method paper", s.Method)
-	case s.Follower == follower.Paper && s.Corrections != 0:
+	case s.Follower == neural.Paper && s.Corrections != 0:
 		return fmt.Errorf("the follower of --method %s has no correction; leave out --corrections", s.Method)
 	case s.Paths < 0 || s.Episodes < 0:
 		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
@@ -76,7 +76,7 @@ func Check(p *problem.Problem, s follower.Settings) error {
 }
 
 // checkMemory refuses, before any path is solved, what plainly cannot fit.
-func checkMemory(p *problem.Problem, s follower.Settings) error {
+func checkMemory(p *problem.Problem, s neural.Settings) error {
 	const bytesPerWeight, leastCopies = 200, 2 // with its gradients and moments; of the energy's sums
 	width := float64(s.Width)
 	if err := sysmem.Check(bytesPerWeight * width * (float64(s.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
@@ -89,7 +89,7 @@ func checkMemory(p *problem.Problem, s follower.Settings) error {
 }
 
 // withWidth gives the default method a width of 32, 64 or 128: x and Δw pass through the hidden layer.
-func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
+func withWidth(p *problem.Problem, s neural.Settings) neural.Settings {
 	switch size := max(p.D, p.K); {
 	case s.Width != 0:
 	case size <= 10:
@@ -105,7 +105,7 @@ func withWidth(p *problem.Problem, s follower.Settings) follower.Settings {
 // withBudget spends a fixed amount of arithmetic on episodes. Counting work, and
 // not time, keeps the result the same on every run. Where that buys few episodes,
 // twice as many of half the size do better.
-func withBudget(m *follower.Model, estimator loss.Estimator) follower.Settings {
+func withBudget(m *neural.Model, estimator loss.Estimator) neural.Settings {
 	const work, overhead, least, few, most = 1.7e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
 	s, o := m.Settings, newObjective(m, estimator)
 	cost := float64(o.p.Steps) * graph.OpenCost(o.meanOpen(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)

@@ -3,7 +3,7 @@ package train
 import (
 	"math"
 
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/malliavin"
@@ -18,7 +18,7 @@ import (
 // Step j has (j−1)·k open directions.
 type objective struct {
 	p           *problem.Problem
-	step        follower.Step
+	step        neural.Step
 	past        graph.Value   // Δw₁..Δwⱼ
 	state, next []graph.Value // x, then any flows
 	linear      graph.Value
@@ -31,7 +31,7 @@ type objective struct {
 	stepwise bool
 }
 
-func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
+func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 	p, s := m.Problem, m.Trainable()
 	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
 	paths := float64(max(m.Settings.Paths, 1))
@@ -39,10 +39,10 @@ func newObjective(m *follower.Model, estimator loss.Estimator) *objective {
 
 	// The tracking follower's loss is in whitened units, so that its two parts
 	// weigh the same whatever the units of x and f.
-	c := loss.Conditions{X: s.X, Xi: s.Xi, G: optimum.Mapping(p, s.X, s.Xi, s.T, m.Tensor("eta")[0])}
+	c := loss.Conditions{X: s.X, Xi: s.Xi, G: optimum.Mapping(p, s.X, s.Xi, s.T, m.Calibration.Eta)}
 	unit := 1.0
-	if m.Settings.Follower == follower.Tracking {
-		unit = m.Tensor("unit")[0]
+	if m.Settings.Follower == neural.Tracking {
+		unit = m.Calibration.Unit
 		c.G = m.Whitening().T().Apply(c.G).Scale(1 / unit)
 	}
 	if m.Settings.Loss != Energy {

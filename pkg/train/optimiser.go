@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 )
 
@@ -118,7 +119,7 @@ type descent struct {
 	next            []float64
 }
 
-func (o optimiser) on(w follower.Weight) *descent {
+func (o optimiser) on(w neural.Weight) *descent {
 	var state memory
 	g, scalars := graph.Shared(w.Leaf.Len()), graph.Shared(3)
 	moved := w.Leaf.Sub(o.rule(g.Matrix(w.Rows, w.Cols), &state, scalars.Slice(1, 3)).Mul(scalars.Slice(0, 1)))

@@ -15,27 +15,29 @@ import (
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/follower/pilot"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
 // Options are the settings of a run, which start from Defaults, and what it tells its caller.
 type Options struct {
-	follower.Settings
-	StopEarly bool            // end before Episodes once validation stops improving
-	Untrained bool            // run no episode
-	Scenarios Scenarios       // nil to train on fresh paths
-	Resume    *follower.Model // a checkpoint to go on from
+	neural.Settings
+	StopEarly bool          // end before Episodes once validation stops improving
+	Untrained bool          // run no episode
+	Scenarios Scenarios     // nil to train on fresh paths
+	Resume    *neural.Model // a checkpoint to go on from
 
 	// Progress is called after each episode, with the best relative distance so far.
 	Progress func(episode, episodes int, best float64)
 	// Checkpoint is called at least every few seconds, and when the context ends.
-	Checkpoint func(*follower.Model) error
+	Checkpoint func(*neural.Model) error
 }
 
 // A Result is a finished run.
 type Result struct {
-	Model             *follower.Model // the best on the validation paths
+	Model             *neural.Model // the best on the validation paths
 	Log               []Validation
 	Episodes, Skipped int  // run; and of those, not finite
 	Best              int  // the episode after which Model was taken; 0 is before training
@@ -57,7 +59,7 @@ func (r *Result) Compare(baselines ...string) (*eval.Result, error) {
 type trainer struct {
 	progress
 	options   Options
-	model     *follower.Model // without weights
+	model     *neural.Model // without weights
 	objective *objective
 	source    *source
 	descents  []*descent
@@ -114,7 +116,8 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 	if t.source, err = newSource(p, settings.Seed, options.Scenarios); err != nil {
 		return nil, err
 	}
-	if t.model, err = follower.Pilot(p, settings, t.source.validation); err != nil {
+	t.model = &neural.Model{Problem: p, Settings: settings}
+	if t.model.Calibration, err = pilot.Run(p, t.source.validation); err != nil {
 		return nil, err
 	}
 	if t.model.Settings = withBudget(t.model, method.estimator); options.Untrained {
@@ -228,7 +231,7 @@ func (t *trainer) validate() error {
 	return nil
 }
 
-func (t *trainer) modelWith(weights []float64) *follower.Model {
+func (t *trainer) modelWith(weights []float64) *neural.Model {
 	var tensors []follower.Tensor
 	for i, data := range split(t.objective, slices.Clone(weights)) {
 		tensors = append(tensors, t.objective.step.Weights[i].Tensor)

@@ -9,12 +9,13 @@ import (
 
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 )
 
 // score is the model's relative distance from the optimum on the validation
 // paths, or +Inf if a decision is not finite. Where the optimum stands still,
 // the pilot's scale takes the place of its spread.
-func (s *source) score(m *follower.Model) (float64, error) {
+func (s *source) score(m *neural.Model) (float64, error) {
 	f, err := m.Follower()
 	if err != nil {
 		return 0, err
@@ -44,7 +45,7 @@ func (s *source) score(m *follower.Model) (float64, error) {
 	}
 	variance := s.spread.Variance()
 	if math.IsNaN(variance) {
-		variance = floats.Dot(m.Tensor("x.scale"), m.Tensor("x.scale"))
+		variance = floats.Dot(m.Calibration.X.Scale, m.Calibration.X.Scale)
 	}
 	return floats.Sum(distances) / float64(decisions) / variance, err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf-project/spf/internal/cli/summary"
 	"github.com/spf-project/spf/internal/report"
 	"github.com/spf-project/spf/pkg/eval"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
@@ -48,7 +48,7 @@ func run(c *cli.Call) error {
 		return err
 	}
 	if !c.IsSet("baselines") {
-		baselines = follower.Baselines(r.Problem)
+		baselines = baseline.Names(r.Problem)
 	}
 	comparison, err := compare(r, baselines)
 	if err != nil {
@@ -71,7 +71,7 @@ func parseBaselines(c *cli.Call) (names []string, err error) {
 	}
 	for name := range strings.SplitSeq(list, ",") {
 		name = strings.TrimSpace(name)
-		if err := follower.CheckBaseline(name); err != nil {
+		if err := baseline.Check(name); err != nil {
 			return nil, cli.Usagef("--baselines: %w", err)
 		}
 		names = append(names, name)

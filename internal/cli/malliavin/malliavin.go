@@ -68,7 +68,7 @@ func run(c *cli.Call) error {
 	in.SizeFor(h)
 	in.Eager = out.Prompt()
 	return out.End(in.Each(func() func(*stream.Block) (func() error, error) {
-		return newWorker(h, flow.Clone(), model.Tensor("move"), out.NewEncoder()).work
+		return newWorker(h, flow.Clone(), model.Calibration.Move, out.NewEncoder()).work
 	}))
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/stream"
 )
@@ -29,7 +30,7 @@ func (r *repairs) stale() bool {
 // count takes in a block that has been written. A live run may never end, so it warns at once.
 func (j *job) count(b *stream.Block) {
 	r := &j.repairs
-	if _, checks := j.follower.(*follower.Checker); !checks {
+	if _, checks := j.follower.(*checked.Checker); !checks {
 		return
 	}
 	for _, repaired := range b.Repaired {
@@ -65,8 +66,8 @@ func (j *job) report(runners []*runner) {
 	}
 	lost := 0
 	for _, r := range runners {
-		if loser, ok := r.loop.Follower.(follower.Loser); ok {
-			lost += loser.Lost()
+		if tracker, ok := r.loop.Follower.(follower.MinimumTracker); ok {
+			lost += tracker.Lost()
 		}
 	}
 	if lost > 0 {

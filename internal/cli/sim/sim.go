@@ -11,6 +11,9 @@ import (
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/checked"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/stream"
 )
@@ -33,7 +36,7 @@ var Command = &cli.Command{
 		"spf-gen yields.toml --observed today.csv | spf-sim -m yields.arrow --state yields.state -o factors.csv",
 	Flags: []cli.Flag{
 		cli.ModelFlag,
-		cli.Choice("follower", follower.Baselines(nil), "run this `BASELINE` in place of a model"),
+		cli.Choice("follower", baseline.Names(nil), "run this `BASELINE` in place of a model"),
 		cli.Choice("solver", sde.Names(), "step the model with another `SOLVER` than it was trained with"),
 		cli.Parsed("tolerance", "repair decisions whose estimated error is over `E`, or off (default: 0.2 on observed rows, else off)", parseTolerance),
 		cli.OutputPath("state", "go on from the row saved in `FILE`, extend the -o file, and save the last row"),
@@ -61,7 +64,7 @@ type job struct {
 	in       *stream.Reader
 	header   stream.Header // of the output
 	out      *cli.StreamOutput
-	model    *follower.Model // nil for a baseline
+	model    *neural.Model // nil for a baseline
 	follower follower.Follower
 	resume   *resumption // nil without --state
 	repairs  repairs
@@ -137,7 +140,7 @@ func (j *job) modelFollower() (follower.Follower, error) {
 	default:
 		j.repairs.tolerance = observedTolerance
 	}
-	return follower.Checked(j.model, j.repairs.tolerance)
+	return checked.Model(j.model, j.repairs.tolerance)
 }
 
 // chooseColumns drops what belongs to earlier decisions, and adds the new ones.
@@ -147,7 +150,7 @@ func (j *job) chooseColumns() error {
 		j.Notef("%s has decisions already; they are replaced", j.in.Name())
 	}
 	added := []string{stream.X}
-	if _, checks := j.follower.(*follower.Checker); checks {
+	if _, checks := j.follower.(*checked.Checker); checks {
 		added = append(added, stream.Error, stream.Repaired)
 	}
 	dropped := []string{stream.X, stream.DX, stream.DXi}

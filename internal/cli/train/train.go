@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/spf-project/spf/internal/cli"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/train"
 )
@@ -32,9 +32,9 @@ var Command = &cli.Command{
 		cli.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
 		cli.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, or 64 on a costly problem; else 400)"),
 		cli.SeedFlag.Default(1),
-		cli.Int("width", 1, follower.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 128 for spf on a large problem)"),
-		cli.Int("depth", 1, follower.MaxDepth, "`N` hidden layers (default: 2 for spf, else 3)"),
-		cli.Int("corrections", 0, follower.MaxCorrections, "`N` gradient corrections in each step of spf (default: 1)"),
+		cli.Int("width", 1, neural.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 128 for spf on a large problem)"),
+		cli.Int("depth", 1, neural.MaxDepth, "`N` hidden layers (default: 2 for spf, else 3)"),
+		cli.Int("corrections", 0, neural.MaxCorrections, "`N` gradient corrections in each step of spf (default: 1)"),
 		cli.Choice("solver", sde.Names(), "the `SOLVER` of the follower's SDE").Default("euler"),
 		cli.StepsFlag,
 		cli.ProblemFlag,
@@ -59,7 +59,7 @@ func run(c *cli.Call) error {
 	}
 	checkpoint := checkpointPath(c.Output())
 	if checkpoint != "" {
-		options.Checkpoint = func(m *follower.Model) error { return c.WriteModel(checkpoint, m) }
+		options.Checkpoint = func(m *neural.Model) error { return c.WriteModel(checkpoint, m) }
 	}
 	if options.Resume, err = resumed(c, checkpoint); err != nil {
 		return err
@@ -89,7 +89,7 @@ func run(c *cli.Call) error {
 }
 
 // settings are the method's, but for the flags that were given.
-func settings(c *cli.Call) follower.Settings {
+func settings(c *cli.Call) neural.Settings {
 	s, _ := train.Defaults(c.String("method")) // the flag takes only methods
 	s.Seed, s.Solver = uint64(c.Int("seed")), c.String("solver")
 	for name, value := range map[string]*int{"episodes": &s.Episodes, "paths": &s.Paths, "width": &s.Width, "depth": &s.Depth, "corrections": &s.Corrections} {
@@ -111,7 +111,7 @@ func checkpointPath(output string) string {
 	return output + ".checkpoint"
 }
 
-func resumed(c *cli.Call, checkpoint string) (*follower.Model, error) {
+func resumed(c *cli.Call, checkpoint string) (*neural.Model, error) {
 	if !c.Bool("resume") {
 		return nil, nil
 	}

@@ -1,4 +1,4 @@
-package follower
+package neural
 
 import (
 	"math"
@@ -19,9 +19,9 @@ const inputScale = 0.2
 // The networks work in units of the optimum's spread and of the horizon.
 func paperStep(n *network) graph.Value {
 	d, k, s := n.p.D, n.p.K, n.step
-	spread, horizon := n.constant("x.scale"), 2*n.Tensor("t.centre")[0]
+	spread, horizon := graph.Const(n.Calibration.X.Scale...), 2*n.Calibration.T.Centre[0]
 	field := func(name string, x, t graph.Value, outputs int) graph.Value {
-		hidden := n.trunk(name, graph.Concat(n.standard("x", x), n.standard("t", t)).Scale(inputScale), graph.Value.Tanh)
+		hidden := n.trunk(name, graph.Concat(standard(x, n.Calibration.X), standard(t, n.Calibration.T)).Scale(inputScale), graph.Value.Tanh)
 		return n.affine(name+".out", hidden, outputs, silent)
 	}
 	equation := sde.Equation{

@@ -1,11 +1,13 @@
-package follower
+// Package neural holds the followers that are trained: their networks, and the model that holds one.
+package neural
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/pilot"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sde"
@@ -45,40 +47,50 @@ type Settings struct {
 	Seed     uint64 `json:"seed"`
 }
 
-// A Tensor is a named matrix, row by row.
-type Tensor struct {
-	Name       string
-	Rows, Cols int
-	Data       []float64
-}
-
 // A Model is a neural follower of one problem.
 type Model struct {
-	Problem  *problem.Problem
-	Settings Settings
-	Tensors  []Tensor // what the pilot measured, and the weights
+	Problem     *problem.Problem
+	Settings    Settings
+	Calibration *pilot.Calibration
+	Weights     []follower.Tensor // and whatever a checkpoint adds
 }
 
-// Tensor returns a tensor's numbers, or nil if there is none of that name.
-func (m *Model) Tensor(name string) []float64 { return m.find(name).Data }
+// Tensors lists all of the model's numbers, as its file holds them.
+func (m *Model) Tensors() []follower.Tensor { return append(m.Calibration.Tensors(), m.Weights...) }
 
-func (m *Model) find(name string) Tensor {
-	if i := slices.IndexFunc(m.Tensors, func(t Tensor) bool { return t.Name == name }); i >= 0 {
-		return m.Tensors[i]
+// Load undoes Tensors, and checks that they fit the settings and the problem.
+func Load(p *problem.Problem, settings Settings, tensors []follower.Tensor) (*Model, error) {
+	if err := settings.Check(p); err != nil {
+		return nil, err
 	}
-	return Tensor{}
+	c, err := pilot.Load(p, tensors)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{p, settings, c, without(tensors, c.Tensors())}
+	for _, w := range m.Trainable().Weights {
+		if _, err := w.In(m.Weights); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
-// With returns a copy of the model that has the given tensors too, in place of any of the same name.
-func (m *Model) With(tensors ...Tensor) *Model {
-	kept := slices.DeleteFunc(slices.Clone(m.Tensors), func(old Tensor) bool {
-		return slices.ContainsFunc(tensors, func(t Tensor) bool { return t.Name == old.Name })
-	})
-	return &Model{m.Problem, m.Settings, append(kept, tensors...)}
+// Weight returns a weight's numbers, or nil if there is none of that name.
+func (m *Model) Weight(name string) []float64 { return follower.Find(m.Weights, name).Data }
+
+// With returns a copy of the model that has the given weights too, in place of any of the same name.
+func (m *Model) With(weights ...follower.Tensor) *Model {
+	return &Model{m.Problem, m.Settings, m.Calibration, append(without(m.Weights, weights), weights...)}
+}
+
+// without returns the tensors that share no name with the others.
+func without(tensors, others []follower.Tensor) []follower.Tensor {
+	return slices.DeleteFunc(slices.Clone(tensors), func(t follower.Tensor) bool { return follower.Find(others, t.Name).Name != "" })
 }
 
 // On returns the same model for a compatible problem, such as a stream's.
-func (m *Model) On(p *problem.Problem) *Model { return &Model{p, m.Settings, m.Tensors} }
+func (m *Model) On(p *problem.Problem) *Model { return &Model{p, m.Settings, m.Calibration, m.Weights} }
 
 // AnyStep reports whether the model runs on grids with another h than its own.
 func (m *Model) AnyStep() bool { return m.Settings.Follower == Paper }
@@ -101,33 +113,6 @@ func (s Settings) Check(p *problem.Problem) error {
 func within(name string, n, least, most int) error {
 	if n < least || n > most {
 		return fmt.Errorf("%s is %d; it must be from %d to %d", name, n, least, most)
-	}
-	return nil
-}
-
-// Check reports whether the tensors fit the settings and the problem.
-func (m *Model) Check() error {
-	if err := m.Settings.Check(m.Problem); err != nil {
-		return err
-	}
-	if err := m.holds(pilotTensors(m.Problem)); err != nil {
-		return err
-	}
-	var weights []Tensor
-	for _, w := range m.Trainable().Weights {
-		weights = append(weights, w.Tensor)
-	}
-	return m.holds(weights)
-}
-
-func (m *Model) holds(wanted []Tensor) error {
-	for _, want := range wanted {
-		switch t := m.find(want.Name); {
-		case t.Name == "" || t.Rows != want.Rows || t.Cols != want.Cols || len(t.Data) != t.Rows*t.Cols:
-			return fmt.Errorf("the model needs a %d×%d tensor %q, and has none", want.Rows, want.Cols, want.Name)
-		case !kernel.Finite(t.Data):
-			return fmt.Errorf("the model's tensor %q is not finite", t.Name)
-		}
 	}
 	return nil
 }

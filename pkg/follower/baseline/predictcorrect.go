@@ -1,7 +1,8 @@
-package follower
+package baseline
 
 import (
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
@@ -15,14 +16,14 @@ import (
 // Under constraints Δx minimises the quadratic model over the feasible set. The
 // model's gradient then includes g − G, the part of g that the constraints bear.
 type predictCorrect struct {
-	*Starter
+	*follower.Starter
 	drift, correct *graph.Machine[float64]
 	d              int
 	tuning         Tuning
 	scratch        []float64
 }
 
-func newPredictCorrect(p *problem.Problem) (Follower, error) {
+func newPredictCorrect(p *problem.Problem) (follower.Follower, error) {
 	step, err := optimum.Eta(p)
 	if err != nil {
 		return nil, err
@@ -36,7 +37,7 @@ func newPredictCorrect(p *problem.Problem) (Follower, error) {
 	}
 	corrected := optimum.ProxBy(p, x.Sub(g.Mul(eta)), eta)
 	return &predictCorrect{
-		Starter: NewStarter(p), d: p.D, tuning: Tuning{Step: step},
+		Starter: follower.NewStarter(p), d: p.D, tuning: Tuning{Step: step},
 		drift:   graph.Compile[float64]([]graph.Value{x, xi, next, t, h}, []graph.Value{drift}).NewMachine(),
 		correct: graph.Compile[float64]([]graph.Value{x, xi, t, eta}, []graph.Value{corrected}).NewMachine(),
 	}, nil
@@ -46,20 +47,20 @@ func (f *predictCorrect) StateSize() int  { return f.d }
 func (f *predictCorrect) Tuning() *Tuning { return &f.tuning }
 func (f *predictCorrect) Averages() bool  { return false }
 
-func (f *predictCorrect) Clone() Follower {
+func (f *predictCorrect) Clone() follower.Follower {
 	return &predictCorrect{
 		Starter: f.Starter.Clone(), d: f.d, tuning: f.tuning,
 		drift: f.drift.Program().NewMachine(), correct: f.correct.Program().NewMachine(),
 	}
 }
 
-func (f *predictCorrect) Step(tick Tick, x []float64) error {
+func (f *predictCorrect) Step(tick follower.Tick, x []float64) error {
 	lanes := tick.Lanes()
 	f.scratch = kernel.Resize(f.scratch, 2*f.d*lanes)
 	drift, y := halves(f.scratch, f.d*lanes)
 	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.Xi, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{drift})
 	copy(y, x)
-	f.solver.Predict(lanes, y, drift, tick.LastXi, tick.LastT)
+	f.Solver.Predict(lanes, y, drift, tick.LastXi, tick.LastT)
 	f.correct.Run(lanes, [][]float64{y, tick.Xi, {tick.T}, {f.tuning.Step}}, [][]float64{x})
 	return nil
 }

@@ -1,9 +1,12 @@
-package follower
+// Package checked holds the follower that repairs the decisions of another.
+package checked
 
 import (
 	"errors"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -16,7 +19,7 @@ import (
 // where sᵢ is the optimum's typical move in a step. A decision whose estimate is
 // not within the tolerance is replaced by the exact one, and the follower goes on from there.
 type Checker struct {
-	inner     Follower
+	inner     follower.Follower
 	problem   *problem.Problem
 	solver    *optimum.Solver
 	gauge     *optimum.Gauge
@@ -27,17 +30,17 @@ type Checker struct {
 	last     []float64 // the decisions of the step before
 }
 
-// Checked returns a model's follower, checked to the tolerance.
-func Checked(m *Model, tolerance float64) (*Checker, error) {
+// Model returns a model's follower, checked to the tolerance.
+func Model(m *neural.Model, tolerance float64) (*Checker, error) {
 	inner, err := m.Follower()
 	if err != nil {
 		return nil, err
 	}
-	return NewChecker(inner, m.Problem, m.Tensor("move"), m.Tensor("hessian"), tolerance), nil
+	return New(inner, m.Problem, m.Calibration.Move, m.Calibration.Hessian, tolerance), nil
 }
 
-// NewChecker checks any follower. move is s, and hessian, d × d, is a typical Hessian.
-func NewChecker(inner Follower, p *problem.Problem, move, hessian []float64, tolerance float64) *Checker {
+// New checks any follower. move is s, and hessian, d × d, is a typical Hessian.
+func New(inner follower.Follower, p *problem.Problem, move, hessian []float64, tolerance float64) *Checker {
 	solver := optimum.NewSolver(p)
 	return &Checker{inner: inner, problem: p, solver: solver, gauge: optimum.NewGauge(solver, move, hessian), tolerance: tolerance}
 }
@@ -55,13 +58,13 @@ func (c *Checker) Lost() int { return c.solver.Lost() }
 func (c *Checker) StateSize() int { return c.inner.StateSize() }
 
 // Clone returns a *Checker for another goroutine.
-func (c *Checker) Clone() Follower {
+func (c *Checker) Clone() follower.Follower {
 	solver := c.solver.Clone()
 	return &Checker{inner: c.inner.Clone(), problem: c.problem, solver: solver, gauge: c.gauge.On(solver), tolerance: c.tolerance}
 }
 
 // Start checks x₀ too, since decision.start may be far from the optimum.
-func (c *Checker) Start(tick Tick, state []float64) error {
+func (c *Checker) Start(tick follower.Tick, state []float64) error {
 	if err := c.inner.Start(tick, state); err != nil {
 		return err
 	}
@@ -70,15 +73,15 @@ func (c *Checker) Start(tick Tick, state []float64) error {
 }
 
 // Step moves the follower, then checks it.
-func (c *Checker) Step(tick Tick, state []float64) error {
+func (c *Checker) Step(tick follower.Tick, state []float64) error {
 	c.last = append(c.last[:0], state[:c.problem.D*tick.Lanes()]...)
-	if err := c.inner.Step(tick, state); err != nil && !errors.Is(err, ErrNotFinite) {
+	if err := c.inner.Step(tick, state); err != nil && !errors.Is(err, follower.ErrNotFinite) {
 		return err
 	}
 	return c.check(tick, state)
 }
 
-func (c *Checker) check(tick Tick, state []float64) error {
+func (c *Checker) check(tick follower.Tick, state []float64) error {
 	lanes := tick.Lanes()
 	c.errors, c.repaired = kernel.Resize(c.errors, lanes), c.repaired[:0]
 	c.gauge.Errors(c.errors, state[:c.problem.D*lanes], tick.Xi, tick.T)

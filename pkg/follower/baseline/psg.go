@@ -1,7 +1,8 @@
-package follower
+package baseline
 
 import (
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
@@ -14,7 +15,7 @@ import (
 //
 // Its state is (xⱼ, zⱼ). The sampled form sees the noisy objective in place of f.
 type psg struct {
-	starter *Starter
+	starter *follower.Starter
 	machine *graph.Machine[float64]
 	d, eps  int
 	tuning  Tuning
@@ -24,13 +25,15 @@ type psg struct {
 	numbers    [3]float64
 }
 
-func newPSG(p *problem.Problem) (Follower, error) {
+func newPSG(p *problem.Problem) (follower.Follower, error) {
 	return buildPSG(p, 0, func(x, xi, t, _ graph.Value) graph.Value { return p.Gradient(x, xi, t) })
 }
 
-func newSampledPSG(p *problem.Problem) (Follower, error) { return buildPSG(p, p.Eps, p.SampleGradient) }
+func newSampledPSG(p *problem.Problem) (follower.Follower, error) {
+	return buildPSG(p, p.Eps, p.SampleGradient)
+}
 
-func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.Value) graph.Value) (Follower, error) {
+func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.Value) graph.Value) (follower.Follower, error) {
 	x, z, xi, eps := p.Leaves.X, graph.Input(p.D), p.Leaves.Xi, graph.Input(draws)
 	numbers := graph.Shared(3)
 	t, eta, rho := numbers.Slice(0, 1), numbers.Slice(1, 2), numbers.Slice(2, 3)
@@ -44,25 +47,25 @@ func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.V
 	}
 	program := graph.Compile[float64]([]graph.Value{x, z, xi, eps, numbers}, []graph.Value{average, next})
 	step, err := optimum.Eta(p)
-	return &psg{starter: NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: Tuning{Step: step}}, err
+	return &psg{starter: follower.NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: Tuning{Step: step}}, err
 }
 
 func (f *psg) StateSize() int  { return 2 * f.d }
 func (f *psg) Tuning() *Tuning { return &f.tuning }
 func (f *psg) Averages() bool  { return true }
 
-func (f *psg) Clone() Follower {
+func (f *psg) Clone() follower.Follower {
 	return &psg{starter: f.starter.Clone(), machine: f.machine.Program().NewMachine(), d: f.d, eps: f.eps, tuning: f.tuning}
 }
 
-func (f *psg) Start(tick Tick, state []float64) error {
+func (f *psg) Start(tick follower.Tick, state []float64) error {
 	x, z := halves(state, f.d*tick.Lanes())
 	err := f.starter.Start(tick, x)
 	copy(z, x)
 	return err
 }
 
-func (f *psg) Step(tick Tick, state []float64) error {
+func (f *psg) Step(tick follower.Tick, state []float64) error {
 	lanes := tick.Lanes()
 	if f.eps > 0 {
 		f.draws = kernel.Resize(f.draws, f.eps*lanes)

@@ -1,4 +1,4 @@
-package follower
+package pilot
 
 import (
 	"errors"
@@ -10,64 +10,43 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// pilotTensors lists, without data, what a pilot measures.
-func pilotTensors(p *problem.Problem) []Tensor {
-	d, m := p.D, p.M
-	return []Tensor{
-		{"x.centre", 1, d, nil}, {"x.scale", 1, d, nil}, // the optimum's mean and standard deviation
-		{"xi.centre", 1, m, nil}, {"xi.scale", 1, m, nil},
-		{"t.centre", 1, 1, nil}, {"t.scale", 1, 1, nil},
-		{"move", 1, d, nil},      // the optimum's root-mean-square step
-		{"hessian", d, d, nil},   // the mean Hessian
-		{"whitening", d, d, nil}, // R
-		{"unit", 1, 1, nil},      // Rᵀ·H·R = unit·I: about twice the rise of f over a typical move of one element
-		{"slope", d, m, nil},     // S
-		{"gain", 1, 1, nil},      // K = gain·H⁻¹ before training
-		{"reach", 1, 1, nil},     // the longest whitened gradient that the correction takes at face value
-		{"eta", 1, 1, nil},       // the step size of the gradient mapping
-	}
-}
-
-// Pilot returns a model without weights, scaled to paths whose X is the optimum.
-func Pilot(p *problem.Problem, settings Settings, paths []*process.Block) (*Model, error) {
-	m := &Model{p, settings, pilotTensors(p)}
-	for i, t := range m.Tensors {
-		m.Tensors[i].Data = make([]float64, t.Rows*t.Cols)
-	}
+// Run calibrates a problem on paths whose X is the optimum.
+func Run(p *problem.Problem, paths []*process.Block) (*Calibration, error) {
 	eta, err := optimum.Eta(p)
 	if err != nil {
 		return nil, err
 	}
-	m.Tensor("eta")[0], m.Tensor("t.centre")[0], m.Tensor("t.scale")[0] = eta, p.Horizon/2, p.Horizon/math.Sqrt(12)
-	pl := pilot{Model: m, paths: paths, x: p.Leaves.X, xi: p.Leaves.Xi, t: p.Leaves.T}
+	c := &Calibration{Eta: eta, T: Spread{[]float64{p.Horizon / 2}, []float64{p.Horizon / math.Sqrt(12)}}}
+	pl := pilot{Calibration: c, p: p, paths: paths, x: p.Leaves.X, xi: p.Leaves.Xi, t: p.Leaves.T}
 	if err := pl.curvature(); err != nil {
 		return nil, err
 	}
-	pl.spread("x", pl.x, m.Tensor("move"))
-	pl.spread("xi", pl.xi, nil)
-	if m.holds(m.Tensors) != nil {
+	c.X, c.Xi = pl.spread(pl.x, c.Move), pl.spread(pl.xi, nil)
+	if slices.ContainsFunc(c.Tensors(), func(t follower.Tensor) bool { return !kernel.Finite(t.Data) }) {
 		return nil, errCurvature
 	}
-	return m, nil
+	return c, nil
 }
 
 var errCurvature = errors.New("the objective's curvature at the optimum is not finite; make f twice differentiable there")
 
 type pilot struct {
-	*Model
+	*Calibration
+	p        *problem.Problem
 	paths    []*process.Block
 	x, xi, t graph.Value
 }
 
 // visit runs a program of (x, ξ, t, xⱼ₋₁) at the optimum, on evenly spaced steps that hold about the given number of points.
 func (pl pilot) visit(points int, of func(last graph.Value) graph.Value, use func(values []float64, lanes int)) {
-	last, total := graph.Input(pl.Problem.D), 0
+	last, total := graph.Input(pl.p.D), 0
 	y := of(last)
 	machine := graph.CompileShaped[float64]([]graph.Value{pl.x, pl.xi, pl.t, last}, []graph.Value{y}).NewMachine()
 	for _, b := range pl.paths {
@@ -80,7 +59,7 @@ func (pl pilot) visit(points int, of func(last graph.Value) graph.Value, use fun
 		values = kernel.Resize(values, size)
 		for j := 1; j <= b.Steps; j++ {
 			if turn++; turn%stride == stride/2 {
-				machine.Run(b.Lanes, [][]float64{b.XAt(j), b.XiAt(j), {pl.Problem.Time(j)}, b.XAt(j - 1)}, [][]float64{values})
+				machine.Run(b.Lanes, [][]float64{b.XAt(j), b.XiAt(j), {pl.p.Time(j)}, b.XAt(j - 1)}, [][]float64{values})
 				use(values, b.Lanes)
 			}
 		}
@@ -109,12 +88,13 @@ func (pl pilot) meanOf(y graph.Value) []float64 {
 	return pl.mean(somePoints, func(graph.Value) graph.Value { return y })
 }
 
-// curvature sets the tensors that rest on the Hessian.
+// curvature sets what rests on the Hessian.
 func (pl pilot) curvature() error {
-	p, d := pl.Problem, pl.Problem.D
+	p, d := pl.p, pl.p.D
 	g := p.Gradient(pl.x, pl.xi, pl.t)
-	hessian := pl.Tensor("hessian")
+	hessian := make([]float64, d*d)
 	copy(hessian, pl.meanOf(graph.Tangent(g, pl.x, graph.Basis(d))))
+	pl.Hessian, pl.Whitening, pl.Slope, pl.Move = hessian, make([]float64, d*d), make([]float64, d*p.M), make([]float64, d)
 
 	// Under constraints the Hessian that matters is P·H·P, for the projection P
 	// onto the optimum's face. Off the face it is completed by H's diagonal.
@@ -124,12 +104,12 @@ func (pl pilot) curvature() error {
 	}
 	for i := range diagonal {
 		if diagonal[i] == 0 {
-			diagonal[i] = 1 / pl.Tensor("eta")[0]
+			diagonal[i] = 1 / pl.Eta
 		}
 	}
 	times := func(v graph.Value) graph.Value { return graph.Tangent(g, pl.x, v) }
 	if p.Constrained() {
-		on := func(v graph.Value) graph.Value { return onFace(p, pl.x, v) }
+		on := func(v graph.Value) graph.Value { return follower.OnFace(p, pl.x, v) }
 		off := func(v graph.Value) graph.Value { return v.Sub(on(v)) }
 		times = func(v graph.Value) graph.Value {
 			return on(graph.Tangent(g, pl.x, on(v))).Add(off(off(v).Mul(graph.Const(diagonal...))))
@@ -141,25 +121,25 @@ func (pl pilot) curvature() error {
 		return errCurvature
 	}
 	if p.M > 0 {
-		coupling := pl.meanOf(onFace(p, pl.x, graph.Tangent(g, pl.xi, graph.Basis(p.M))))
-		slope := mat.NewDense(d, p.M, pl.Tensor("slope"))
+		coupling := pl.meanOf(follower.OnFace(p, pl.x, graph.Tangent(g, pl.xi, graph.Basis(p.M))))
+		slope := mat.NewDense(d, p.M, pl.Slope)
 		slope.Product(inverseRoot, inverseRoot.T(), mat.NewDense(d, p.M, coupling))
 		slope.Scale(-1, slope)
 	}
 	unit := pl.moves(graph.ConstMatrix(root), diagonal)
-	mat.NewDense(d, d, pl.Tensor("whitening")).Scale(math.Sqrt(unit), inverseRoot)
-	pl.Tensor("unit")[0] = unit
+	mat.NewDense(d, d, pl.Whitening).Scale(math.Sqrt(unit), inverseRoot)
+	pl.Unit = unit
 
 	// A step of H⁻¹·g overshoots where the true Hessian is over twice the mean.
 	r := graph.ConstMatrix(inverseRoot)
-	pl.Tensor("gain")[0] = min(1, 1.5/pl.largestEigenvalue(func(v graph.Value) graph.Value { return r.T().Apply(times(r.Apply(v))) }))
+	pl.Gain = min(1, 1.5/pl.largestEigenvalue(func(v graph.Value) graph.Value { return r.T().Apply(times(r.Apply(v))) }))
 	if graph.Tangent(g, pl.x, graph.Const(1)).DependsOn(pl.x) {
-		pl.Tensor("reach")[0] = 2 * math.Sqrt(float64(d))
+		pl.Reach = 2 * math.Sqrt(float64(d))
 	}
 	return nil
 }
 
-// moves sets "move", and returns the mean of Δxᵀ·H·Δx / d. An element that never moves gets the step that would cost as much.
+// moves sets Move, and returns the mean of Δxᵀ·H·Δx / d. An element that never moves gets the step that would cost as much.
 func (pl pilot) moves(root graph.Matrix, diagonal []float64) float64 {
 	squares := pl.mean(allPoints, func(last graph.Value) graph.Value {
 		step := pl.x.Sub(last)
@@ -173,15 +153,18 @@ func (pl pilot) moves(root graph.Matrix, diagonal []float64) float64 {
 		if squares[i] < 1e-16*unit/curvature {
 			squares[i] = unit / curvature
 		}
-		pl.Tensor("move")[i] = math.Sqrt(squares[i])
+		pl.Move[i] = math.Sqrt(squares[i])
 	}
 	return unit
 }
 
 // largestEigenvalue is the 99th percentile, over points, of a symmetric map's largest eigenvalue, by power iteration.
 func (pl pilot) largestEigenvalue(times func(v graph.Value) graph.Value) float64 {
-	start := Weight{Tensor: Tensor{Rows: 1, Cols: pl.Problem.D}, spread: 1}.Draw(rand.New(rand.NewPCG(1, 1)))
-	v, length := graph.Const(start.Data...), graph.Const(1)
+	start, random := make([]float64, pl.p.D), rand.New(rand.NewPCG(1, 1))
+	for i := range start {
+		start[i] = random.NormFloat64()
+	}
+	v, length := graph.Const(start...), graph.Const(1)
 	for range 8 {
 		v = times(v.Div(length))
 		length = v.Square().Sum().Shift(1e-300).Sqrt()
@@ -193,10 +176,9 @@ func (pl pilot) largestEigenvalue(times func(v graph.Value) graph.Value) float64
 	return all[len(all)*99/100]
 }
 
-// spread sets the centre and the scale of x or ξ. An element that is constant gets its floor, or else 1.
-func (pl pilot) spread(name string, v graph.Value, floor []float64) {
-	centre, scale := pl.Tensor(name+".centre"), pl.Tensor(name+".scale")
-	copy(centre, pl.mean(allPoints, func(graph.Value) graph.Value { return v }))
+// spread measures x or ξ. An element that is constant gets its floor, or else 1.
+func (pl pilot) spread(v graph.Value, floor []float64) Spread {
+	centre, scale := pl.mean(allPoints, func(graph.Value) graph.Value { return v }), make([]float64, v.Len())
 	for i, variance := range pl.mean(allPoints, func(graph.Value) graph.Value { return v.Sub(graph.Const(centre...)).Square() }) {
 		if scale[i] = math.Sqrt(variance); floor != nil {
 			scale[i] = max(scale[i], floor[i])
@@ -204,6 +186,7 @@ func (pl pilot) spread(name string, v graph.Value, floor []float64) {
 			scale[i] = max(math.Abs(centre[i]), 1)
 		}
 	}
+	return Spread{centre, scale}
 }
 
 // roots returns Q and R = Q⁻¹ with Qᵀ·Q = H, for H made positive definite.

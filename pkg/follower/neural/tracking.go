@@ -1,8 +1,9 @@
-package follower
+package neural
 
 import (
 	"math"
 
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/sde"
@@ -17,7 +18,7 @@ import (
 // H and C, which is exact for a quadratic. The networks work in whitened units.
 func trackingStep(n *network) graph.Value {
 	s := n.step
-	x := n.inDomain(s.X, moveOnFace(n.p, s.X, n.predict()))
+	x := n.inDomain(s.X, follower.MoveOnFace(n.p, s.X, n.predict()))
 	for range n.Settings.Corrections {
 		x = n.inDomain(x, n.correct(x))
 	}
@@ -28,7 +29,7 @@ func trackingStep(n *network) graph.Value {
 func (n *network) predict() graph.Value {
 	const clip = 6 // standard deviations; a real row may imply hundreds
 	p, s, root := n.p, n.step, math.Sqrt(n.p.H)
-	slope := n.constant("slope").Matrix(p.D, p.M)
+	slope := graph.Const(n.Calibration.Slope...).Matrix(p.D, p.M)
 
 	// The equation is in the offsets from step j−1: of x less S·Δξ and, for a solver that differentiates B, of ξ.
 	offsets := p.D
@@ -61,17 +62,17 @@ func (n *network) predict() graph.Value {
 // optimum stays a fixed point, which it is not of a matrix gain and a projection.
 func (n *network) correct(y graph.Value) graph.Value {
 	p, s := n.p, n.step
-	eta := n.Tensor("eta")[0]
+	c, eta := n.Calibration, n.Calibration.Eta
 	z, g, taken := y, optimum.Mapping(p, y, s.Xi, s.T, eta), graph.Const(0)
 	if p.Constrained() {
 		z = optimum.Prox(p, y.Sub(p.Gradient(y, s.Xi, s.T).Scale(eta)), eta)
-		g = onFace(p, z, g)
+		g = follower.OnFace(p, z, g)
 		taken = g.Scale(eta)
 	}
-	white := limit(n.Whitening().T().Apply(g).Scale(1/n.Tensor("unit")[0]), n.Tensor("reach")[0])
+	white := limit(n.Whitening().T().Apply(g).Scale(1/c.Unit), c.Reach)
 	hidden := n.trunk("gain", graph.Concat(n.features(y, s.Xi, s.T), white), silu)
-	step := limit(n.modulated("gain", hidden, white).Add(white.Scale(n.Tensor("gain")[0])), 3*n.Tensor("reach")[0])
-	return moveOnFace(p, z, taken.Sub(n.unwhiten("gain", hidden, step)))
+	step := limit(n.modulated("gain", hidden, white).Add(white.Scale(c.Gain)), 3*c.Reach)
+	return follower.MoveOnFace(p, z, taken.Sub(n.unwhiten("gain", hidden, step)))
 }
 
 // modulated is a d-row matrix that depends on the hidden units, times v: W·(hidden ∘ U·v) + M·v.
@@ -90,14 +91,14 @@ func (n *network) unwhiten(name string, hidden, move graph.Value) graph.Value {
 // Whitening is the R with which x = R·u makes the pilot's mean Hessian a
 // multiple of the identity, and the optimum's typical move about 1 in each uᵢ.
 func (m *Model) Whitening() graph.Matrix {
-	return graph.Const(m.Tensor("whitening")...).Matrix(m.Problem.D, m.Problem.D)
+	return graph.Const(m.Calibration.Whitening...).Matrix(m.Problem.D, m.Problem.D)
 }
 
 // features are a network's inputs: standardised, and bounded so that rows far from the training data stay tame.
 func (n *network) features(x, xi, t graph.Value) graph.Value {
-	parts := []graph.Value{bounded(n.standard("x", x)), bounded(n.standard("xi", xi))}
+	parts := []graph.Value{bounded(standard(x, n.Calibration.X)), bounded(standard(xi, n.Calibration.Xi))}
 	if n.p.UsesTime {
-		parts = append(parts, bounded(n.standard("t", t)))
+		parts = append(parts, bounded(standard(t, n.Calibration.T)))
 	}
 	return graph.Concat(parts...)
 }
@@ -117,3 +118,15 @@ func limit(v graph.Value, reach float64) graph.Value {
 }
 
 func silu(v graph.Value) graph.Value { return v.Mul(v.Sigmoid()) }
+
+// inDomain returns to if the objective is finite there, else the first such
+// point of a quarter and none of the way from from.
+func (n *network) inDomain(from, to graph.Value) graph.Value {
+	s := n.step
+	if !n.p.F(s.X, s.Xi, s.T).HasDomain(s.X) {
+		return to
+	}
+	finite := func(x graph.Value) graph.Value { return n.p.F(x, s.Xi, s.T).Abs().Less(graph.Const(math.Inf(1))) }
+	near := from.Add(to.Sub(from).Scale(0.25))
+	return graph.Select(finite(to), to, graph.Select(finite(near), near, from))
+}

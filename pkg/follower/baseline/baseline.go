@@ -1,9 +1,11 @@
-package follower
+// Package baseline holds the followers that need no training.
+package baseline
 
 import (
 	"fmt"
 	"strings"
 
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -13,13 +15,13 @@ const (
 	Previous = "previous"
 )
 
-type baseline struct {
+type entry struct {
 	name    string
 	sampled bool // it needs objective.sample
-	build   func(*problem.Problem) (Follower, error)
+	build   func(*problem.Problem) (follower.Follower, error)
 }
 
-var baselines = []baseline{
+var baselines = []entry{
 	{name: Optimum, build: newExact},
 	{name: Previous, build: newPrevious},
 	{name: "psg", build: newPSG},
@@ -28,8 +30,8 @@ var baselines = []baseline{
 	{name: "predict-correct", build: newPredictCorrect},
 }
 
-// Baselines lists the baselines that can follow p, or all of them if p is nil.
-func Baselines(p *problem.Problem) (names []string) {
+// Names lists the baselines that can follow p, or all of them if p is nil.
+func Names(p *problem.Problem) (names []string) {
 	for _, b := range baselines {
 		if p == nil || !b.sampled || p.HasSample() {
 			names = append(names, b.name)
@@ -38,25 +40,25 @@ func Baselines(p *problem.Problem) (names []string) {
 	return names
 }
 
-// CheckBaseline returns an error if no baseline has the name.
-func CheckBaseline(name string) error {
-	_, err := findBaseline(name)
+// Check returns an error if no baseline has the name.
+func Check(name string) error {
+	_, err := find(name)
 	return err
 }
 
-func findBaseline(name string) (baseline, error) {
+func find(name string) (entry, error) {
 	for _, b := range baselines {
 		if b.name == name {
 			return b, nil
 		}
 	}
-	return baseline{}, fmt.Errorf("no baseline is named %q; choose from %s", name, strings.Join(Baselines(nil), ", "))
+	return entry{}, fmt.Errorf("no baseline is named %q; choose from %s", name, strings.Join(Names(nil), ", "))
 }
 
-// Baseline returns a follower that needs no training. One that is Tunable starts
+// New returns a follower that needs no training. One that is Tunable starts
 // with the step size optimum.Eta and no averaging; eval.Baseline tunes it.
-func Baseline(name string, p *problem.Problem) (Follower, error) {
-	b, err := findBaseline(name)
+func New(name string, p *problem.Problem) (follower.Follower, error) {
+	b, err := find(name)
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +76,8 @@ type Tuning struct {
 
 // A Tunable baseline has settings, which its later clones inherit.
 type Tunable interface {
-	Follower
+	follower.Follower
 	Tuning() *Tuning
 	// Averages reports whether Tuning.Averaging has an effect.
 	Averages() bool
 }
-
-// A Loser follows a local minimum exactly, and counts the steps at which it vanished.
-type Loser interface{ Lost() int }

@@ -1,10 +1,12 @@
-package follower
+package neural
 
 import (
 	"fmt"
 	"math"
 	"math/rand/v2"
 
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/pilot"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sde"
@@ -28,7 +30,7 @@ type Given struct {
 }
 
 // Fill returns a tick's buffers followed by more, valid until the next call.
-func (g *Given) Fill(tick Tick, more ...[]float64) [][]float64 {
+func (g *Given) Fill(tick follower.Tick, more ...[]float64) [][]float64 {
 	g.times = [2]float64{tick.LastT, tick.T}
 	g.buffers = append(append(g.buffers[:0], tick.LastXi, g.times[:1], tick.DW, tick.Xi, g.times[1:]), more...)
 	return g.buffers
@@ -36,13 +38,13 @@ func (g *Given) Fill(tick Tick, more ...[]float64) [][]float64 {
 
 // A Weight is a tensor that training sets.
 type Weight struct {
-	Tensor // without data
-	Leaf   graph.Value
-	spread float64 // the standard deviation before training
+	follower.Tensor // without data
+	Leaf            graph.Value
+	spread          float64 // the standard deviation before training
 }
 
 // Draw returns the weight as it is before training.
-func (w Weight) Draw(random *rand.Rand) Tensor {
+func (w Weight) Draw(random *rand.Rand) follower.Tensor {
 	w.Data = make([]float64, w.Rows*w.Cols)
 	for i := range w.Data {
 		w.Data[i] = w.spread * random.NormFloat64()
@@ -76,18 +78,16 @@ type network struct {
 	step      Step
 }
 
-func (n *network) constant(name string) graph.Value { return graph.Const(n.Tensor(name)...) }
-
 func (n *network) weight(name string, rows, cols int, spread float64) graph.Value {
 	if !n.trainable || rows*cols == 0 {
-		return n.constant(name)
+		return graph.Const(n.Weight(name)...)
 	}
 	for _, w := range n.step.Weights {
 		if w.Name == name {
 			return w.Leaf
 		}
 	}
-	w := Weight{Tensor{Name: name, Rows: rows, Cols: cols}, graph.Shared(rows * cols), spread}
+	w := Weight{follower.Tensor{Name: name, Rows: rows, Cols: cols}, graph.Shared(rows * cols), spread}
 	n.step.Weights = append(n.step.Weights, w)
 	return w.Leaf
 }
@@ -121,7 +121,7 @@ func (n *network) trunk(name string, v graph.Value, activation func(graph.Value)
 	return v
 }
 
-// standard is (v − centre) / scale, as the pilot measured them for x, xi or t.
-func (n *network) standard(name string, v graph.Value) graph.Value {
-	return v.Sub(n.constant(name + ".centre")).Mul(graph.Const(1).Div(n.constant(name + ".scale")))
+// standard is (v − centre) / scale.
+func standard(v graph.Value, s pilot.Spread) graph.Value {
+	return v.Sub(graph.Const(s.Centre...)).Mul(graph.Const(1).Div(graph.Const(s.Scale...)))
 }
