@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"strings"
 	"syscall"
@@ -39,6 +40,28 @@ func exitCode(cmd *exec.Cmd) int {
 	return cmd.ProcessState.ExitCode()
 }
 
+// diesBy reports whether a signal ended the command. One that the tests were started to ignore cannot.
+func diesBy(cmd *exec.Cmd, fatal syscall.Signal) bool {
+	if code := exitCode(cmd); signal.Ignored(fatal) {
+		return code == 128+int(fatal)
+	}
+	return cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() == fatal
+}
+
+func TestTrainingStopsOutsideItsEpisodes(t *testing.T) {
+	f := newFolder(t)
+	f.copy("rates.toml", "testdata/rates.toml")
+	f.copy("rates.csv", "testdata/rates.csv")
+	// The note of the fit comes first. Validating this network on paths this long then takes far more than the grace.
+	cmds, _, out := f.pipeline("spf-train rates.toml --steps 5000 --paths 1 --loss f --width 512 --depth 8 --episodes 0 -o model.arrow 2>&1")
+	_, err := out.ReadString('\n')
+	f.check(err)
+	f.check(cmds[0].Process.Signal(syscall.SIGTERM))
+	if !diesBy(cmds[0], syscall.SIGTERM) || f.run("ls -A") != "rates.csv\nrates.toml\n" {
+		t.Errorf("it ended with %v, and left %q", cmds[0].ProcessState, f.run("ls -A"))
+	}
+}
+
 func TestAKilledStageFailsTheRestAndLeavesOlderFiles(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT} {
 		for victim := range 2 {
@@ -50,8 +73,8 @@ func TestAKilledStageFailsTheRestAndLeavesOlderFiles(t *testing.T) {
 			_, err := io.WriteString(in, paths[:len(paths)-8])
 			f.check(err)
 			f.check(cmds[victim].Process.Signal(signal))
-			if exitCode(cmds[victim]) == 0 || victim == 0 && exitCode(cmds[1]) != 1 {
-				t.Errorf("%v to stage %d: the pipeline succeeded", signal, victim)
+			if !diesBy(cmds[victim], signal) || victim == 0 && exitCode(cmds[1]) != 1 {
+				t.Errorf("%v to stage %d: it ended with %v, and the last with %v", signal, victim, cmds[victim].ProcessState, cmds[1].ProcessState)
 			}
 			if files := f.run("cat out.arrow; ls -A"); files != "oldout.arrow\n" && (runtime.GOOS == "linux" || signal != syscall.SIGKILL) {
 				t.Errorf("%v to stage %d left %q", signal, victim, files)

@@ -51,7 +51,7 @@ $(paper-resolved): $(paper-out)/%.toml: $(SPF_TOOLS) $(call remember,$(paper-out
 
 $(paper-trained:=/model.arrow): $(paper-out)/runs/%/model.arrow: $(paper-resolved) $(paper-size)
 	@mkdir -p $(@D)
-	$(RUN) $(BIN)spf-train $(call paper-problem,$*) --method $(call paper-part,2,$*) --seed $(call paper-part,3,$*) \
+	$(spf-launch) $(BIN)spf-train $(call paper-problem,$*) --method $(call paper-part,2,$*) --seed $(call paper-part,3,$*) \
 		$(paper-train) --log $(@D)/training.arrow -o $@
 
 $(paper-trained:=/eval.json): $(paper-out)/runs/%/eval.json: $(paper-out)/runs/%/model.arrow

@@ -47,6 +47,9 @@ clean: spf-clean
 spf-stages := $(addprefix $(BIN)spf-,gen train sim malliavin loss eval)
 SPF_TOOLS := $(if $(BIN),$(spf-stages),$(shell command -v $(spf-stages)))
 
+# In an allocation of several tasks or nodes, a bare srun would start a copy of the stage on each.
+spf-launch = $(foreach word,$(RUN),$(word)$(if $(filter srun %/srun,$(word)), --nodes=1 --ntasks=1))
+
 spf-quote = '$(subst ','\'',$1)'
 spf-differ = $(subst x$1,,x$2)$(subst x$2,,x$1)
 
@@ -72,7 +75,7 @@ spf-share = $(shell echo --first-path $$(($1 * $(PATHS) / $(SHARDS))) --paths $$
 
 $(addprefix $(OUT)/scenarios/,$(spf-shards)): $(OUT)/scenarios/%.arrow: $(OUT)/problem.toml $(call remember,$(OUT)/.flags/gen,$(SEED) $(PATHS) $(SHARDS))
 	@mkdir -p $(@D)
-	$(RUN) $(BIN)spf-gen $< --seed $(SEED) $(call spf-share,$*) -o $@
+	$(spf-launch) $(BIN)spf-gen $< --seed $(SEED) $(call spf-share,$*) -o $@
 
 # Training that was cut short goes on from its checkpoint, unless an input is newer.
 spf-resume = $(shell for input in $^; do [ $@.checkpoint -nt $$input ] || exit 0; done; echo --resume)
@@ -81,21 +84,21 @@ spf-resume = $(shell for input in $^; do [ $@.checkpoint -nt $$input ] || exit 0
 # spf-loss pool all the shards. "eval%json report%html" tells make that one job writes both.
 define spf-run
 $1/model.arrow: $(OUT)/problem.toml $(call remember,$1/.flags/train,$2)
-	$$(RUN) $(BIN)spf-train $$< $2 $$(spf-resume) --log $1/training.arrow -o $$@
+	$$(spf-launch) $(BIN)spf-train $$< $2 $$(spf-resume) --log $1/training.arrow -o $$@
 
 $(addprefix $1/paths/,$(spf-shards)): $1/paths/%: $(OUT)/scenarios/% $1/model.arrow $(call remember,$(OUT)/.flags/sim,$(SIM))
 	@mkdir -p $$(@D)
-	$$(RUN) $(BIN)spf-sim $$< -m $1/model.arrow $(SIM) -o $$@
+	$$(spf-launch) $(BIN)spf-sim $$< -m $1/model.arrow $(SIM) -o $$@
 
 $(addprefix $1/flows/,$(spf-shards)): $1/flows/%: $1/paths/% $1/model.arrow
 	@mkdir -p $$(@D)
-	$$(RUN) $(BIN)spf-malliavin $$< -m $1/model.arrow -o $$@
+	$$(spf-launch) $(BIN)spf-malliavin $$< -m $1/model.arrow -o $$@
 
 $1/loss.json: $(addprefix $1/$(if $(FLOWS),flows,paths)/,$(spf-shards)) $(call remember,$(OUT)/.flags/loss,$(LOSS) flows=$(FLOWS))
-	$$(RUN) $(BIN)spf-loss $$(filter %.arrow,$$^) $(LOSS) --json > $$@.part && mv $$@.part $$@
+	$$(spf-launch) $(BIN)spf-loss $$(filter %.arrow,$$^) $(LOSS) --json > $$@.part && mv $$@.part $$@
 
 $1/eval%json $1/report%html: $(addprefix $1/paths/,$(spf-shards)) $(call remember,$(OUT)/.flags/eval,$(EVAL))
-	$$(RUN) $(BIN)spf-eval $$(filter %.arrow,$$^) $(EVAL) --report $1/report.html --json > $1/eval.json.part && mv $1/eval.json.part $1/eval.json
+	$$(spf-launch) $(BIN)spf-eval $$(filter %.arrow,$$^) $(EVAL) --report $1/report.html --json > $1/eval.json.part && mv $1/eval.json.part $1/eval.json
 endef
 
 $(eval $(call spf-run,$(OUT),$(TRAIN)))
@@ -110,10 +113,10 @@ $(OUT)/sweep.json: $(spf-runs:%=$(OUT)/sweep/%/eval.json) $(call remember,$(OUT)
 	@echo '}' >> $@.part && mv $@.part $@
 
 $(OUT)/observed.arrow: $(OUT)/problem.toml $(OBSERVED) $(call remember,$(OUT)/.flags/observed,$(OBSERVED) $(FROM))
-	$(RUN) $(BIN)spf-gen $< --observed $(or $(OBSERVED),$(error Set OBSERVED to a file of rows))$(if $(FROM), --from $(FROM)) -o $@
+	$(spf-launch) $(BIN)spf-gen $< --observed $(or $(OBSERVED),$(error Set OBSERVED to a file of rows))$(if $(FROM), --from $(FROM)) -o $@
 
 $(OUT)/decisions.csv: $(OUT)/observed.arrow $(OUT)/model.arrow $(call remember,$(OUT)/.flags/sim,$(SIM))
-	$(RUN) $(BIN)spf-sim $< -m $(OUT)/model.arrow $(SIM) -o $@
+	$(spf-launch) $(BIN)spf-sim $< -m $(OUT)/model.arrow $(SIM) -o $@
 
 spf-clean:
 	rm -rf $(addprefix $(OUT)/,.flags scenarios paths flows sweep problem.toml {model,training,observed}.arrow model.arrow.checkpoint {eval,loss,sweep}.json{,.part} report.html decisions.csv)

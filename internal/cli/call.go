@@ -1,19 +1,19 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	urfave "github.com/urfave/cli/v2"
 	"golang.org/x/term"
 )
+
+const keyVersion = "spf.version"
 
 // A Call is one run of a command.
 type Call struct {
@@ -24,17 +24,12 @@ type Call struct {
 	parsed  *urfave.Context
 	values  map[string]string
 
-	signalled context.Context // done after a signal
-	graceful  atomic.Bool
-
-	mutex    sync.Mutex
-	cleanups map[*func()]bool
-	ended    bool
+	supervisor
+	inputs []*os.File // open, by name
 }
 
 func newCall(cmd *Command, parsed *urfave.Context, env Env) (*Call, error) {
 	c := &Call{Env: env, Args: parsed.Args().Slice(), command: cmd, parsed: parsed, values: map[string]string{}}
-	c.cleanups = map[*func()]bool{}
 	for _, flag := range cmd.flags() {
 		value, err := flag.value(parsed)
 		if err != nil {
@@ -131,13 +126,13 @@ func (c *Call) Provenance(input map[string]string) map[string]string {
 	}
 	metadata := map[string]string{}
 	maps.Copy(metadata, input)
-	metadata["spf.version"] = Version
+	metadata[keyVersion] = Version
 	metadata["spf.history"] += strings.Join(words, " ") + "\n"
 	return metadata
 }
 
 // Open opens a file, or standard input for "" and "-", and returns its name for
-// messages. It is closed when the call ends.
+// messages. It is closed when an output replaces it, or the call ends.
 func (c *Call) Open(path string) (in io.Reader, name string, err error) {
 	if path == "" || path == "-" {
 		if file, ok := c.Stdin.(*os.File); ok {
@@ -150,5 +145,15 @@ func (c *Call) Open(path string) (in io.Reader, name string, err error) {
 		return nil, "", fileError("read", path, err)
 	}
 	c.atEnd(func() { _ = file.Close() })
+	c.inputs = append(c.inputs, file)
 	return file, path, nil
+}
+
+// closeInputs closes the inputs that are the file at path. Windows will not replace an open file.
+func (c *Call) closeInputs(path string) {
+	named, _ := os.Stat(path)
+	c.inputs = slices.DeleteFunc(c.inputs, func(file *os.File) bool {
+		opened, err := file.Stat()
+		return err == nil && os.SameFile(opened, named) && file.Close() == nil
+	})
 }

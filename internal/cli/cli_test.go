@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -82,7 +83,7 @@ func TestAFailedStageLeavesTheOlderFile(t *testing.T) {
 		})
 		content, _ := os.ReadFile(path)
 		files, _ := os.ReadDir(filepath.Dir(path))
-		if code != 1 || !strings.HasPrefix(message, "spf-test: "+want) || strings.Count(message, "\n") != 1 || string(content) != "old" || len(files) != 1 {
+		if (code == 130) != (want == "interrupted") || code == 0 || !strings.HasPrefix(message, "spf-test: "+want) || strings.Count(message, "\n") != 1 || string(content) != "old" || len(files) != 1 {
 			t.Errorf("%s: exit %d, %q; the file holds %q, and the folder %v", want, code, message, content, files)
 		}
 	}
@@ -99,5 +100,62 @@ func TestAGracefulStageEndsItself(t *testing.T) {
 	})
 	if code != 0 || out != "kept" {
 		t.Errorf("exit %d, %q", code, out)
+	}
+}
+
+func TestAStageThatIgnoresItsContextIsEnded(t *testing.T) {
+	signals, never := make(chan os.Signal, 1), make(chan error)
+	defer close(never)
+	path := filepath.Join(t.TempDir(), "checkpoint")
+	code, _, message := call(signals, func(c *Call) error {
+		c.OnInterrupt(func() string { return "it was saved" })
+		stop := c.WindDown().Done()
+		signals <- syscall.SIGTERM
+		<-stop
+		return errors.Join(c.WriteText(path, "saved"), <-never)
+	})
+	if saved, _ := os.ReadFile(path); code != 143 || message != "spf-test: interrupted; it was saved\n" || string(saved) != "saved" {
+		t.Errorf("exit %d, %q; the file holds %q", code, message, saved)
+	}
+}
+
+func TestAFileIsClosedBeforeItIsReplacedAndItsFolderSyncedAfter(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var (
+		in              io.Reader
+		synced, content string
+		reading         error
+	)
+	defer func() { syncNames = syncFolder }()
+	syncNames = func(dir string) error {
+		text, _ := os.ReadFile(path)
+		synced, content = dir, string(text)
+		_, reading = in.Read(make([]byte, 1))
+		return syncFolder(dir)
+	}
+	code, _, message := call(nil, func(c *Call) (err error) {
+		in, _, err = c.Open(path)
+		return errors.Join(err, c.WriteText(path, "new"))
+	})
+	if code != 0 || synced != filepath.Dir(path) || content != "new" || !errors.Is(reading, os.ErrClosed) {
+		t.Errorf("exit %d, %q; synced %q when the file held %q; reading the old one gave %v", code, message, synced, content, reading)
+	}
+}
+
+func TestALockLastsAsLongAsItsCall(t *testing.T) {
+	dir := t.TempDir()
+	lock := func(c *Call) error { return c.Lock(filepath.Join(dir, "state")) }
+	var refusal string
+	code, _, message := call(nil, func(c *Call) error {
+		err := lock(c)
+		_, _, refusal = call(nil, lock)
+		return err
+	})
+	again, _, _ := call(nil, lock)
+	if files, _ := os.ReadDir(dir); code != 0 || again != 0 || !strings.Contains(refusal, "another job is using") || len(files) > 0 {
+		t.Errorf("exits %d and %d, %q; the second job got %q; left %v", code, again, message, refusal, files)
 	}
 }

@@ -1,6 +1,7 @@
 // Package cli holds what the six commands share: arguments, input, output,
 // signals and the way they fail. Standard output carries data only. A wrong call
-// exits with 2, any other failure with 1, each with one message.
+// exits with 2, any other failure with 1, each with one message. A stage that
+// is interrupted dies by the signal.
 package cli
 
 import (
@@ -44,7 +45,7 @@ type Env struct {
 // Main runs the command as the process, and exits.
 func (cmd *Command) Main() {
 	delayFirstCollection()
-	os.Exit(cmd.Execute(os.Args[1:], Env{os.Stdin, os.Stdout, os.Stderr, watchSignals()}))
+	exit(cmd.Execute(os.Args[1:], Env{os.Stdin, os.Stdout, os.Stderr, watchSignals()}))
 }
 
 // delayFirstCollection lets the heap reach 10 MB in place of 4. A stage's
@@ -54,7 +55,7 @@ func delayFirstCollection() {
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
-// Execute runs the command on the arguments after its name, and returns the exit code.
+// Execute runs the command on the arguments after its name, and returns the exit code as a shell reports it.
 func (cmd *Command) Execute(args []string, env Env) int {
 	err := cmd.execute(args, env)
 	if err == nil || isClosedPipe(err) {
@@ -66,6 +67,9 @@ func (cmd *Command) Execute(args []string, env Env) int {
 		return 2
 	}
 	say(env.Stderr, cmd.Name, err.Error())
+	if stopped, ok := errors.AsType[interruption](err); ok {
+		return signalBase + int(stopped.signal)
+	}
 	return 1
 }
 
@@ -80,7 +84,7 @@ func (cmd *Command) execute(args []string, env Env) error {
 		if call.IsSet("threads") {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(call.Int("threads")))
 		}
-		return call.supervise(func() error { return parallel.Safely(call.run) })
+		return call.supervise(env.Signals, func() error { return parallel.Safely(call.run) })
 	}
 	args, err := flagsFirst(args, app.Flags)
 	if err != nil {

@@ -18,6 +18,7 @@ func (c *Call) ReadModel(path string) (*neural.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer c.closeInputs(path) // another stage may replace it while this one runs
 	return stream.ReadModel(stream.Input{Name: name, Reader: in})
 }
 

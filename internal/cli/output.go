@@ -14,6 +14,7 @@ import (
 // An Output is a file being written. A regular file takes its name only on
 // Commit; standard output, devices and named pipes are written directly.
 type Output struct {
+	call   *Call
 	out    io.Writer
 	name   string // for messages
 	forget func() // a live run commits without end, so the call must not collect its outputs
@@ -33,7 +34,7 @@ func (c *Call) Create(path string) (*Output, error) {
 		}
 		return &Output{out: c.Stdout, name: "standard output", forget: func() {}}, nil
 	}
-	o := &Output{name: path}
+	o := &Output{call: c, name: path}
 	if err := o.open(path); err != nil {
 		return nil, fileError("write", path, err)
 	}
@@ -110,12 +111,13 @@ func (o *Output) Write(p []byte) (int, error) {
 	return n, fileError("write", o.name, err)
 }
 
-// Commit puts the file on the disk, then gives it its name.
+// Commit puts the file on the disk, then gives it its name, and puts that on the disk.
 func (o *Output) Commit() error {
 	if !o.Direct() {
 		if err := o.out.(*os.File).Sync(); err != nil {
 			return fileError("write", o.name, err)
 		}
+		o.call.closeInputs(o.target)
 	}
 	if err := o.publish(); err != nil {
 		return fileError("write", o.name, err)
@@ -131,7 +133,7 @@ func (o *Output) publish() error {
 	case o.file == nil && o.Direct():
 		return nil
 	case o.file == nil:
-		return ErrInterrupted
+		return fs.ErrClosed
 	case o.Direct():
 		return o.close()
 	case o.draft == "":
@@ -143,8 +145,14 @@ func (o *Output) publish() error {
 	if err := o.close(); err != nil {
 		return err
 	}
-	return os.Rename(o.draft, o.target)
+	if err := os.Rename(o.draft, o.target); err != nil {
+		return err
+	}
+	return syncNames(filepath.Dir(o.target))
 }
+
+// syncNames is a variable for the tests, which cannot cut the power.
+var syncNames = syncFolder
 
 func (o *Output) close() error {
 	file := o.file
@@ -163,11 +171,16 @@ func (o *Output) discard() {
 	}
 }
 
-// checkOutputs fails before any work if a file to be written cannot be.
+// checkOutputs fails before any work if a file to be written cannot be, or a flag names it as an input.
 func (c *Call) checkOutputs() error {
 	seen := map[string]string{}
 	for _, flag := range c.command.flags() {
 		path := c.values[flag.name]
+		if flag.isPath && !flag.isOutput {
+			if err := c.protect(path); err != nil {
+				return err
+			}
+		}
 		old, _ := os.Stat(path)
 		if !flag.isOutput || c.isStdout(path) || old != nil && !old.Mode().IsRegular() && !old.IsDir() {
 			continue
@@ -188,6 +201,9 @@ func (c *Call) checkOutputs() error {
 
 // WriteFile writes one output, as Create describes.
 func (c *Call) WriteFile(path string, write func(io.Writer) error) error {
+	if err := c.checkText(path); err != nil {
+		return err
+	}
 	o, err := c.Create(path)
 	if err != nil {
 		return err

@@ -19,11 +19,15 @@ const lastRows = time.Second
 // LoadProblem loads a problem file or a built-in example, with --steps if the
 // command has that flag, and notes the summary of a fit.
 func (c *Call) LoadProblem(nameOrPath string) (*problem.Problem, error) {
-	p, err := problemfile.LoadSteps(nameOrPath, c.Int("steps"))
-	if err == nil && p.Fit != nil {
-		c.Notef("%v", p.Fit)
+	if err := c.protect(nameOrPath); err != nil {
+		return nil, err
 	}
-	return p, err
+	p, err := problemfile.LoadSteps(nameOrPath, c.Int("steps"))
+	if err != nil || p.Fit == nil {
+		return p, err
+	}
+	c.Notef("%v", p.Fit)
+	return p, c.protect(p.Fit.File)
 }
 
 // OpenStream opens the call's arguments, or standard input, as one path table.
@@ -55,8 +59,11 @@ func (c *Call) OpenStream(options stream.Options) (r *stream.Reader, err error) 
 	}
 	if r.Live = r.Live && !isRegular(inputs[0].Reader); r.Live { // a recording is not live
 		stop := make(chan struct{})
-		context.AfterFunc(c.Graceful(), func() { time.AfterFunc(lastRows, func() { close(stop) }) })
-		r.Fetch = func(read func() (arrow.Record, error)) (arrow.Record, error) { return Until(stop, read) }
+		context.AfterFunc(c.WindDown(), func() { time.AfterFunc(lastRows, func() { close(stop) }) })
+		r.Fetch = func(read func() (arrow.Record, error)) (arrow.Record, error) {
+			c.Graceful() // only now can the stage have rows to lose
+			return Until(stop, read)
+		}
 	}
 	return r, nil
 }

@@ -26,6 +26,9 @@ func (c *Call) CreateTable(path string) (*Output, table.Format, error) {
 			return nil, "", Usagef("cannot write a %s file; name it NAME.arrow or NAME.csv", ending)
 		}
 	}
+	if err := c.CheckTables(path); err != nil {
+		return nil, "", err
+	}
 	o, err := c.Create(path)
 	switch {
 	case err != nil, format == table.CSV:

@@ -2,7 +2,9 @@ package table
 
 import (
 	"bufio"
+	"errors"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -94,6 +96,9 @@ func (w *Writer) Close() error {
 func (w *Writer) flush(err error) error {
 	if failure := w.out.Flush(); failure != nil {
 		return failure
+	}
+	if err != nil && strings.Contains(err.Error(), "Dictionary replacement") { // Arrow has no value for it
+		return errors.New("a dictionary inside a list or struct column changes between batches, which an Arrow file cannot hold; cast it to its values, or write a stream")
 	}
 	return err
 }

@@ -147,40 +147,11 @@ func (r *Reader) checkEntries(list array.ListLike, name string, lo, hi int) (int
 	return 0, nil
 }
 
-// plainType is the type in which a user's column is passed on. A slice of a
-// view column would drag the text of its whole batch along.
-func plainType(kind arrow.DataType) arrow.DataType {
-	switch kind.ID() {
-	case arrow.STRING_VIEW:
-		return arrow.BinaryTypes.String
-	case arrow.BINARY_VIEW:
-		return arrow.BinaryTypes.Binary
-	}
-	return kind
-}
-
 // copyOther copies rows of a user's column out of the batch, whose memory will be used again.
-func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) (err error) {
-	var part arrow.Array
-	if kind := plainType(column.DataType()); kind.ID() != column.DataType().ID() {
-		builder := array.NewBuilder(allocator, kind)
-		for i := lo; i < hi && err == nil; i++ {
-			switch text, isText := builder.(*array.StringBuilder); {
-			case column.IsNull(i):
-				builder.AppendNull()
-			case isText:
-				text.Append(column.ValueStr(i))
-			default:
-				builder.(*array.BinaryBuilder).Append(column.(*array.BinaryView).Value(i))
-			}
-		}
-		part = builder.NewArray()
-	} else {
-		slice := array.NewSlice(column, int64(lo), int64(hi))
-		defer slice.Release()
-		if part, err = array.Concatenate([]arrow.Array{slice}, allocator); err != nil {
-			return fmt.Errorf("column %q cannot be passed on (%w); drop it", name, err)
-		}
+func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) error {
+	part, err := table.Plain(column, lo, hi)
+	if err != nil {
+		return fmt.Errorf("column %q cannot be passed on (%w); drop it", name, err)
 	}
 	if r.others == nil {
 		r.others = map[string][]arrow.Array{}

@@ -117,7 +117,7 @@ func (s shard) header(options Options) (h Header, err error) {
 		case own == nil && (&Block{}).numbers(field.Name) != nil:
 			return h, fmt.Errorf("%s has a column %s, but its problem has no process; give the problem that made the rows", s.name, field.Name)
 		case options.PassOn:
-			field.Type = plainType(field.Type)
+			field.Type = table.PlainType(field.Type)
 			h.Columns = append(h.Columns, field)
 		}
 	}

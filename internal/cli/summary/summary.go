@@ -48,7 +48,7 @@ func CheckOutputs(c *cli.Call) error {
 	if c.Bool("json") && tableOnStdout(c) {
 		return cli.Usagef("--json and the table of steps can't share standard output; name a file with -o")
 	}
-	return nil
+	return c.CheckTables(c.Output())
 }
 
 // Present writes the files that the call asks for, and the summary last, so

@@ -17,7 +17,7 @@ import (
 
 // readInput reads the problem, with the scenarios if the input is a table.
 func readInput(c *cli.Call) (*problem.Problem, train.Scenarios, error) {
-	if len(c.Args) == 1 && c.Args[0] != "-" && !isTable(c, c.Args[0]) {
+	if len(c.Args) == 1 && c.Args[0] != "-" && !isTable(c.Args[0]) {
 		if c.IsSet("problem") {
 			return nil, nil, cli.Usagef("--problem is for a table of scenarios, and %s is none", c.Args[0])
 		}
@@ -43,14 +43,15 @@ func readInput(c *cli.Call) (*problem.Problem, train.Scenarios, error) {
 }
 
 // isTable reports whether a path holds Arrow. A pipe, which cannot be read twice, is taken to.
-func isTable(c *cli.Call, path string) bool {
+func isTable(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return err == nil && !info.IsDir()
 	}
-	in, _, err := c.Open(path)
+	in, err := os.Open(path)
 	if err != nil {
 		return false
 	}
+	defer in.Close()
 	start, _ := bufio.NewReader(in).Peek(16)
 	return table.IsArrow(start)
 }

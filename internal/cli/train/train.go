@@ -2,7 +2,6 @@
 package train
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,6 +47,9 @@ func run(c *cli.Call) error {
 	if c.Output() == "" && cli.IsTerminal(c.Stdout) {
 		return cli.Usagef("a model is not for the terminal; name a file with -o")
 	}
+	if err := c.CheckTables(c.Output(), c.String("log")); err != nil {
+		return err
+	}
 	p, scenarios, err := readInput(c)
 	if err != nil {
 		return err
@@ -66,13 +68,15 @@ func run(c *cli.Call) error {
 	}
 	bar := newBar(c)
 	options.Progress = bar.show
-	result, err := train.Run(c.Graceful(), p, options)
+	c.OnInterrupt(func() string {
+		if _, err := os.Stat(checkpoint); err != nil {
+			return ""
+		}
+		return "repeat the command with --resume to go on from " + checkpoint
+	})
+	result, err := train.Run(c.WindDown(), p, options)
 	bar.clear()
 	switch {
-	case errors.Is(err, context.Canceled) && checkpoint != "":
-		return fmt.Errorf("interrupted; repeat the command with --resume to go on from %s", checkpoint)
-	case errors.Is(err, context.Canceled):
-		return cli.ErrInterrupted
 	case errors.Is(err, train.ErrOtherRun):
 		return fmt.Errorf("%s: %w", checkpoint, err)
 	case err != nil:

@@ -1,0 +1,49 @@
+//go:build unix
+
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// syncFolder puts a folder's names on the disk. Some folders may not be read, and some file systems cannot do it.
+func syncFolder(path string) error {
+	dir, err := os.Open(path)
+	if err == nil {
+		defer dir.Close()
+		err = dir.Sync()
+	}
+	if errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
+
+// lock creates and locks a file, which unlock removes.
+func lock(path string) (unlock func(), err error) {
+	for {
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+		if err != nil {
+			return nil, err
+		}
+		unlock = func() { _, _ = os.Remove(path), file.Close() }
+		switch err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
+		case errors.Is(err, unix.EWOULDBLOCK):
+			_ = file.Close()
+			return nil, errLocked
+		case err != nil:
+			unlock()
+			return nil, errors.ErrUnsupported
+		}
+		held, err := file.Stat()
+		if named, _ := os.Stat(path); err == nil && os.SameFile(held, named) {
+			return unlock, nil
+		}
+		if _ = file.Close(); err != nil { // otherwise its last holder removed it after we opened it
+			return nil, err
+		}
+	}
+}
