@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -57,6 +58,9 @@ func (c *Call) Adopt(own *problem.Problem, h stream.Header, anyStep bool) (p *pr
 		if !slices.EqualFunc(own.XiNames, p.XiNames, series.SameName) || own.Reading.Transform != p.Reading.Transform {
 			return nil, fmt.Errorf("the model is for another problem: its xi is %s, but the stream's is %s; choose the same columns, in the same order",
 				describeXi(own), describeXi(p))
+		}
+		if a, b := own.Reading.Values, p.Reading.Values; a != nil && b != nil && !maps.EqualFunc(a, b, maps.Equal) {
+			return nil, fmt.Errorf("the model is for another problem: its process.values are %v, but the stream's are %v; number the texts alike", a, b)
 		}
 		spec := p.Spec
 		spec.Process, spec.Time.Horizon = own.Spec.Process, p.Horizon

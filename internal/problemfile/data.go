@@ -46,6 +46,9 @@ func fitData(s problem.Process) (problem.Process, *process.Summary, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil, wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
 	}
+	if err == nil {
+		err = data.CheckComplete()
+	}
 	if err != nil {
 		return s, nil, dataError{err}
 	}
@@ -81,20 +84,21 @@ func checkReading(reading problem.Reading) error {
 // no neighbours if they lie more than both 14 days and 5 median spacings apart.
 func pair(data *series.Series) (*process.Rows, *process.Summary) {
 	const fortnight = 14 * 24 * 3600
-	spans := make([]int64, len(data.Rows)-1) // in seconds; all zero where there are no dates
+	spans := make([]int64, data.Len()-1) // in seconds; all zero where there are no dates
 	for i := range spans {
-		spans[i] = data.Rows[i+1].Time.Unix() - data.Rows[i].Time.Unix()
+		spans[i] = data.Time(i+1).Unix() - data.Time(i).Unix()
 	}
 	longest := float64(fortnight)
 	if sorted, n := slices.Sorted(slices.Values(spans)), len(spans); n > 0 {
 		longest = max(longest, 5*float64(sorted[(n-1)/2]+sorted[n/2])/2)
 	}
 
-	rows, summary := &process.Rows{Width: len(data.Format.Columns)}, &process.Summary{}
-	running := false
+	rows, summary := &process.Rows{Width: len(data.Format.Columns)}, &process.Summary{Order: data.Order, Unfinished: data.Unfinished}
+	rows.Values = make([]float64, 0, data.Len()*rows.Width)
+	running, last := false, 0
 	for i, span := range spans {
-		before, after := data.Rows[i], data.Rows[i+1]
-		if before.Values == nil || after.Values == nil {
+		before, after := data.Values(i), data.Values(i+1)
+		if !series.Complete(before) || !series.Complete(after) {
 			running = false
 			continue
 		}
@@ -105,15 +109,16 @@ func pair(data *series.Series) (*process.Rows, *process.Summary) {
 		}
 		if !running {
 			if rows.Len() == 0 {
-				summary.First = before.Date
+				summary.First = data.Date(i)
 			} else {
 				rows.Breaks = append(rows.Breaks, rows.Len())
 			}
-			rows.Values, running = append(rows.Values, before.Values...), true
+			rows.Values, running = append(rows.Values, before...), true
 		}
-		rows.Values, summary.Last = append(rows.Values, after.Values...), after.Date
+		rows.Values, last = append(rows.Values, after...), i+1
 	}
-	summary.Used, summary.LeftOut = rows.Len(), len(data.Rows)-rows.Len()
+	summary.Last = data.Date(last)
+	summary.Used, summary.LeftOut = rows.Len(), data.Len()-rows.Len()
 	summary.Pairs, summary.Columns = rows.Pairs(), rows.Width
 	return rows, summary
 }

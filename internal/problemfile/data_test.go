@@ -95,7 +95,7 @@ func TestGaps(t *testing.T) {
 		breaks  []int
 		summary string
 	}{
-		"14 days are no gap":  {[]int{0, 1, 2, 16, 17, 18}, []int{}, "6 rows used (2020-01-01 to 2020-01-19), 0 left out;"},
+		"14 days are no gap":  {[]int{0, 1, 2, 16, 17, 18}, []int{}, "6 rows used (2020-01-01 to 2020-01-19), 0 left out, in the order of \"date\";"},
 		"15 days are":         {[]int{0, 1, 2, 17, 18, 19}, []int{3}, "long gaps skipped: 1"},
 		"5 months are no gap": {[]int{0, 30, 60, 210, 240, 391, 421}, []int{5}, "7 rows used"},
 		"pair, then drop":     {[]int{0, 1, 2, -3, 4, -5, 6, 7, -8}, []int{3}, "5 rows used (2020-01-01 to 2020-01-08), 4 left out"},

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -22,6 +21,8 @@ var tables = []string{"time", "decision", "objective", "process", "constants", "
 type decoder struct {
 	dir    string                  // where the files that it names lie; empty if it may name none
 	lifted map[int64]problem.Array // the matrices taken out of the text, until they are used
+	names  elementNames
+	table  string // the one that is being read
 	spec   problem.Spec
 }
 
@@ -42,7 +43,11 @@ func (d *decoder) decode(text []byte) error {
 	if err := toml.Unmarshal(text, &document); err != nil {
 		return err
 	}
+	process, _ := document["process"].(map[string]any)
+	widen(process)
+	d.names = namesIn(document)
 	for _, name := range slices.Sorted(maps.Keys(document)) {
+		d.table = name
 		table, ok := document[name].(map[string]any)
 		if !slices.Contains(tables, name) {
 			return errorAt(name, "unknown key %q%s; the tables are [%s]", name, d.home(name), strings.Join(tables, "], ["))
@@ -128,10 +133,12 @@ func (d *decoder) assign(at, value any) (err error) {
 		want = "text in quotes"
 	case *[]string:
 		*at, ok = toList(value, toString)
-		want = `a list of names in quotes, as in ["a", "b"]`
+		want = `a list of names in quotes, as in ["a", "b"]; the second column of a file is "#2"`
 	case *[]int:
 		*at, ok = toList(value, toInt)
 		want = "a list of whole numbers"
+	case *map[string]map[string]float64:
+		*at, err = toNamedValues(value)
 	}
 	if !ok {
 		return fmt.Errorf("must be %s", want)
@@ -184,7 +191,7 @@ func (d *decoder) arrayFile(name string) (problem.Array, error) {
 	if err != nil {
 		return problem.Array{}, err
 	}
-	rows, err := series.ReadMatrix(path)
+	rows, err := d.names.readMatrix(path, d.table)
 	if err != nil {
 		return problem.Array{}, fmt.Errorf("can't be read: %w", err)
 	}

@@ -58,6 +58,8 @@ func appendValue(b []byte, at any) []byte {
 		return appendString(b, *at)
 	case *[]string:
 		return appendList(b, *at, appendString)
+	case *map[string]map[string]float64:
+		return appendTable(b, *at, func(b []byte, values map[string]float64) []byte { return appendTable(b, values, appendFloat) })
 	case *[]int:
 		return appendList(b, *at, func(b []byte, n int) []byte { return strconv.AppendInt(b, int64(n), 10) })
 	}

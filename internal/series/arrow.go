@@ -1,8 +1,12 @@
 package series
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -13,82 +17,221 @@ import (
 	"github.com/spf-project/spf/internal/table"
 )
 
-// An arrowTable hands out an Arrow table's rows as text that loses nothing, so
-// that they pass the same checks as a CSV's.
+// An arrowTable is an Arrow table at one of its rows. Cells are read by their
+// column's type, and only when they are asked for.
 type arrowTable struct {
-	reader *table.Reader
-	batch  arrow.Record
-	row    int // the next one, within the batch
-	line   int
-	zones  []*time.Location // of each column of timestamps that has one
-	cells  []string
+	reader    *table.Reader
+	calendars []calendar // for each column
+	batch     arrow.Record
+	row       int // within the batch
+	line      int
 }
 
-func openArrow(r io.Reader, name string, f Format) (*sheet, error) {
-	reader, err := table.NewReader(r, name)
-	if err != nil {
-		return nil, err
-	}
-	s, err := arrowSheet(reader, name, f)
-	if err != nil {
-		reader.Close()
-		return nil, err
-	}
-	s.close = reader.Close
-	return s, nil
+// A calendar says what a column's integers count, if they are dates.
+type calendar struct {
+	time   func(count int64) time.Time // nil if they are not
+	months int8
+	clock  bool
+	zoned  bool
+	err    error // why they can't be read
 }
 
-func arrowSheet(reader *table.Reader, name string, f Format) (*sheet, error) {
-	fields := reader.Schema().Fields()
-	t := &arrowTable{reader: reader, zones: make([]*time.Location, len(fields)), cells: make([]string, len(fields))}
+func openArrow(r io.Reader, name string, f Format) (source, header, error) {
+	reader, err := table.NewFlatReader(r, name)
+	if err != nil {
+		return nil, header{}, err
+	}
+	t := &arrowTable{reader: reader}
 	var names []string
-	for i, field := range fields {
-		names = append(names, field.Name)
-		if kind, ok := field.Type.(*arrow.TimestampType); ok && kind.TimeZone != "" {
-			var err error
-			if t.zones[i], err = kind.GetZone(); err != nil {
-				return nil, fmt.Errorf("%s: column %q: %w; convert it to UTC", name, field.Name, err)
-			}
-		}
+	for _, field := range reader.Schema().Fields() {
+		names, t.calendars = append(names, field.Name), append(t.calendars, calendarOf(field))
 	}
-	h := matchHeader(names, f, 0, "")
-	if !h.complete(f) {
-		return nil, h.mismatch(name, f)
+	var h header
+	if names != nil {
+		h = matchHeader([][]string{names}, f, 0, "")
 	}
-	f.Decimal, f.Separator = ".", ""
-	return newSheet(name, f, h, t.next)
+	if err := t.check(h, name, f); err != nil {
+		reader.Close()
+		return nil, h, err
+	}
+	return t, h, nil
 }
 
-func (t *arrowTable) next() (line int, cells []string, err error) {
-	for t.batch == nil || t.row == int(t.batch.NumRows()) {
-		t.row = 0
+func (t *arrowTable) check(h header, name string, f Format) error {
+	switch {
+	case !h.complete():
+		return h.mismatch(name, f)
+	case h.repeated != "":
+		return h.ambiguity(name, nil)
+	}
+	for _, at := range h.columns {
+		kind := t.reader.Schema().Field(at).Type
+		if _, nested := kind.(arrow.NestedType); nested || t.calendars[at].time != nil {
+			return fmt.Errorf("%s: column %q has the type %s; choose columns of numbers", name, h.name(at), kind)
+		}
+	}
+	return nil
+}
+
+func calendarOf(field arrow.Field) calendar {
+	kind := field.Type
+	if dictionary, ok := kind.(*arrow.DictionaryType); ok {
+		kind = dictionary.ValueType
+	}
+	switch kind := kind.(type) {
+	case *arrow.Date32Type:
+		return periods["D"]
+	case *arrow.Date64Type:
+		return calendar{time: func(n int64) time.Time { return time.UnixMilli(n).UTC() }}
+	case *arrow.TimestampType:
+		zone, err := kind.GetZone()
+		if err != nil {
+			return calendar{err: fmt.Errorf("its zone, %q, is unknown; convert it to UTC", kind.TimeZone)}
+		}
+		return calendar{time: func(n int64) time.Time { return arrow.Timestamp(n).ToTime(kind.Unit).In(zone) }, clock: true, zoned: kind.TimeZone != ""}
+	}
+	if extension, _ := field.Metadata.GetValue("ARROW:extension:name"); extension != "pandas.period" {
+		return calendar{}
+	}
+	var period struct{ Freq string }
+	text, _ := field.Metadata.GetValue("ARROW:extension:metadata")
+	_ = json.Unmarshal([]byte(text), &period) // which leaves no frequency
+	if c, ok := periods[period.Freq]; ok {
+		return c
+	}
+	return calendar{err: fmt.Errorf("periods of the frequency %q can't be read; convert them with to_timestamp", period.Freq)}
+}
+
+// periods are the frequencies of pandas, which count from the period that holds the start of 1970.
+var periods = map[string]calendar{
+	"s": everySeconds(1, 0), "min": everySeconds(60, 0), "h": everySeconds(3600, 0), "D": everySeconds(86400, 0),
+	"W-SUN": everySeconds(7*86400, -10*86400), // week 1 begins on 1969-12-29
+	"M":     everyMonths(1), "Q-DEC": everyMonths(3), "Y-DEC": everyMonths(12), "A-DEC": everyMonths(12),
+}
+
+func everySeconds(length, origin int64) calendar {
+	return calendar{time: func(n int64) time.Time { return time.Unix(origin+n*length, 0).UTC() }, clock: length < 86400}
+}
+
+func everyMonths(length int8) calendar {
+	return calendar{time: func(n int64) time.Time { return midnight(1970, 1+int(n)*int(length), 1) }, months: length}
+}
+
+func (t *arrowTable) next() (r record, err error) {
+	for t.row++; t.batch == nil || t.row >= int(t.batch.NumRows()); t.row = 0 {
 		if t.batch, err = t.reader.Read(); err != nil {
-			return 0, nil, err
+			return r, err
 		}
 	}
-	for i, column := range t.batch.Columns() {
-		t.cells[i] = cellText(column, t.row, t.zones[i])
-	}
-	t.row++
 	t.line++
-	return t.line, t.cells, nil
+	return record{line: t.line, typed: t}, nil
 }
 
-func cellText(column arrow.Array, row int, zone *time.Location) string {
-	if table.IsNull(column, row) {
+func (t *arrowTable) close() { t.reader.Close() }
+
+// cell returns the array that holds a column's value in the current row, and its place there; or nil for a null.
+func (t *arrowTable) cell(at int) (column arrow.Array, i int) {
+	column, i = t.batch.Column(at), t.row
+	for {
+		if _, nested := column.DataType().(arrow.NestedType); nested || table.IsNull(column, i) {
+			return nil, 0
+		}
+		switch a := column.(type) {
+		case *array.Dictionary:
+			column, i = a.Dictionary(), a.GetValueIndex(i)
+		case array.ExtensionArray:
+			column = a.Storage()
+		default:
+			return column, i
+		}
+	}
+}
+
+func (t *arrowTable) number(at int) (value float64, isNumeric bool) {
+	column, i := t.cell(at)
+	switch a := column.(type) {
+	case nil:
+		return math.NaN(), true
+	case *array.Float64:
+		return a.Value(i), true
+	case *array.Float32:
+		return float64(a.Value(i)), true
+	case *array.Float16:
+		return float64(a.Value(i).Float32()), true
+	case *array.Uint64:
+		return float64(a.Value(i)), true
+	case *array.Duration:
+		return float64(a.Value(i)) * a.DataType().(*arrow.DurationType).Unit.Multiplier().Seconds(), true
+	case *array.Decimal128:
+		return decimalValue(a.Value(i).BigInt(), a.DataType()), true
+	case *array.Decimal256:
+		return decimalValue(a.Value(i).BigInt(), a.DataType()), true
+	case *array.Boolean:
+		if a.Value(i) {
+			return 1, true
+		}
+		return 0, true
+	}
+	n, ok := integerAt(column, i)
+	return float64(n), ok
+}
+
+// decimalValue is correctly rounded, which Arrow's own conversion is not.
+func decimalValue(unscaled *big.Int, kind arrow.DataType) float64 {
+	value, _ := strconv.ParseFloat(fmt.Sprint(unscaled, "e", -kind.(arrow.DecimalType).GetScale()), 64) // too large a one is infinite
+	return value
+}
+
+func integerAt(column arrow.Array, i int) (int64, bool) {
+	switch a := column.(type) {
+	case *array.Timestamp:
+		return int64(a.Value(i)), true
+	case *array.Date32:
+		return int64(a.Value(i)), true
+	case *array.Date64:
+		return int64(a.Value(i)), true
+	}
+	if column == nil || !arrow.IsInteger(column.DataType().ID()) {
+		return 0, false
+	}
+	var space [1]int64
+	return table.AppendInts(space[:0], column, i, i+1)[0], true
+}
+
+// date is the cell of a column of dates, unless it is null or out of range.
+func (t *arrowTable) date(at int) (d date, ok bool) {
+	c := &t.calendars[at]
+	n, isInteger := integerAt(t.cell(at))
+	if c.time == nil || !isInteger {
+		return d, false
+	}
+	when := c.time(n)
+	d, ok = dateOf(when)
+	_, offset := when.Zone()
+	d.months, d.hasClock, d.zoned, d.offset = c.months, c.clock, c.zoned, int32(offset)
+	return d, ok
+}
+
+// whyNoDate explains a cell of a column of dates that gives none.
+func (t *arrowTable) whyNoDate(at int) error {
+	if c := t.calendars[at]; c.time == nil {
+		return c.err
+	}
+	return errors.New("the date is null, or outside the years 1 to 9999; mend or remove the row")
+}
+
+// text serves columns of text, named values, layouts and messages.
+func (t *arrowTable) text(at int) string {
+	if d, ok := t.date(at); ok {
+		when, _ := d.at(isoDates, 0)
+		return when.label(d.clock != 0 || d.zoned)
+	}
+	column, i := t.cell(at)
+	if c := t.calendars[at]; column == nil || c.time != nil || c.err != nil {
 		return ""
 	}
-	switch column := column.(type) {
-	case *array.Timestamp:
-		t := column.Value(row).ToTime(column.DataType().(*arrow.TimestampType).Unit)
-		if zone == nil {
-			return t.Format(zonelessTime)
-		}
-		return t.In(zone).Format(time.RFC3339Nano)
-	case *array.Float32:
-		return strconv.FormatFloat(float64(column.Value(row)), 'g', -1, 64)
-	case array.ListLike:
-		return "a list"
+	if value, _ := t.number(at); arrow.IsFloating(column.DataType().ID()) {
+		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
-	return strings.Clone(strings.TrimSpace(column.ValueStr(row))) // the batch's memory is reused
+	return strings.Clone(strings.TrimSpace(column.ValueStr(i))) // the batch's memory is reused
 }

@@ -2,95 +2,91 @@ package series
 
 import (
 	"fmt"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 )
 
 // A date is a cell taken apart, before the order of its fields is known.
 type date struct {
-	fields    [3]int // year, month, day; or, if open, as written
-	open      bool   // the order of the fields is the column's to decide
-	dotted    bool   // written 31.01.2024
-	shortYear bool   // the year has two digits
-	months    int    // the length of the period, if it is a month or a quarter
 	clock     time.Duration
+	offset    int32    // seconds east of UTC, if zoned
+	fields    [3]int16 // year, month, day; or, if open, as written
+	months    int8     // the length of the period, if it is a month, a quarter or a year
+	open      bool     // the order of the fields is the column's to decide
+	shortYear bool     // the year has two digits
 	hasClock  bool
-	zone      *time.Location // nil if none is written
+	zoned     bool
+	universal bool // a count since 1970, and so in UTC, though no zone is written
 }
 
-var clockPattern = regexp.MustCompile(`(?i)^(.*?)[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AP]M)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$`)
+// maxDateLength bounds the text that is tried as a date.
+const maxDateLength = 64
 
-// scanDate takes a cell apart. A bare number is a date only if trusted, that
-// is, in a column that is known by its name to hold dates.
-func scanDate(cell string, trusted bool) (d date, ok bool) {
-	if len(cell) > 64 {
+// scanDate takes apart a cell that shows its own form.
+func scanDate(cell string) (d date, ok bool) {
+	if len(cell) > maxDateLength {
 		return d, false
 	}
-	if strings.Contains(cell, ":") {
-		match := clockPattern.FindStringSubmatch(cell)
-		if match == nil || !d.setClock(match[2:]) {
+	if colon := strings.IndexByte(cell, ':'); colon >= 0 {
+		day := cell[:colon]
+		for day != "" && isDigit(day[len(day)-1]) {
+			day = day[:len(day)-1]
+		}
+		if day == "" || !strings.Contains("Tt ,", day[len(day)-1:]) || !d.setClock(cursor(cell[len(day):])) {
 			return d, false
 		}
-		cell = match[1]
+		cell = day[:len(day)-1]
 	}
-	if !d.setDay(cell) && (!trusted || !d.setNumber(cell)) {
-		return d, false
-	}
-	_, monthFirst := d.at("mdy", 2000)
-	_, dayFirst := d.at("dmy", 2000)
-	_, yearFirst := d.at("ymd", 2000)
-	return d, monthFirst || dayFirst || yearFirst
+	return d, d.setDay(cell) && (d.fits("mdy") || d.fits("dmy") || d.fits("ymd"))
 }
 
-// setClock takes the hour, minute, second, fraction, half of the day and zone.
-func (d *date) setClock(parts []string) bool {
-	hour, minute, second := atoi(parts[0]), atoi(parts[1]), atoi(parts[2])
-	if half := strings.ToUpper(parts[4]); half != "" {
-		if hour > 12 {
-			return false
-		}
-		if hour %= 12; half == "PM" {
-			hour += 12
+// setClock reads a time of day such as 4:05, 16:05:09.5+01:00 or 4:05 PM.
+func (d *date) setClock(c cursor) bool {
+	hour, minute, second, fraction := c.digits(1, 2), -1, 0, time.Duration(0)
+	if c.skip(":") {
+		minute = c.digits(2, 2)
+	}
+	if c.skip(":") {
+		if second = c.digits(2, 2); c.skip(".") || c.skip(",") {
+			fraction = c.fraction()
 		}
 	}
-	if zone := strings.ReplaceAll(parts[5], ":", ""); strings.ContainsAny(zone, "+-") {
-		offset := 3600*atoi(zone[1:3]) + 60*atoi(zone[3:])
-		if offset >= 24*3600 {
+	c.skip(" ")
+	hour, _ = c.halfOfDay(hour)
+	if c.skip(" "); c != "" {
+		d.offset, d.zoned = c.zone()
+		if !d.zoned {
 			return false
 		}
-		if zone[0] == '-' {
-			offset = -offset
-		}
-		d.zone = time.FixedZone("", offset)
-	} else if zone != "" {
-		d.zone = time.UTC
 	}
-	nanoseconds := atoi((parts[3] + "000000000")[:9])
-	d.hasClock = true
-	d.clock = time.Duration(3600*hour+60*minute+second)*time.Second + time.Duration(nanoseconds)
-	return hour < 24 && minute < 60 && second < 60
+	return c == "" && hour < 24 && d.setTime(hour, minute, second, fraction)
 }
+
+// setTime takes 24:00 for the end of the day.
+func (d *date) setTime(hour, minute, second int, fraction time.Duration) bool {
+	d.hasClock, d.clock = true, time.Duration(3600*hour+60*minute+second)*time.Second+fraction
+	return min(hour, minute, second, int(fraction)) >= 0 && minute < 60 && second < 60 && d.clock <= 24*time.Hour
+}
+
+func isDateMark(c byte) bool { return c == '-' || c == '/' || c == '.' || c == ',' || c == ' ' }
 
 // setDay reads a day, month or quarter. It goes by the cell's shape, in which
 // Y stands for four digits, n for one or two, M for a month's name, and Q and P
 // for the letters of 2024Q1 and 2024M01.
 func (d *date) setDay(cell string) bool {
-	var shapeSpace [4]byte
-	var n [4]int
+	var shapeSpace [3]byte
+	var n [3]int
 	shape := shapeSpace[:0]
-	for rest := cell; ; {
-		rest = strings.TrimLeft(rest, "-/., ")
-		if rest == "" {
-			break
+	for start, end := 0, 0; start < len(cell); start = end {
+		if end++; isDateMark(cell[start]) {
+			continue
 		}
-		end := 1
-		for end < len(rest) && isDigit(rest[end]) == isDigit(rest[0]) && !strings.ContainsRune("-/., ", rune(rest[end])) {
+		for end < len(cell) && isDigit(cell[end]) == isDigit(cell[start]) && !isDateMark(cell[end]) {
 			end++
 		}
-		kind, value := dateWord(rest[:end])
-		if rest = rest[end:]; kind == 'W' {
+		kind, value := dateWord(cell[start:end])
+		if kind == 'W' {
 			continue
 		}
 		if len(shape) == len(shapeSpace) {
@@ -100,101 +96,83 @@ func (d *date) setDay(cell string) bool {
 	}
 	switch string(shape) {
 	case "Ynn", "YMn":
-		d.fields = [3]int{n[0], n[1], n[2]}
+		d.setFields(n[0], n[1], n[2], 0)
 	case "nMY", "nMn":
-		d.fields = [3]int{n[2], n[1], n[0]}
+		d.setFields(n[2], n[1], n[0], 0)
 	case "MnY", "Mnn":
-		d.fields = [3]int{n[2], n[0], n[1]}
+		d.setFields(n[2], n[0], n[1], 0)
 	case "nnY", "nnn":
-		d.fields, d.open, d.dotted = [3]int{n[0], n[1], n[2]}, true, strings.Contains(cell, ".")
+		d.setFields(n[0], n[1], n[2], 0)
+		d.open = true
 	case "Yn", "YM":
-		d.fields, d.months = [3]int{n[0], n[1], 1}, 1
+		d.setFields(n[0], n[1], 1, 1)
 	case "nY", "MY":
-		d.fields, d.months = [3]int{n[1], n[0], 1}, 1
+		d.setFields(n[1], n[0], 1, 1)
 	case "YPn":
-		d.fields, d.months = [3]int{n[0], n[2], 1}, 1
+		d.setFields(n[0], n[2], 1, 1)
 	case "YQn":
-		d.fields, d.months = [3]int{n[0], 3*n[2] - 2, 1}, 3
+		d.setFields(n[0], 3*n[2]-2, 1, 3)
 	case "QnY":
-		d.fields, d.months = [3]int{n[2], 3*n[1] - 2, 1}, 3
-	case "8":
-		d.fields = [3]int{n[0] / 10000, n[0] / 100 % 100, n[0] % 100}
-		return d.fields[0] >= 1800 && d.fields[0] < 2200
+		d.setFields(n[2], 3*n[1]-2, 1, 3)
+	case "8": // ISO 8601's basic form. With the year last, the month would be 19 or 20.
+		d.setFields(n[0]/10000, n[0]/100%100, n[0]%100, 0)
+		return isLikelyYear(float64(d.fields[0]))
 	default:
 		return false
 	}
-	d.shortYear = !strings.Contains(string(shape), "Y")
+	d.shortYear = !slices.Contains(shape, 'Y')
 	return len(shape) > 2 || !isNumber(cell) // 2024.1 is a number
+}
+
+func isLikelyYear(year float64) bool { return year >= 1800 && year < 2200 }
+
+func (d *date) setFields(year, month, day int, months int8) {
+	d.fields, d.months = [3]int16{int16(year), int16(month), int16(day)}, months
 }
 
 // dateWord classifies a run of digits or letters; W is a weekday.
 func dateWord(word string) (kind byte, value int) {
-	if isDigit(word[0]) {
-		return "?nn?Y???8?"[min(len(word), 9)], atoi(word)
-	}
-	word = strings.ToLower(word)
-	switch {
-	case word == "q":
+	startsName := func(name string) bool { return len(word) <= len(name) && strings.EqualFold(name[:len(word)], word) }
+	switch c := cursor(word); {
+	case isDigit(word[0]):
+		return "?nn?Y???8?"[min(len(word), 9)], c.digits(1, 8)
+	case word == "Q" || word == "q":
 		return 'Q', 0
-	case word == "m":
+	case word == "M" || word == "m":
 		return 'P', 0
 	case len(word) < 3:
 		return '?', 0
 	}
 	for month := time.January; month <= time.December; month++ {
-		if strings.HasPrefix(strings.ToLower(month.String()), word) {
+		if startsName(month.String()) {
 			return 'M', int(month)
 		}
 	}
 	for day := time.Sunday; day <= time.Saturday; day++ {
-		if strings.HasPrefix(strings.ToLower(day.String()), word) {
-			return 'W', 0
+		if startsName(day.String()) {
+			return 'W', (int(day)+6)%7 + 1
 		}
 	}
 	return '?', 0
 }
 
-// setNumber reads a bare number by its count of whole digits: a year, a
-// spreadsheet's serial day, a year and month, or Unix seconds or milliseconds.
-func (d *date) setNumber(cell string) bool {
-	whole, fraction, _ := strings.Cut(strings.Replace(cell, ",", ".", 1), ".")
-	if strings.Trim(whole+fraction, "0123456789") != "" {
-		return false
-	}
-	n, _ := strconv.ParseInt(whole, 10, 64)
-	part, _ := strconv.ParseFloat("0."+fraction, 64)
-	var t time.Time
-	switch digits := len(whole); {
-	case digits == 4 && part == 0:
-		t = time.Date(int(n), 1, 1, 0, 0, 0, 0, time.UTC)
-	case digits == 5:
-		t = time.Date(1899, 12, 30+int(n), 0, 0, int(part*86400+0.5), 0, time.UTC)
-	case digits == 6 && part == 0:
-		d.fields = [3]int{int(n / 100), int(n % 100), 1}
-		return true
-	case digits == 9 || digits == 10:
-		t = time.Unix(n, int64(part*1e6+0.5)*1e3).UTC()
-	case digits == 12 || digits == 13:
-		t = time.UnixMilli(n).UTC()
-	default:
-		return false
-	}
-	d.fields = [3]int{t.Year(), int(t.Month()), t.Day()}
-	d.clock = t.Sub(t.Truncate(24 * time.Hour))
-	d.hasClock = d.clock != 0
-	return true
+// dateOf takes apart a time, by the calendar and clock of its location.
+func dateOf(t time.Time) (d date, ok bool) {
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	d.setFields(year, int(month), day, 0)
+	d.setTime(hour, minute, second, time.Duration(t.Nanosecond()))
+	return d, year > 0 && year <= lastYear
 }
 
-func atoi(digits string) int {
-	n, _ := strconv.Atoi(digits) // "" is 0
-	return n
-}
+// lastYear is the last that ISO 8601 writes with four digits.
+const lastYear = 9999
 
-// at is the date's time under an order of fields, with a two-digit year in the
-// century that brings it nearest to the year near. It fails on a day that the
-// calendar lacks.
-func (d date) at(order string, near int) (time.Time, bool) {
-	year, month, day := d.fields[0], d.fields[1], d.fields[2]
+// calendar is the date's year, month and day under an order of fields, with a
+// two-digit year in the century that brings it nearest to the year near. It
+// fails on a day that the calendar lacks.
+func (d date) calendar(order string, near int) (year, month, day int, ok bool) {
+	year, month, day = int(d.fields[0]), int(d.fields[1]), int(d.fields[2])
 	switch {
 	case !d.open, order == "ymd" && d.shortYear:
 	case order == "mdy":
@@ -202,41 +180,43 @@ func (d date) at(order string, near int) (time.Time, bool) {
 	case order == "dmy":
 		day, year = year, day
 	default:
-		return time.Time{}, false
+		return 0, 0, 0, false
 	}
 	if d.shortYear {
 		year = near - 50 + ((year-near+50)%100+100)%100
 	}
-	zone := d.zone
-	if zone == nil {
-		zone = time.UTC
-	}
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, zone)
-	return t.Add(d.clock), t.Day() == day && int(t.Month()) == month && year > 0 && year < 10000
+	return year, month, day, year > 0 && year <= lastYear && month >= 1 && month <= 12 && day >= 1 &&
+		(day <= 28 || midnight(year, month, day).Day() == day)
 }
 
-const zonelessTime = "2006-01-02T15:04:05.999999999"
+func midnight(year, month, day int) time.Time {
+	return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+}
 
-// label writes a time in ISO 8601, as a bare date unless withClock.
-func (d date) label(t time.Time, withClock bool) string {
-	switch {
-	case !withClock:
-		return t.Format(time.DateOnly)
-	case d.zone == nil:
-		return t.Format(zonelessTime)
+func (d date) fits(order string) bool {
+	_, _, _, ok := d.calendar(order, pivotYear)
+	return ok
+}
+
+// at is the instant of [date.calendar] and the clock.
+func (d date) at(order string, near int) (instant, bool) {
+	year, month, day, ok := d.calendar(order, near)
+	t := instant{midnight(year, month, day).Unix() + int64(d.clock/time.Second), int32(d.clock % time.Second), noZone}
+	if d.zoned {
+		t.seconds, t.offset = t.seconds-int64(d.offset), d.offset
 	}
-	return t.Format(time.RFC3339Nano)
+	return t, ok
 }
 
 // ParseTime reads an ISO 8601 date or timestamp, such as a [Row.Date]. Without
 // a zone it is in UTC.
 func ParseTime(text string) (time.Time, error) {
 	_, t, err := parseISO(text)
-	return t, err
+	return t.time(), err
 }
 
-func parseISO(text string) (date, time.Time, error) {
-	d, scanned := scanDate(strings.TrimSpace(text), false)
+func parseISO(text string) (date, instant, error) {
+	d, scanned := scanDate(strings.TrimSpace(text))
 	t, valid := d.at(isoDates, 0)
 	if !scanned || !valid || d.shortYear {
 		return d, t, fmt.Errorf("%.60q is not a date; write it as 2013-01-31 or 2013-01-31T16:00:00", text)

@@ -1,96 +1,122 @@
 package series
 
-import "io"
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+)
+
+// rowsForRange is how many rows a feed must have seen to tell what lies far outside a column.
+const rowsForRange = 30
 
 // A Feed reads rows as they arrive, in constant memory. It can't look ahead,
 // so its forms come from the format, or else from the first cell that shows them.
 type Feed struct {
-	open    func() (*sheet, error)
-	sheet   *sheet
-	window  Window
-	latest  Row
-	leftOut int
+	open       func() (*scanner, error)
+	scanner    *scanner
+	window     Window
+	rows       int // read so far
+	latest     Row
+	latestTime instant
 }
 
 // NewFeed returns a feed of the table in r, which messages call name. Nothing
-// is read before the first call of Next.
+// is read before the first call of Next. A feed is one table, whatever the format's lines.
 func NewFeed(r io.Reader, name string, f Format, w Window) *Feed {
-	return &Feed{open: func() (*sheet, error) { return open(r, name, f) }, window: w}
+	f.Lines = nil
+	return &Feed{open: func() (*scanner, error) { return newScanner(r, name, f, 1) }, window: w}
 }
 
-// LeftOut counts the rows so far that were in the window but lacked a chosen column.
-func (f *Feed) LeftOut() int { return f.leftOut }
+// Unfinished is [Series.Unfinished], once the feed has ended.
+func (f *Feed) Unfinished() int {
+	if f.scanner == nil {
+		return 0
+	}
+	return f.scanner.unfinished
+}
 
-// Next waits for the next complete row in the window. It returns io.EOF at the
-// end of the input or of the window.
+// Next waits for the next row in the window, complete or not. It returns io.EOF
+// at the end of the input or of the window.
 func (f *Feed) Next() (row Row, err error) {
-	if f.sheet == nil {
-		if f.sheet, err = f.open(); err != nil {
+	if f.scanner == nil {
+		if f.scanner, err = f.open(); err != nil {
 			return Row{}, err
 		}
+		f.scanner.values.decimal.mark = f.scanner.format.Decimal
 	}
-	for {
-		switch row, err = f.read(); {
-		case err != nil:
+	for s := f.scanner; ; {
+		row, d, err := f.read()
+		if err != nil {
 			return Row{}, err
-		case f.window.endsBefore(row.Time):
+		}
+		if s.dated() {
+			if isNew, err := f.date(&row, d); err != nil {
+				return Row{}, err
+			} else if !isNew {
+				continue
+			}
+		}
+		switch f.window.place(entry{time: f.latestTime, index: int32(min(f.rows, math.MaxInt32) - 1)}, s.dated()) {
+		case 0:
+			return row, s.values.transform(row.Values, row.Line)
+		case 1:
 			return Row{}, io.EOF
-		case f.window.startsAfter(row.Time):
-		case row.Values == nil:
-			f.leftOut++
-		default:
-			return row, f.sheet.transform(row)
 		}
 	}
 }
 
-func (f *Feed) read() (Row, error) {
-	s := f.sheet
-	r, err := s.next()
-	if err != nil {
-		return Row{}, err
+// read returns the next row of data, with its date still apart.
+func (f *Feed) read() (row Row, d date, err error) {
+	s := f.scanner
+	s.values.numbers = s.values.numbers[:0]
+	if d, err = s.next(); err != nil {
+		return row, d, err
 	}
-	if err := s.checkWindow(f.window); err != nil {
-		return Row{}, err
+	if err := cmp.Or(s.trends.check(s.name, false), f.window.check(s.name, s.dated())); err != nil {
+		return row, d, err
 	}
-	if s.format.Decimal == "" {
-		var vote decimalVote
-		vote.add(r.line, r.cells)
-		if err := s.settleDecimal(&vote); err != nil {
-			return Row{}, err
-		}
+	_, err = s.values.settle([]int32{int32(s.row.line)})
+	if f.rows++; err == nil && f.rows > rowsForRange {
+		err = s.values.checkCodes()
 	}
-	row := Row{Line: r.line}
-	if row.Values, err = s.values(r); err != nil || s.time < 0 {
-		return row, err
-	}
-	err = f.date(&row, r)
-	return row, err
+	return Row{Line: s.row.line, Values: slices.Clone(s.values.numbers)}, d, err
 }
 
-// date gives a row its time, which must follow the latest row's.
-func (f *Feed) date(row *Row, r record) (err error) {
-	s := f.sheet
+// date gives a row its time, which must follow the latest row's, or else repeat it and be passed over.
+func (f *Feed) date(row *Row, d date) (isNew bool, err error) {
+	s := f.scanner
 	if s.format.Dates == "" || s.format.Dates == isoDates {
-		if err := s.settleOrder([]record{r}); err != nil {
-			return err
+		err = s.settleFields([]date{d})
+	}
+	if err = cmp.Or(err, s.checkFields()); err != nil {
+		return false, err
+	}
+	first, near := f.latest.Line == 0, pivotYear
+	if !first && d.shortYear {
+		near = f.latestTime.time().Year()
+	}
+	t, err := s.timeOf(d, near, row.Line)
+	if err == nil && d.hasClock {
+		var late instant
+		if t, late, err = s.localize(t, d, row.Line); !first && t.compare(f.latestTime) <= 0 {
+			t = late
 		}
 	}
-	first, near := f.latest.Line == 0, f.latest.Time.Year()
-	if first {
-		near = pivotYear
+	if err != nil {
+		return false, err
 	}
-	if row.Time, err = s.timeOf(r, near); err != nil {
-		return err
+	row.Date = t.label(d.hasClock)
+	switch order := t.compare(f.latestTime); {
+	case first || order > 0:
+		f.latest, f.latestTime = *row, t
+		return true, nil
+	case order < 0:
+		return false, errorAt(s.name, row.Line, "%s comes after %s, but live rows must ascend; sort them, or give the file by name", row.Date, f.latest.Date)
+	case s.format.Repeats == "first":
+		return false, nil
+	case s.format.Repeats == "last":
+		return false, errorAt(s.name, row.Line, `the date %s repeats line %d, which a live feed can't take back; set process.repeats = "first", or give the file by name`, row.Date, f.latest.Line)
 	}
-	row.Date = r.date.label(row.Time, r.date.hasClock)
-	switch {
-	case first:
-	case row.Time.Equal(f.latest.Time):
-		return s.repeatedDate(*row, f.latest)
-	case row.Time.Before(f.latest.Time):
-		return errorAt(s.name, row.Line, "%s comes after %s, but live rows must ascend; sort them, or give the file by name", row.Date, f.latest.Date)
-	}
-	f.latest = *row
-	return nil
+	return false, s.repeatedDate(row.Line, f.latest.Line, row.Date, d.hasClock)
 }

@@ -56,19 +56,22 @@ func TestFeedTakesItsFormsFromTheTrainingFile(t *testing.T) {
 	w, _ := NewWindow("", "2000-12-31")
 	feed := NewFeed(strings.NewReader(live), "-", trained.Format, w)
 	rows, err := drain(feed)
-	if got := show(rows); err != nil || got != "1999-02-01[1234 2] 2000-02-01[5 6]" || feed.LeftOut() != 1 {
-		t.Errorf("got %s, %v, %d left out", got, err, feed.LeftOut())
+	if got := show(rows); err != nil || got != "1999-02-01[1234 2] 1999-02-02[NaN 2] 2000-02-01[5 6]" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
 func TestFeedRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"d,a,b\n2024-01-02,1,2\n2024-01-01,1,2\n": "-:3: 2024-01-01 comes after 2024-01-02, but live rows must ascend",
-		"d,a,b\n2024-01-02,1,2\n2024-01-02,1,2\n": "-:3: the date 2024-01-02 repeats line 2",
-		"d,a,b\n1/2/2024,1,2\n1/13/2024,1,2\n":    "set process.dates",
-		"d,a,b\n1/13/2024,1,2\n14/1/2024,1,2\n":   `not a date in the order "mdy"`,
-		"a;b\n1.234;2\n1,5;2\n":                   "set process.decimal",
-		"a;b\n1,5;2\n1.5;2\n":                     `-:3: column "a": "1.5" is not a number with ","`,
+		"d,a,b\n2024-01-02,1,2\n2024-01-01,1,2\n":                                 "-:3: 2024-01-01 comes after 2024-01-02, but live rows must ascend",
+		"d,a,b\n2024-01-02,1,2\n2024-01-02,1,2\n":                                 "-:3: the date 2024-01-02 repeats line 2",
+		"d,a,b\n1/2/2024,1,2\n1/13/2024,1,2\n":                                    "set process.dates",
+		"d,a,b\n1/13/2024,1,2\n14/1/2024,1,2\n":                                   `not a date in the order "mdy"`,
+		"m,a,b\nDec-23,1,2\n":                                                     `-:2: column "m" looks like time`,
+		"year,a,b\n2001,1,2\n2000,1,2\n":                                          `-:3: column "year" looks like time`,
+		"a,b\n" + strings.Repeat("1,2\n3,4\n", rowsForRange) + "-999,1\n-999,1\n": "set process.missing = [-999]",
+		"a;b\n1.234;2\n1,5;2\n":                                                   "set process.decimal",
+		"a;b\n1,5;2\n1.5;2\n":                                                     `-:3: column "a": "1.5" is not a number with ","`,
 	} {
 		_, err := drain(NewFeed(strings.NewReader(text), "-", ab, Window{}))
 		wantError(t, err, want)

@@ -6,26 +6,25 @@
 package series
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/spf-project/spf/pkg/problem"
 )
 
 // A Format says which columns to read, and settles the forms that a file
 // leaves open. Its fields are keys of a problem's [process] table.
-type Format struct {
-	Columns   []string `toml:"columns,omitempty"`
-	Time      string   `toml:"time,omitempty"`      // the date column; by default the first that holds dates
-	Transform string   `toml:"transform,omitempty"` // "log" or "none"
-	Dates     string   `toml:"dates,omitempty"`     // "iso", "mdy", "dmy", "ymd", or "none" for file order
-	Decimal   string   `toml:"decimal,omitempty"`   // "." or ","
-	Separator string   `toml:"separator,omitempty"` // tried before the usual ones
-}
+type Format problem.Reading
 
 // Values of Format.Dates that are no order of fields.
 const (
@@ -40,7 +39,7 @@ func (f Format) Check() error {
 		allowed     []string
 	}{
 		{"transform", f.Transform, []string{"log", "none"}},
-		{"dates", f.Dates, []string{isoDates, "mdy", "dmy", "ymd", noDates}},
+		{"repeats", f.Repeats, []string{"first", "last"}},
 		{"decimal", f.Decimal, []string{".", ","}},
 	} {
 		if key.value != "" && !slices.Contains(key.allowed, key.value) {
@@ -50,9 +49,45 @@ func (f Format) Check() error {
 	if utf8.RuneCountInString(f.Separator) > 1 || strings.ContainsAny(f.Separator, "\"\r\n\x00\uFFFD") {
 		return fmt.Errorf(`process.separator is %q; use one character, such as "," or ";" or "\t"`, f.Separator)
 	}
-	if f.Time != "" && f.Dates == noDates {
+	if n := len(f.Lines); f.Lines != nil && (n < 1 || n > 2 || f.Lines[0] < 1 || f.Lines[n-1] < f.Lines[0] || f.Lines[n-1] > math.MaxInt32) {
+		return errors.New("process.lines must be the table's first and last line, counted from 1, as in [5, 124]; or the first alone, as in [5]")
+	}
+	return cmp.Or(f.checkDates(), f.checkColumns(), f.checkValues())
+}
+
+func (f Format) checkDates() error {
+	switch given, err := parseLayout(f.Dates); {
+	case err != nil:
+		return fmt.Errorf("process.dates %w", err)
+	case given == nil && !slices.Contains([]string{"", isoDates, "mdy", "dmy", "ymd", noDates}, f.Dates):
+		return fmt.Errorf(`process.dates is %q; use "iso", "mdy", "dmy", "ymd", "none", a layout such as "%%Y%%m", or one of %s`, f.Dates, quoteAll(slices.Sorted(maps.Keys(counts))))
+	case len(f.Time) > 0 && f.Dates == noDates:
 		return errors.New(`process.time names a date column but process.dates is "none"; remove one of them`)
 	}
+	if _, err := time.LoadLocation(f.Zone); err != nil || f.Zone == "Local" {
+		return fmt.Errorf(`process.zone is %q; use a name of the IANA database, such as "Europe/Berlin"`, f.Zone)
+	}
+	return nil
+}
+
+func (f Format) checkValues() error {
+	for _, column := range slices.Sorted(maps.Keys(f.Values)) {
+		if !slices.ContainsFunc(f.Columns, func(name string) bool { return SameName(name, column) }) {
+			return fmt.Errorf("process.values names the column %q, which is not in process.columns; add it there", column)
+		}
+		if len(f.Values[column]) == 0 {
+			return fmt.Errorf(`process.values gives the column %q no values; list them, as in ["sun", "rain"]`, column)
+		}
+		for text, value := range f.Values[column] {
+			if math.IsNaN(value) || math.IsInf(value, 0) {
+				return fmt.Errorf("process.values makes %q %v; give a finite number, or list the text in process.missing", text, value)
+			}
+		}
+	}
+	return nil
+}
+
+func (f Format) checkColumns() error {
 	seen := map[string]bool{}
 	for _, name := range f.Columns {
 		switch key := foldName(name); {

@@ -1,19 +1,24 @@
 package series
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// ReadMatrix reads a rectangle of numbers from a CSV file. It passes over
-// titles, a header, comments and a first column of labels. No cell may be missing.
-func ReadMatrix(path string) ([][]float64, error) {
+// A Matrix is a rectangle of numbers, with the labels that its file gives.
+type Matrix struct {
+	Rows                    [][]float64
+	file                    string
+	rowLabels, columnLabels []string // nil where there are none
+}
+
+// ReadMatrix reads a matrix from a CSV file. It passes over titles and
+// comments. No cell may be missing.
+func ReadMatrix(path string) (*Matrix, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -22,48 +27,46 @@ func ReadMatrix(path string) ([][]float64, error) {
 	return readMatrix(file, path)
 }
 
-func readMatrix(r io.Reader, name string) ([][]float64, error) {
+func readMatrix(r io.Reader, name string) (*Matrix, error) {
 	lines, err := readLines(r, name)
 	if err != nil {
 		return nil, err
 	}
-	records, separator := matrixRecords(lines)
+	m, separator := &Matrix{file: name}, matrixSeparator(lines)
+	records := m.takeLabels(matrixRecords(lines, separator))
 	if len(records) == 0 {
 		return nil, fmt.Errorf("%s: no numbers found; save the matrix as CSV, a line for each row", name)
 	}
-	var vote decimalVote
+	var decimal decimalMark
+	var numbers []float64
+	first := records[0]
 	for _, r := range records {
-		vote.add(r.line, r.cells)
-	}
-	decimal, ok := vote.settle("", separator)
-	if !ok {
-		return nil, errorAt(name, vote.openLine, "%q may have decimals or thousands, and no other cell tells; save the file with commas between cells and a decimal point", vote.open)
-	}
-	matrix := make([][]float64, len(records))
-	for i, r := range records {
-		if first := records[0]; len(r.cells) != len(first.cells) {
+		if len(r.cells) != len(first.cells) {
 			return nil, errorAt(name, r.line, "the row has %d cells but line %d has %d; give every row the same length", len(r.cells), first.line, len(first.cells))
 		}
-		matrix[i] = make([]float64, len(r.cells))
 		for j, cell := range r.cells {
-			if matrix[i][j], err = readNumber(cell, decimal); err != nil {
+			value, err := decimal.read(cell, r.line, len(numbers))
+			if err != nil {
 				return nil, errorAt(name, r.line, "number %d: %w", j+1, err)
 			}
+			numbers = append(numbers, value)
 		}
 	}
-	return matrix, nil
+	if !decimal.settle(numbers, "", separator) {
+		return nil, errorAt(name, decimal.firstOpen.line, "%q may have decimals or thousands, and no other cell tells; save the file with commas between cells and a decimal point", decimal.firstOpen.text)
+	}
+	m.Rows = slices.Collect(slices.Chunk(numbers, len(first.cells)))
+	return m, nil
 }
 
 // readLines returns a file's lines, with comments and code fences made blank.
 func readLines(r io.Reader, name string) (lines []string, err error) {
-	table := textTable{lines: newLineReader(r)}
-	text := bufio.NewReader(table.lines)
-	for {
-		line, err := table.readLine(text)
+	for text := newLineReader(r); ; {
+		line, err := text.nextJoined()
 		if errors.Is(err, io.EOF) {
 			return lines, nil
 		} else if err != nil {
-			return nil, errorAt(name, table.above+1, "%w", err)
+			return nil, errorAt(name, text.number+1, "%w", err)
 		}
 		if strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "```") {
 			line = ""
@@ -72,14 +75,13 @@ func readLines(r io.Reader, name string) (lines []string, err error) {
 	}
 }
 
-// matrixSeparator is the separator of the last line that has a digit. A comma
-// comes after the others because it may be a decimal mark.
+// matrixSeparator is the separator of the last line that has a digit.
 func matrixSeparator(lines []string) string {
 	for _, line := range slices.Backward(lines) {
 		if !strings.ContainsAny(line, "0123456789") {
 			continue
 		}
-		for _, separator := range []string{";", "\t", "|", ",", " "} {
+		for _, separator := range append(slices.Clip(separators), " ") {
 			if strings.Contains(strings.TrimSpace(line), separator) {
 				return separator
 			}
@@ -89,9 +91,8 @@ func matrixSeparator(lines []string) string {
 	return ","
 }
 
-// matrixRecords returns the cells that should be numbers.
-func matrixRecords(lines []string) (records []record, separator string) {
-	separator = matrixSeparator(lines)
+// matrixRecords returns the lines that are not blank, without the empty cells at their ends.
+func matrixRecords(lines []string, separator string) (records []record) {
 	for i, line := range lines {
 		cells := splitLine(line, separator)
 		for len(cells) > 0 && cells[len(cells)-1] == "" {
@@ -101,21 +102,30 @@ func matrixRecords(lines []string) (records []record, separator string) {
 			records = append(records, record{line: i + 1, cells: cells})
 		}
 	}
+	return records
+}
+
+// takeLabels keeps the header and a first column of labels, and returns the cells that should be numbers.
+func (m *Matrix) takeLabels(records []record) []record {
 	if len(records) == 0 {
-		return nil, separator
+		return nil
 	}
 	width := len(records[len(records)-1].cells)
-	indexed := false // the header's corner is empty, as pandas and R write it
+	var heading []string
 	for len(records) > 0 && isHeading(records[0].cells, width) {
-		indexed = records[0].cells[0] == "" && len(records[0].cells) == width
-		records = records[1:]
+		heading, records = records[0].cells, records[1:]
 	}
+	indexed := len(heading) == width && heading[0] == "" // the corner is empty, as pandas and R write it
 	if width > 1 && (indexed || !slices.ContainsFunc(records, func(r record) bool { return isNumber(r.cells[0]) || isMissing(r.cells[0]) })) {
-		for i := range records {
-			records[i].cells = records[i].cells[1:]
+		width--
+		for i, r := range records {
+			m.rowLabels, records[i].cells = append(m.rowLabels, r.cells[0]), r.cells[1:]
 		}
 	}
-	return records, separator
+	if len(heading) >= width {
+		m.columnLabels = heading[len(heading)-width:]
+	}
+	return records
 }
 
 // isHeading reports whether a line above the numbers is a title or a header:
@@ -128,12 +138,7 @@ func isHeading(cells []string, width int) bool {
 	if cells[0] != "" {
 		return len(cells) < width && !looksNumeric(cells[0])
 	}
-	for j, cell := range cells[1:] {
-		if cell != strconv.Itoa(j) {
-			return false
-		}
-	}
-	return true
+	return countsFromZero(cells[1:])
 }
 
 // looksNumeric reports whether a cell is a number, or a slip for one such as 4..1 or NaN.

@@ -21,7 +21,7 @@ func TestMatrixSavedManyWays(t *testing.T) {
 		"```\n1.5,-2\n3,4\n```\n",
 	} {
 		matrix, err := readMatrix(strings.NewReader(text), "A.csv")
-		if err != nil || fmt.Sprint(matrix) != "[[1.5 -2] [3 4]]" {
+		if err != nil || fmt.Sprint(matrix.Rows) != "[[1.5 -2] [3 4]]" {
 			t.Errorf("%q: %v, %v", text, matrix, err)
 		}
 	}
@@ -43,4 +43,32 @@ func TestMatrixRefusals(t *testing.T) {
 		_, err := readMatrix(strings.NewReader(text), "A.csv")
 		wantError(t, err, want)
 	}
+}
+
+func TestMatrixLabels(t *testing.T) {
+	x, xi := []string{"stocks", "bonds"}, []string{"u", "v", "w"}
+	for _, c := range []struct {
+		text  string
+		other []string
+		want  string
+	}{
+		{",bonds,stocks\nbonds,1,2\nstocks,3,4\n", xi, "[[4 3] [2 1]]"},
+		{"Bonds,Stocks\nBonds,1,2\nStocks,3,4\n", xi, "[[4 3] [2 1]]"},
+		{",stocks,bonds\nstocks,1,2\nbonds,3,4\n", xi, "[[1 2] [3 4]]"},
+		{"asset,w,u,v\nbonds,1,2,3\nstocks,4,5,6\n", xi, "[[5 6 4] [2 3 1]]"},
+		{"bonds,1\nstocks,2\n", xi, "[[2] [1]]"},
+		{",p,q\nbonds,1,2\ngold,3,4\n", xi, "[[1 2] [3 4]]"},
+		{"bonds,stocks\n1,2\n3,4\n", xi, "only one side has them"},
+		{"v,1\nw,2\nu,3\n", []string{"v", "u", "w"}, "[[1] [3] [2]]"},
+	} {
+		m, err := readMatrix(strings.NewReader(c.text), "A.csv")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := m.Arrange(x, c.other); !strings.Contains(fmt.Sprint(m.Rows, err), c.want) {
+			t.Errorf("%q: got %v, %v; want %s", c.text, m.Rows, err, c.want)
+		}
+	}
+	m, _ := readMatrix(strings.NewReader("v,1\nw,2\nu,3\n"), "A.csv")
+	wantError(t, m.Arrange(xi, []string{"v", "u", "w"}), "name the elements of both x and xi")
 }

@@ -1,22 +1,12 @@
 package series
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 )
-
-// isMissing reports whether a trimmed cell is a publisher's mark for no value.
-func isMissing(cell string) bool {
-	if len(cell) > 4 || cell != "" && isDigit(cell[len(cell)-1]) {
-		return false
-	}
-	switch strings.ToUpper(cell) {
-	case "", ".", "..", "...", "-", "--", "–", "—", ":", "NA", "N/A", "N.A.", "#N/A", "<NA>", "ND", "NAN", "NULL", "NONE":
-		return true
-	}
-	return false
-}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
@@ -26,6 +16,9 @@ var typographic = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", 
 // parseNumber reads a finite number whose decimal mark is '.' or ','. Digits
 // may be grouped in threes by the other mark, a space or an apostrophe.
 func parseNumber(cell string, decimal byte) (float64, bool) {
+	if value, ok := shortNumber(cell, decimal); ok {
+		return value, true
+	}
 	plain := true
 	for i := range len(cell) {
 		switch c := cell[i]; {
@@ -52,6 +45,32 @@ func parseNumber(cell string, decimal byte) (float64, bool) {
 	return value, err == nil && !math.IsInf(value, 0)
 }
 
+// shortNumber reads the commonest cells, such as -12.5, in one pass. Up to 15
+// digits and their power of ten are exact, so the quotient is correctly rounded.
+func shortNumber(cell string, decimal byte) (float64, bool) {
+	const exactDigits = 15
+	digits, negative := strings.CutPrefix(cell, "-")
+	if digits == "" || len(digits) > exactDigits || !isDigit(digits[0]) {
+		return 0, false
+	}
+	whole, decimals := int64(0), -1
+	for i := range len(digits) {
+		switch c := digits[i]; {
+		case isDigit(c):
+			whole = 10*whole + int64(c-'0')
+		case c == decimal && decimals < 0:
+			decimals = len(digits) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	value := float64(whole) / math.Pow10(max(decimals, 0))
+	if negative {
+		value = -value
+	}
+	return value, true
+}
+
 // ungroup removes the marks between groups of three digits.
 func ungroup(whole string) (string, bool) {
 	digits := strings.TrimLeft(whole, "+-")
@@ -70,62 +89,79 @@ func ungroup(whole string) (string, bool) {
 	return strings.ReplaceAll(whole, digits[first:first+1], ""), true
 }
 
-// isNumber reports whether a cell is a number in either form.
-func isNumber(cell string) bool {
-	_, ok := parseNumber(cell, '.')
-	if !ok {
-		_, ok = parseNumber(cell, ',')
+// eitherNumber reads a cell with whichever decimal mark fits, the point first.
+func eitherNumber(cell string) (float64, bool) {
+	if value, ok := parseNumber(cell, '.'); ok {
+		return value, true
 	}
+	return parseNumber(cell, ',')
+}
+
+func isNumber(cell string) bool {
+	_, ok := eitherNumber(cell)
 	return ok
 }
 
-// A decimalVote gathers what cells say of their decimal mark.
-type decimalVote struct {
-	point, comma int    // cells that only this mark reads
-	open         string // the first cell that both read, as different numbers
-	openLine     int
+// A decimalMark reads the numbers of one table. The first cell that can be read
+// one way only fixes the mark for all.
+type decimalMark struct {
+	mark      string   // "" until it is fixed
+	shownBy   citation // the cell that fixed it, if one did
+	open      []commaReading
+	firstOpen citation
 }
 
-func (v *decimalVote) add(line int, cells []string) {
-	for _, cell := range cells {
-		if !strings.ContainsAny(cell, ".,") {
-			continue
+// A commaReading is the other value of a cell such as 1.234.
+type commaReading struct {
+	index int
+	value float64
+}
+
+// read returns a cell's value, with a point for the mark while that is open.
+// The caller keeps it at the given index.
+func (m *decimalMark) read(cell string, line, index int) (float64, error) {
+	if m.mark != "" {
+		if value, ok := parseNumber(cell, m.mark[0]); ok {
+			return value, nil
 		}
-		_, point := parseNumber(cell, '.')
-		_, comma := parseNumber(cell, ',')
-		switch {
-		case point && comma && v.open == "":
-			v.open, v.openLine = cell, line
-		case point && !comma:
-			v.point++
-		case comma && !point:
-			v.comma++
+	}
+	withPoint, point := parseNumber(cell, '.')
+	withComma, comma := parseNumber(cell, ',')
+	switch {
+	case !point && !comma:
+		return 0, fmt.Errorf("%.60q is not a number; mend the cell", cell)
+	case m.shownBy.line > 0:
+		return 0, fmt.Errorf("%.60q is not a number with %q as its decimal mark, which %.60q has on line %d; write all numbers one way", cell, m.mark, m.shownBy.text, m.shownBy.line)
+	case m.mark != "":
+		return 0, fmt.Errorf("%.60q is not a number with %q as its decimal mark; write all numbers one way", cell, m.mark)
+	case !point:
+		m.mark, m.shownBy = ",", citation{line, cell}
+		return withComma, nil
+	case !comma:
+		m.mark, m.shownBy = ".", citation{line, cell}
+	case withPoint != withComma:
+		if m.open = append(m.open, commaReading{index, withComma}); len(m.open) == 1 {
+			m.firstOpen = citation{line, cell}
 		}
 	}
+	return withPoint, nil
 }
 
-// winner is the mark that most cells demand, or "" if none demands one.
-func (v *decimalVote) winner() string {
-	switch {
-	case v.comma > v.point:
-		return ","
-	case v.point > 0:
-		return "."
+// settle mends the numbers that were read while the mark was open, or reports
+// that nothing tells. The key settles what the cells leave open. So does a comma
+// as the separator, since such a file would have had to quote its decimal commas.
+func (m *decimalMark) settle(numbers []float64, key, separator string) bool {
+	if m.mark = cmp.Or(m.mark, key); m.mark == "" && m.open != nil {
+		if separator != "," && separator != "" || strings.Contains(m.firstOpen.text, ",") {
+			return false
+		}
+		m.mark = "."
 	}
-	return ""
-}
-
-// settle returns the decimal mark, or "" if no cell has one. The key settles
-// what the cells leave open. So does a comma as the separator, since such a
-// file would have had to quote its decimal commas.
-func (v *decimalVote) settle(key, separator string) (mark string, ok bool) {
-	switch {
-	case v.winner() != "" && (key == "" || min(v.point, v.comma) == 0):
-		return v.winner(), true
-	case key != "" || v.open == "":
-		return key, true
-	case separator == "," && !strings.Contains(v.open, ","):
-		return ".", true
+	if m.mark == "," {
+		for _, reading := range m.open {
+			numbers[reading.index] = reading.value
+		}
 	}
-	return "", false
+	m.open = nil
+	return true
 }

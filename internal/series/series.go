@@ -1,8 +1,10 @@
 package series
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -11,28 +13,57 @@ import (
 // A Row is one observation of the chosen columns.
 type Row struct {
 	Line   int       // in the file; for Arrow, the row's number from 1
-	Time   time.Time // zero where the file has no dates
-	Date   string    // Time in ISO 8601, or ""
-	Values []float64 // transformed; nil if a chosen column is missing
+	Date   string    // in ISO 8601, or "" where the file has no dates
+	Values []float64 // transformed; NaN where a cell is missing
 }
+
+// Complete reports whether no value of a row is missing.
+func Complete(values []float64) bool { return !slices.ContainsFunc(values, math.IsNaN) }
 
 // A Series is the rows of a file within a window, oldest first. Incomplete rows
-// are kept, so that a fit can tell which rows are adjacent.
+// are among them.
 type Series struct {
-	Format Format // the format given, with the forms that the file decided
-	Dated  bool   // if not, the rows are in file order
-	Rows   []Row
+	Format     Format // the format given, with the forms that the file decided
+	Dated      bool   // if not, the rows are in file order
+	Order      string // what gave the order, as in `in the order of "Date"`
+	Unfinished int    // the number of a last line that was left out for having too few cells, or 0
+
+	file      string
+	rows      []entry
+	numbers   []float64 // row by row, in file order
+	withClock bool
+	beyond    int // the line of a row that would go on with the table, outside Format.Lines
 }
 
-// LeftOut counts the rows that lack a chosen column.
-func (s *Series) LeftOut() (n int) {
-	for _, row := range s.Rows {
-		if row.Values == nil {
-			n++
-		}
-	}
-	return n
+// An entry places one row.
+type entry struct {
+	time  instant
+	line  int32
+	index int32 // among the file's rows of data
 }
+
+// Len is the number of rows.
+func (s *Series) Len() int { return len(s.rows) }
+
+// Row returns row i.
+func (s *Series) Row(i int) Row { return Row{int(s.rows[i].line), s.Date(i), s.Values(i)} }
+
+// Values is [Row.Values] of row i.
+func (s *Series) Values(i int) []float64 {
+	width := len(s.Format.Columns)
+	return s.numbers[int(s.rows[i].index)*width:][:width:width]
+}
+
+// Date is [Row.Date] of row i.
+func (s *Series) Date(i int) string {
+	if !s.Dated {
+		return ""
+	}
+	return s.rows[i].time.label(s.withClock)
+}
+
+// Time is the time of row i. Without dates it is the same for all.
+func (s *Series) Time(i int) time.Time { return s.rows[i].time.time() }
 
 // ReadFile is [Read] on the file at path.
 func ReadFile(path string, f Format, w Window) (*Series, error) {
@@ -45,106 +76,142 @@ func ReadFile(path string, f Format, w Window) (*Series, error) {
 }
 
 // Read reads a whole CSV or Arrow table, which messages call name. It fails
-// unless a complete row lies within the window.
+// unless a row lies within the window.
 func Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
-	s, err := open(r, name, f)
+	s, err := newScanner(r, name, f, maxMetadata)
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	records, err := s.all()
-	if err != nil {
+	defer s.source.close()
+	lines, dates, err := s.readAll()
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if len(records) == 0 {
+	case len(lines) == 0 && s.dated() && s.skipped > 0:
+		return nil, fmt.Errorf(`%s: no row has a date in column %s; change process.time, or set process.dates = "none" for file order`, name, s.timeNames())
+	case len(lines) == 0 && f.Lines != nil:
+		return nil, fmt.Errorf("%s: no rows of data from line %d on; change process.lines", name, f.Lines[0])
+	case len(lines) == 0:
 		return nil, fmt.Errorf("%s: no rows of data below the header; check that the file is whole", name)
 	}
-	if err := s.checkWindow(w); err != nil {
+	if err := cmp.Or(s.trends.check(name, true), w.check(name, s.dated())); err != nil {
 		return nil, err
 	}
-	rows, err := s.numbers(records)
-	if err != nil {
+	if s.format.Decimal, err = s.values.settle(lines); err != nil {
 		return nil, err
 	}
-	if s.time >= 0 {
-		if err := s.sortByDate(rows, records); err != nil {
+	series := &Series{Dated: s.dated(), Order: s.order(), Unfinished: s.unfinished, file: name, rows: make([]entry, len(lines)), numbers: s.values.numbers}
+	for i, line := range lines {
+		series.rows[i] = entry{line: line, index: int32(i)}
+	}
+	if s.dated() {
+		if err := series.sortByDate(s, dates); err != nil {
 			return nil, err
 		}
 	}
-	first, last := rows[0].Date, rows[len(rows)-1].Date
-	rows = slices.DeleteFunc(rows, func(row Row) bool { return w.startsAfter(row.Time) || w.endsBefore(row.Time) })
-	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s: no rows %s; its dates run from %s to %s", name, w, first, last)
+	if err := s.values.checkCodes(); err != nil {
+		return nil, err
 	}
-	for _, row := range rows {
-		if err := s.transform(row); err != nil {
+	series.Format = s.format
+	series.findBeyond(s)
+	if err := series.keep(w); err != nil {
+		return nil, err
+	}
+	for i, row := range series.rows {
+		if err := s.values.transform(series.Values(i), int(row.line)); err != nil {
 			return nil, err
 		}
-	}
-	series := &Series{Format: s.format, Dated: s.time >= 0, Rows: rows}
-	if series.LeftOut() == len(rows) {
-		return nil, s.noCompleteRow(rows, records)
 	}
 	return series, nil
 }
 
-// numbers decides the decimal mark from all records, and reads their values.
-func (s *sheet) numbers(records []record) (rows []Row, err error) {
-	var vote decimalVote
-	for _, r := range records {
-		vote.add(r.line, r.cells)
-	}
-	if err := s.settleDecimal(&vote); err != nil {
-		return nil, err
-	}
-	rows = make([]Row, len(records))
-	for i, r := range records {
-		rows[i].Line = r.line
-		if rows[i].Values, err = s.values(r); err != nil {
-			return nil, err
-		}
-	}
-	return rows, nil
-}
-
-// sortByDate decides the form of dates from all records, dates their rows, and sorts those.
-func (s *sheet) sortByDate(rows []Row, records []record) (err error) {
-	if err := s.settleOrder(records); err != nil {
+// sortByDate decides the form of dates from all of them, and sorts the rows.
+func (s *Series) sortByDate(from *scanner, dates []date) (err error) {
+	if err := from.settleFields(dates); err != nil {
 		return err
 	}
-	withClock := slices.ContainsFunc(records, func(r record) bool { return r.date.clock != 0 || r.date.zone != nil })
-	for i, near := range nearYears(records, s.format.Dates) {
-		if rows[i].Time, err = s.timeOf(records[i], near); err != nil {
+	near := nearYears(dates, from.format.Dates)
+	for i, d := range dates {
+		if s.rows[i].time, err = from.timeOf(d, near(i), int(s.rows[i].line)); err != nil {
 			return err
 		}
-		rows[i].Date = records[i].date.label(rows[i].Time, withClock)
+		s.withClock = s.withClock || d.clock != 0 || d.zoned || from.zone != nil && d.hasClock
 	}
-	slices.SortFunc(rows, func(a, b Row) int {
-		if order := a.Time.Compare(b.Time); order != 0 {
+	if s.withClock && from.zone != nil {
+		if err := from.localizeAll(s.rows, dates); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(s.rows, func(a, b entry) int {
+		if order := a.time.compare(b.time); order != 0 {
 			return order
 		}
-		return a.Line - b.Line
+		return int(a.line - b.line)
 	})
-	for i := 1; i < len(rows); i++ {
-		if rows[i].Time.Equal(rows[i-1].Time) {
-			return s.repeatedDate(rows[i], rows[i-1])
+	kept := s.rows[:1]
+	for _, row := range s.rows[1:] {
+		switch earlier := &kept[len(kept)-1]; {
+		case row.time.compare(earlier.time) != 0:
+			kept = append(kept, row)
+		case from.format.Repeats == "":
+			return from.repeatedDate(int(row.line), int(earlier.line), row.time.label(s.withClock), s.withClock)
+		case from.format.Repeats == "last":
+			*earlier = row
 		}
+	}
+	s.rows = kept
+	return nil
+}
+
+// keep drops the rows outside a window.
+func (s *Series) keep(w Window) error {
+	extent := fmt.Sprintf("it has %d", s.Len())
+	if s.Dated {
+		extent = fmt.Sprintf("its dates run from %s to %s", s.Date(0), s.Date(s.Len()-1))
+	}
+	if s.rows = slices.DeleteFunc(s.rows, func(row entry) bool { return w.place(row, s.Dated) != 0 }); s.Len() == 0 {
+		return fmt.Errorf("%s: no rows %s; %s", s.file, w, extent)
 	}
 	return nil
 }
 
-// noCompleteRow names the column that the most of the rows lack.
-func (s *sheet) noCompleteRow(rows []Row, records []record) error {
-	lacking := make([]int, len(s.format.Columns))
-	for _, row := range rows {
-		at, _ := slices.BinarySearchFunc(records, row.Line, func(r record, line int) int { return r.line - line })
-		for i, cell := range records[at].cells {
-			if isMissing(cell) {
-				lacking[i]++
+// findBeyond looks at the rows next to the format's lines for one that the table goes on with.
+func (s *Series) findBeyond(from *scanner) {
+	for _, r := range from.outside {
+		goesOn := isNumber(r.text(0))
+		if s.Dated {
+			d, ok := from.readDate(&r, from.time)
+			t, _ := d.at(s.Format.Dates, s.Time(s.Len()-1).Year())
+			goesOn = ok && d.months == from.period && (t.wall().compare(s.rows[0].time.wall()) < 0 || t.wall().compare(s.rows[s.Len()-1].time.wall()) > 0)
+		}
+		if goesOn && from.values.holdsValue(&r) {
+			s.beyond = r.line
+		}
+	}
+}
+
+// CheckWhole fails if Format.Lines cuts the table, as it does once the file has grown.
+func (s *Series) CheckWhole() error {
+	if s.beyond == 0 {
+		return nil
+	}
+	return errorAt(s.file, s.beyond, "this row goes on with the table, but lies outside process.lines; change that key to hold the whole table")
+}
+
+// CheckComplete fails unless some row is complete, and names the column that the most rows lack.
+func (s *Series) CheckComplete() error {
+	lacking := make([]int, len(s.Format.Columns))
+	for i := range s.rows {
+		if Complete(s.Values(i)) {
+			return nil
+		}
+		for column, value := range s.Values(i) {
+			if math.IsNaN(value) {
+				lacking[column]++
 			}
 		}
 	}
 	most := slices.Max(lacking)
 	return fmt.Errorf("%s: no row has every chosen column: %q is missing from %d of %d rows; take it out of process.columns, or choose other dates",
-		s.name, s.format.Columns[slices.Index(lacking, most)], most, len(rows))
+		s.file, s.Format.Columns[slices.Index(lacking, most)], most, s.Len())
 }

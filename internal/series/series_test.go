@@ -19,8 +19,19 @@ func show(rows []Row) string {
 	return strings.Join(parts, " ")
 }
 
+func rowsOf(s *Series) (rows []Row) {
+	for i := range s.Len() {
+		rows = append(rows, s.Row(i))
+	}
+	return rows
+}
+
 func read(text string, f Format) (*Series, error) {
-	return Read(strings.NewReader(text), "f.csv", f, Window{})
+	s, err := Read(strings.NewReader(text), "f.csv", f, Window{})
+	if err == nil {
+		err = s.CheckComplete()
+	}
+	return s, err
 }
 
 func wantRows(t *testing.T, text string, f Format, want string) {
@@ -28,7 +39,7 @@ func wantRows(t *testing.T, text string, f Format, want string) {
 	s, err := read(text, f)
 	if err != nil {
 		t.Errorf("%q: %v", text, err)
-	} else if got := show(s.Rows); got != want {
+	} else if got := show(rowsOf(s)); got != want {
 		t.Errorf("%q:\n got %s\nwant %s", text, got, want)
 	}
 }
@@ -71,8 +82,9 @@ func TestOneTableSavedManyWays(t *testing.T) {
 		"quoted thousands":  "date,a,b\n\"Jan 2, 2024\",15e-1,-2\n\"Wed, January 31, 2024\",\"1,234.25\",+4\n",
 		"month names":       "date,a,b\n2-Jan-24,1.5,-2\n31 Jan 2024,1234.25,4\n",
 		"compact dates":     ",a,b\n20240102,1.5,-2\n20240131,1234.25,4\n",
-		"serial dates":      "Date,a,b\n45322,1234.25,4\n45293,1.5,-2\n",
-		"Unix seconds":      "timestamp,a,b\n1704153600,1.5,-2\n1706659200,1234.25,4\n",
+		"stray quotes":      "date,note,a,b\n2024-01-02,6\" of snow,1.5,-2\n2024-01-31,\"dry\" day,1234.25,4\n",
+		"note on two lines": "date,note,a,b\n2024-01-02,\"a \"\"wet\"\",\n\nday\",1.5,-2\n2024-01-31,\"\",1234.25,4\n",
+		"numeric metadata":  "id,a,b\nDecimals,2,2\nunit,m,m\n2024-01-02,1.5,-2\n2024-01-31,1234.25,4\n",
 	} {
 		t.Run(name, func(t *testing.T) { wantRows(t, text, ab, "2024-01-02[1.5 -2] 2024-01-31[1234.25 4]") })
 	}
@@ -91,7 +103,7 @@ func TestDates(t *testing.T) {
 		{"ymd", "23-12-29;24-01-02", "2023-12-29 2024-01-02"},
 		{"", "2024-02;Jan 2024;2023M12", "2023-12-01 2024-01-01 2024-02-01"},
 		{"", "2024Q1;Q4 2023", "2023-10-01 2024-01-01"},
-		{"", "2024;2023", "2023-01-01 2024-01-01"},
+		{"%Y", "2024;2023", "2023-01-01 2024-01-01"},
 		{"", "2024-01-02T01:30:00.25;2024-01-02 00:00", "2024-01-02T00:00:00 2024-01-02T01:30:00.25"},
 		{"", "1/31/2024 12:05 PM;1/31/2024 12:05 AM", "2024-01-31T00:05:00 2024-01-31T12:05:00"},
 		{"", "2023-10-29T02:00+01:00;2023-10-29T02:00+02:00", "2023-10-29T02:00:00+02:00 2023-10-29T02:00:00+01:00"},
@@ -102,16 +114,15 @@ func TestDates(t *testing.T) {
 }
 
 func TestFileOrder(t *testing.T) {
-	wantRows(t, "year,a,b\n2001,3,4\n2000,1,2\n", ab, "[3 4] [1 2]")
-	wantRows(t, "a,b\nkg,m\n3,4\nNA,NA\n1,2\n", ab, "[3 4] [] [1 2]")
+	wantRows(t, "a,b\nkg,m\n3,4\nNA,NA\n1,2\n", ab, "[3 4] [NaN NaN] [1 2]")
 	wantRows(t, "site,a,b\nnorth,3,4\nsouth,1,2\n", ab, "[3 4] [1 2]")
 	wantRows(t, "a\n1,5\n2,5\n", Format{Columns: []string{"a"}}, "[1.5] [2.5]")
 	wantRows(t, "date,a\n2024-01-02,1\n2024-01-01,2\n", Format{Columns: []string{"a"}, Dates: "none"}, "[1] [2]")
 }
 
 func TestMissingIsNeverZero(t *testing.T) {
-	for _, mark := range []string{",", ",N/A", ",ND", ",.", ",-", ",nan", ",#N/A", ""} {
-		wantRows(t, "date,a,b\n2024-01-01,0,0\n2024-01-02,1"+mark+"\n", ab, "2024-01-01[0 0] 2024-01-02[]")
+	for _, mark := range []string{",", ",N/A", ",ND", ",.", ",-", ",nan", ",#N/A"} {
+		wantRows(t, "date,a,b\n2024-01-01,0,0\n2024-01-02,1"+mark+"\n", ab, "2024-01-01[0 0] 2024-01-02[1 NaN]")
 	}
 }
 
@@ -139,7 +150,7 @@ func TestRefusals(t *testing.T) {
 		head + "2024-01-02,0x10,2\n":     `"0x10" is not a number`,
 		head + "2024-01-02,\"1,5\",2\n":  `f.csv:3: column "a": "1,5" is not a number with "." as its decimal mark`,
 		head + "2024-01-02,1,234.5,2\n":  "f.csv:3: the row has 4 cells but the header has 3",
-		head + "2024-01-02,\"1,2\n3,4\n": "f.csv:3: extraneous or missing \"",
+		head + "2024-01-02,\"1,2\n3,4\n": "f.csv:3: a quote opens a cell and is not closed",
 		head + "2024-01-01,1,2\n":        "f.csv:3: the date 2024-01-01 repeats line 2",
 		head + "2024-02-30,1,2\n":        `f.csv:3: column "date": "2024-02-30" is not a date`,
 		head + "Total,1,2\n":             `f.csv:3: column "date": "Total" is not a date`,
@@ -147,6 +158,7 @@ func TestRefusals(t *testing.T) {
 		"day,a,b\n2024-13-01,1,2\n":      `f.csv:2: column "day": "2024-13-01" is not a date`,
 		"date,a,b\nmars 2024,1,2\n":      `f.csv:2: column "date": "mars 2024" is not a date`,
 		"date,a,b\n2024-01-01,1,\n":      `"b" is missing from 1 of 1 rows`,
+		"a,b\n4..1,\n1,2\n":              `f.csv:2: column "a": "4..1" is not a number`,
 		"a;b\n1.234;5\n":                 `f.csv:2: "1.234" may have decimals or thousands, and no other cell tells; set process.decimal`,
 		"a,b\n\"1,234\",5\n":             "set process.decimal",
 
@@ -171,7 +183,7 @@ func TestWindowAndTransform(t *testing.T) {
 	}
 	for _, until := range []string{"2024-01-31", "2024-01", "2024-01-31T23:00"} {
 		s, err := within("2024-01-31", until)
-		if err != nil || len(s.Rows) != 1 || s.Rows[0].Values[0] != math.Log(100) {
+		if err != nil || s.Len() != 1 || s.Values(0)[0] != math.Log(100) {
 			t.Errorf("until %s: %v, %v", until, s, err)
 		}
 	}
@@ -191,11 +203,18 @@ func TestWindowAndTransform(t *testing.T) {
 
 func TestFormatCheck(t *testing.T) {
 	for want, f := range map[string]Format{
-		"process.transform": {Transform: "ln"},
-		"process.dates":     {Dates: "%Y"},
-		"process.decimal":   {Decimal: ";"},
-		"process.separator": {Separator: "tab"},
-		`"A " twice`:        {Columns: []string{"a", "A "}},
+		"process.transform":      {Transform: "ln"},
+		"process.dates":          {Dates: "YYYY"},
+		"process.dates holds %k": {Dates: "%Y %k"},
+		"has no year":            {Dates: "%d/%m"},
+		"a day but no month":     {Dates: "%Y-%M-%d"},
+		"process.zone":           {Zone: "Berlin"},
+		"process.repeats":        {Repeats: "mean"},
+		"process.lines":          {Lines: []int{9, 5}},
+		"process.values":         {Values: map[string]map[string]float64{"a": {"x": 1}}},
+		"process.decimal":        {Decimal: ";"},
+		"process.separator":      {Separator: "tab"},
+		`"A " twice`:             {Columns: []string{"a", "A "}},
 	} {
 		wantError(t, f.Check(), want)
 	}

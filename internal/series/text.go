@@ -2,7 +2,7 @@ package series
 
 import (
 	"bufio"
-	"encoding/csv"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,155 +15,180 @@ import (
 )
 
 const (
-	maxLine     = 4 << 20 // bytes in one row
-	maxPreamble = 1000    // lines above the header
+	maxLine        = 4 << 20 // bytes in one row
+	maxHeaderLines = 100     // lines that the quoted names of one header may span
 )
 
 var (
-	separators  = []string{",", ";", "\t", "|"}
 	errLongLine = fmt.Errorf("the row is longer than %d MB; check that this is a CSV file and that its quotes are closed", maxLine>>20)
+	errQuote    = errors.New("a quote opens a cell and is not closed at its end; put the whole cell in quotes, and double any quote inside it")
 )
 
-// A lineReader decodes text, ends every line with \n, and bounds a row's
-// length. It never waits for more input than it hands on.
+// A lineReader decodes text and cuts it into lines. It never waits for more
+// input than it hands on, not even for the LF after a CR.
 type lineReader struct {
-	text    io.Reader
+	lines   *bufio.Scanner
+	number  int // of the latest line
 	afterCR bool
-	pending int // bytes since the last whole row; its reader resets this
+	unended bool // the input stopped within the latest line
 }
 
 func newLineReader(r io.Reader) *lineReader {
-	return &lineReader{text: transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))}
+	l := &lineReader{lines: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	l.lines.Buffer(nil, maxLine)
+	l.lines.Split(l.cut)
+	return l
 }
 
-func (l *lineReader) Read(p []byte) (int, error) {
-	if l.pending > maxLine {
-		return 0, errLongLine
+func (l *lineReader) cut(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	start := 0
+	if l.afterCR && len(data) > 0 && data[0] == '\n' {
+		start = 1
 	}
-	n, err := l.text.Read(p)
-	kept := p[:0]
-	for _, c := range p[:n] {
-		if c == '\r' {
-			kept = append(kept, '\n')
-		} else if c != '\n' || !l.afterCR {
-			kept = append(kept, c)
+	line, _, ended := bytes.Cut(data[start:], []byte{'\n'})
+	line, _, atCR := bytes.Cut(line, []byte{'\r'})
+	switch {
+	case ended || atCR:
+		l.afterCR = atCR
+		return start + len(line) + 1, line, nil
+	case atEOF && len(line) > 0:
+		l.unended = true
+		return len(data), line, nil
+	}
+	return 0, nil, nil
+}
+
+func (l *lineReader) next() (string, error) {
+	if l.lines.Scan() {
+		l.number++
+		return l.lines.Text(), nil
+	}
+	switch err := l.lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return "", errLongLine
+	case err != nil:
+		return "", err
+	}
+	return "", io.EOF
+}
+
+// openQuote matches a line that ends inside a quoted cell, whatever the separator.
+var openQuote = regexp.MustCompile(`(^|[,;\t|]) *"[^"]*$`)
+
+// nextJoined reads a line, and the following ones while a quoted cell goes on.
+func (l *lineReader) nextJoined() (string, error) {
+	line, err := l.next()
+	for n := 1; err == nil && n < maxHeaderLines && strings.Count(line, `"`)%2 == 1 && openQuote.MatchString(line); n++ {
+		var more string
+		if more, err = l.next(); errors.Is(err, io.EOF) {
+			return line, nil
 		}
-		l.afterCR = c == '\r'
+		line += "\n" + more
 	}
-	l.pending += len(kept)
-	return len(kept), err
+	return line, err
 }
 
-func newCSVReader(r io.Reader, separator string) *csv.Reader {
-	reader := csv.NewReader(r)
-	reader.Comma = []rune(separator)[0]
-	reader.FieldsPerRecord = -1
-	reader.TrimLeadingSpace = separator != "\t"
-	reader.ReuseRecord = true
-	return reader
-}
-
-func trimAll(cells []string) []string {
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
-	}
+// splitLine returns the trimmed cells of one line.
+func splitLine(line, separator string) []string {
+	cells, _ := appendCells(nil, line, separator, nil) // only further lines can fail
 	return cells
 }
 
-// splitLine returns the trimmed cells of one line, forgiving stray quotes.
-func splitLine(line, separator string) []string {
-	reader := newCSVReader(strings.NewReader(strings.TrimRight(line, " \n")), separator)
-	reader.LazyQuotes = true
-	cells, _ := reader.Read() // the only error left is an empty line, which has no cells
-	return trimAll(cells)
+// appendCells appends the trimmed cells of a row. A quoted cell goes on over
+// the lines of more. A quote that does not enclose a whole cell is plain text:
+// encoding/csv either refuses that, or lets an open quote swallow the file.
+func appendCells(cells []string, line, separator string, more *lineReader) ([]string, error) {
+	for line = strings.TrimRight(line, " "); ; {
+		for line != "" && line[0] == ' ' {
+			line = line[1:]
+		}
+		var quoted string
+		if line != "" && line[0] == '"' {
+			var err error
+			if quoted, line, err = unquote(line, separator, more); err != nil {
+				return nil, err
+			}
+		}
+		end := strings.Index(line, separator)
+		if end < 0 {
+			return append(cells, strings.TrimSpace(quoted+line)), nil
+		}
+		if quoted == "" {
+			quoted = line[:end]
+		}
+		cells, line = append(cells, strings.TrimSpace(quoted)), line[end+len(separator):]
+	}
+}
+
+// unquote takes the quoted cell off the start of a line. If there is none, the whole line is the rest.
+func unquote(line, separator string, more *lineReader) (cell, rest string, err error) {
+	var above []byte // the cell's earlier lines
+	for start, at := 1, 1; ; {
+		quote := strings.IndexByte(line[at:], '"')
+		if quote < 0 {
+			if more == nil {
+				return "", line, nil
+			}
+			if above = append(append(above, line[start:]...), '\n'); len(above) > maxLine {
+				return "", "", errLongLine
+			}
+			if line, err = more.next(); errors.Is(err, io.EOF) {
+				return "", "", errQuote
+			} else if err != nil {
+				return "", "", err
+			}
+			start, at = 0, 0
+			continue
+		}
+		at += quote + 1
+		if rest = line[at:]; strings.HasPrefix(rest, `"`) {
+			at++
+			continue
+		}
+		switch after, _, _ := strings.Cut(rest, separator); {
+		case strings.TrimSpace(after) == "":
+			return strings.ReplaceAll(string(above)+line[start:at-1], `""`, `"`), rest, nil
+		case above == nil:
+			return "", line, nil
+		}
+		return "", "", errQuote
+	}
 }
 
 // A textTable is a CSV file, positioned below its header.
 type textTable struct {
-	name   string
-	lines  *lineReader
-	rows   *csv.Reader
-	above  int // lines up to and including the header
-	latest int // the line of the latest row
-}
-
-// openText finds the header: the first line that, under some separator, holds
-// every chosen column. Titles and metadata above it are passed over.
-func openText(r io.Reader, name string, f Format) (*sheet, error) {
-	t := &textTable{name: name, lines: newLineReader(r)}
-	text := bufio.NewReader(t.lines)
-	candidates := separators
-	if f.Separator != "" {
-		candidates = append([]string{f.Separator}, separators...)
-	}
-	var best header
-	for dataLines := 0; t.above < maxPreamble && dataLines < 3; {
-		line, err := t.readLine(text)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, errorAt(name, t.above+1, "%w", err)
-		}
-		var here header
-		for _, separator := range candidates {
-			if h := matchHeader(splitLine(line, separator), f, t.above, separator); h.beats(here) {
-				here = h
-			}
-		}
-		if here.complete(f) {
-			if len(here.names) == 1 && f.Separator == "" {
-				here.separator = ";" // one column, in which a comma is part of the number
-			}
-			t.rows = newCSVReader(text, here.separator)
-			return newSheet(name, f, here, t.next)
-		}
-		if here.isData() {
-			dataLines++
-		} else if dataLines = 0; !best.beats(here) {
-			best = here
-		}
-	}
-	return nil, best.mismatch(name, f)
-}
-
-// openQuote matches a line that ends inside a quoted cell.
-var openQuote = regexp.MustCompile(`(^|[,;\t|]) *"[^"]*$`)
-
-// readLine reads a line, and the following ones while a quoted cell goes on.
-func (t *textTable) readLine(text *bufio.Reader) (string, error) {
-	t.lines.pending = 0
-	var line string
-	for range 100 {
-		more, err := text.ReadString('\n')
-		if line += more; err != nil && (line == "" || !errors.Is(err, io.EOF)) {
-			return "", err
-		}
-		if t.above++; err != nil || strings.Count(line, `"`)%2 == 0 || !openQuote.MatchString(line) {
-			break
-		}
-	}
-	return line, nil
+	name      string
+	lines     *lineReader
+	separator string
+	unread    []record // rows that the search for the header went past
+	cells     []string
 }
 
 // next returns the next row that is not blank. Its cells last until the next call.
-func (t *textTable) next() (line int, cells []string, err error) {
+func (t *textTable) next() (r record, err error) {
+	if len(t.unread) > 0 {
+		r, t.unread = t.unread[0], t.unread[1:]
+		return r, nil
+	}
 	for {
-		t.lines.pending = 0
-		cells, err = t.rows.Read()
-		var syntax *csv.ParseError
-		switch {
-		case errors.Is(err, io.EOF):
-			return 0, nil, io.EOF
-		case errors.As(err, &syntax):
-			return 0, nil, errorAt(t.name, t.above+syntax.StartLine, "%w; put the whole cell in quotes, and double any quote inside it", syntax.Err)
-		case err != nil:
-			return 0, nil, errorAt(t.name, t.above+t.latest+1, "%w", err)
+		r.line = t.lines.number + 1
+		line, err := t.lines.next()
+		if errors.Is(err, io.EOF) {
+			return r, io.EOF
 		}
-		t.latest, _ = t.rows.FieldPos(0)
-		if slices.ContainsFunc(trimAll(cells), isFilled) {
-			return t.above + t.latest, cells, nil
+		if err == nil {
+			t.cells, err = appendCells(t.cells[:0], line, t.separator, t.lines)
+		}
+		if err != nil {
+			return r, errorAt(t.name, r.line, "%w", err)
+		}
+		if slices.ContainsFunc(t.cells, isFilled) {
+			r.cells, r.unended = t.cells, t.lines.unended
+			return r, nil
 		}
 	}
 }
+
+func (t *textTable) close() {}
 
 func isFilled(cell string) bool { return cell != "" }

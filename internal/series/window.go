@@ -2,24 +2,25 @@ package series
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
-	"time"
 )
 
-// A Window keeps the rows between two dates, both included. The zero Window
-// keeps every row.
+// A Window keeps the rows between two ends, both included: dates or, in a table
+// without dates, the numbers of data rows from 1. The zero Window keeps every row.
 type Window struct{ from, until bound }
 
 // A bound is one end of a window. Without a zone it is compared with a row's
 // own calendar and clock, whatever zone the row is in.
 type bound struct {
-	text  string // "" for an open end
-	time  time.Time
-	zoned bool
+	text   string // "" for an open end
+	row    int    // 0 unless the text is a row's number
+	isDate bool   // 20130131 is both
+	time   instant
 }
 
-// NewWindow takes ISO 8601 dates or timestamps; "" leaves that end open. As
-// the upper end, a bare day, month or quarter is covered to its end.
+// NewWindow takes ISO 8601 dates or timestamps, or numbers of rows; "" leaves
+// that end open. As the upper end, a bare day, month or quarter is covered to its end.
 func NewWindow(from, until string) (w Window, err error) {
 	if w.from, err = newBound(from, false); err != nil {
 		return w, err
@@ -27,8 +28,8 @@ func NewWindow(from, until string) (w Window, err error) {
 	if w.until, err = newBound(until, true); err != nil {
 		return w, err
 	}
-	if from != "" && w.endsBefore(w.from.time) {
-		return w, fmt.Errorf("the first date, %s, is after the last, %s; swap them", from, until)
+	if w.from.isDate && w.until.isDate && w.until.compare(w.from.time) > 0 || w.until.row > 0 && w.from.row > w.until.row {
+		return w, fmt.Errorf("the first, %s, is after the last, %s; swap them", from, until)
 	}
 	return w, nil
 }
@@ -38,30 +39,52 @@ func newBound(text string, upper bool) (bound, error) {
 		return bound{}, nil
 	}
 	d, t, err := parseISO(text)
-	if err != nil {
-		return bound{}, err
+	row, _ := strconv.Atoi(text)
+	if err != nil && row < 1 {
+		return bound{}, fmt.Errorf("%w, or count rows without dates from 1", err)
 	}
 	if upper && !d.hasClock {
+		end := t.time().AddDate(0, 0, 1)
 		if d.months > 0 {
-			t = t.AddDate(0, d.months, 0).Add(-1)
-		} else {
-			t = t.AddDate(0, 0, 1).Add(-1)
+			end = t.time().AddDate(0, int(d.months), 0)
 		}
+		t.seconds, t.nanos = end.Unix()-1, 1e9-1
 	}
-	return bound{text, t, d.zone != nil}, nil
+	return bound{text, max(row, 0), err == nil, t}, nil
 }
 
 // compare is negative, zero or positive as t is before, at or after the bound.
-func (b bound) compare(t time.Time) int {
-	if !b.zoned {
-		_, offset := t.Zone()
-		t = t.Add(time.Duration(offset) * time.Second)
+func (b bound) compare(t instant) int {
+	if b.time.offset == noZone {
+		t = t.wall()
 	}
-	return t.Compare(b.time)
+	return t.compare(b.time)
 }
 
-func (w Window) startsAfter(t time.Time) bool { return w.from.text != "" && w.from.compare(t) < 0 }
-func (w Window) endsBefore(t time.Time) bool  { return w.until.text != "" && w.until.compare(t) > 0 }
+// check refuses ends that are not of the table's kind.
+func (w Window) check(file string, dated bool) error {
+	for _, b := range []bound{w.from, w.until} {
+		switch {
+		case b.text == "":
+		case dated && !b.isDate:
+			return fmt.Errorf("%s has dates, so its rows can't be chosen by the number %s; give a date, as 2013-01-31", file, b.text)
+		case !dated && b.row == 0:
+			return fmt.Errorf("%s: no column holds dates, so rows can't be chosen %s; count rows from 1, or name the date column in process.time", file, w)
+		}
+	}
+	return nil
+}
+
+// place is negative, zero or positive as a row lies before, within or after the window.
+func (w Window) place(e entry, dated bool) int {
+	switch number := int(e.index) + 1; {
+	case dated && w.until.isDate && w.until.compare(e.time) > 0, !dated && w.until.row > 0 && number > w.until.row:
+		return 1
+	case dated && w.from.isDate && w.from.compare(e.time) < 0, !dated && number < w.from.row:
+		return -1
+	}
+	return 0
+}
 
 // String describes the window, as in "from 2013-01-01 until 2014-12-31".
 func (w Window) String() string {

@@ -118,7 +118,7 @@ func appendCell(dst []byte, column arrow.Array, i int) []byte {
 	if id := column.DataType().ID(); arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id) {
 		return append(dst, column.ValueStr(i)...)
 	}
-	return appendText(dst, column.ValueStr(i))
+	return appendText(dst, Text(column, i))
 }
 
 // appendText quotes text as RFC 4180 says. Text that a spreadsheet would run as

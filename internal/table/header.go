@@ -13,8 +13,9 @@ import (
 // code is internal to its module.
 const (
 	messageVersion, messageKind, messageHeader, messageBodySize = 0, 1, 2, 3
+	unionIDs                                                    = 1
 	schemaFields, schemaMetadata                                = 1, 2
-	fieldName, fieldKind, fieldDictionary                       = 0, 2, 4
+	fieldName, fieldKind, fieldType, fieldDictionary            = 0, 2, 3, 4
 	fieldChildren, fieldMetadata                                = 5, 6
 	batchBuffers, batchViewBuffers                              = 2, 4
 	dictionaryID, dictionaryBatch                               = 0, 1
@@ -67,6 +68,7 @@ type outline struct {
 	views        int            // columns of view strings, each with a count of buffers in a batch
 	dictionaries map[int64]*int // the same for each dictionary
 	read         int            // messages so far
+	flat         bool           // nested columns will not be looked into
 }
 
 // check checks a message's header, and returns the size of its body.
@@ -113,9 +115,12 @@ func (o *outline) checkSchema(schema node) (err error) {
 	var walk func(field node, depth int, views *int)
 	walk = func(field node, depth int, views *int) {
 		name, kind := text(field, fieldName), field.GetByteSlot(slot(fieldKind), 0)
-		if depth > maxNesting || kind == kindUnion {
+		if depth > maxNesting || kind == kindUnion && !o.flat {
 			err = unsupported(string(name))
 			return
+		}
+		if kind == kindUnion {
+			field.child(fieldType).vector(unionIDs, 4)
 		}
 		if field.Offset(slot(fieldDictionary)) != 0 {
 			encoding := field.child(fieldDictionary)

@@ -36,7 +36,7 @@ func (p *preview) Write(batch arrow.Record) error {
 			case *array.Float64:
 				cells = append(cells, strconv.FormatFloat(a.Value(i), 'g', 4, 64))
 			default:
-				cells = append(cells, a.ValueStr(i))
+				cells = append(cells, Text(a, i))
 			}
 		})
 		p.line(cells)

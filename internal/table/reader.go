@@ -37,8 +37,14 @@ type Reader struct {
 }
 
 // NewReader reads the table's schema. Errors begin with name.
-func NewReader(in io.Reader, name string) (*Reader, error) {
-	r := &Reader{name: name, messages: &messages{}}
+func NewReader(in io.Reader, name string) (*Reader, error) { return newReader(in, name, false) }
+
+// NewFlatReader is [NewReader] for a caller that looks into no nested column,
+// and so can bear those whose types cannot be checked.
+func NewFlatReader(in io.Reader, name string) (*Reader, error) { return newReader(in, name, true) }
+
+func newReader(in io.Reader, name string, flat bool) (*Reader, error) {
+	r := &Reader{name: name, messages: &messages{outline: outline{flat: flat}}}
 	if err := r.open(in); err != nil {
 		r.Close()
 		return nil, r.named(err)
@@ -110,7 +116,7 @@ func (r *Reader) Read() (arrow.Record, error) {
 		if batch, err = r.batches.Read(); err != nil {
 			return err
 		}
-		return validateBatch(batch)
+		return validateBatch(batch, r.messages.outline.flat)
 	})
 	switch {
 	case err == nil:

@@ -10,8 +10,11 @@ import (
 
 // validateBatch checks that every length and offset in a batch stays inside its
 // buffer, which Arrow's Go library leaves to the caller. It may panic: see guard.
-func validateBatch(batch arrow.Record) error {
+func validateBatch(batch arrow.Record, flat bool) error {
 	for i, column := range batch.Columns() {
+		if _, nested := column.DataType().(arrow.NestedType); nested && flat {
+			continue
+		}
 		err := validate(column)
 		if errors.Is(err, errors.ErrUnsupported) {
 			return unsupported(batch.ColumnName(i))

@@ -59,12 +59,17 @@ type Process struct {
 
 // Reading says which columns of a file hold ξ, and settles the forms that the file leaves open.
 type Reading struct {
-	Columns   []string
-	Time      string // the date column; by default the first that holds dates
-	Transform string // "log" or "none"
-	Dates     string // "iso", "mdy", "dmy", "ymd", or "none" for file order
-	Decimal   string // "." or ","
-	Separator string // tried before the usual ones
+	Columns   []string                      // by name, by stacked names as in "Close AAA", or by position as in "#2"
+	Time      []string                      // the columns that hold the date; by default the first that holds dates
+	Transform string                        // "log" or "none"
+	Dates     string                        // "iso", "mdy", "dmy", "ymd", a layout such as "%Y%m", or "none" for file order
+	Zone      string                        // of the clocks in the file, as in "Europe/Berlin"
+	Repeats   string                        // "first" or "last": which row of a repeated date to keep
+	Decimal   string                        // "." or ","
+	Separator string                        // tried before the usual ones
+	Lines     []int                         // the first line of the table's rows, and perhaps the last
+	Missing   []string                      // numbers and texts that mean a gap; if not nil, nothing else is taken for a code
+	Values    map[string]map[string]float64 // for a column of text, the number that each text stands for
 }
 
 // A Formula is a named function of x, xi and t.
@@ -107,8 +112,13 @@ func (s *Spec) Fields() []Field {
 		{"process", "time", &p.Reading.Time, ""},
 		{"process", "transform", &p.Reading.Transform, ""},
 		{"process", "dates", &p.Reading.Dates, ""},
+		{"process", "zone", &p.Reading.Zone, ""},
+		{"process", "repeats", &p.Reading.Repeats, ""},
 		{"process", "decimal", &p.Reading.Decimal, ""},
 		{"process", "separator", &p.Reading.Separator, ""},
+		{"process", "lines", &p.Reading.Lines, ""},
+		{"process", "missing", &p.Reading.Missing, ""},
+		{"process", "values", &p.Reading.Values, ""},
 		{"process", "reversion", &p.Reversion, "ou"},
 		{"process", "mean", &p.Mean, "ou"},
 		{"process", "volatility", &p.Volatility, "ou"},

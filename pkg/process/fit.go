@@ -105,6 +105,8 @@ type Summary struct {
 	Pairs          int
 	Gaps           int    // pairs skipped because they lie too far apart
 	First, Last    string // the dates of the rows used; empty if there are none
+	Order          string // what put the rows in order
+	Unfinished     int    // the number of a last line that was left out for having too few cells, or 0
 	SpectralRadius float64
 	Rank, Columns  int // k and m
 }
@@ -119,6 +121,10 @@ func (s *Summary) String() string {
 	fmt.Fprintf(&b, ", %d left out", s.LeftOut)
 	if s.Gaps > 0 {
 		fmt.Fprintf(&b, ", long gaps skipped: %d", s.Gaps)
+	}
+	fmt.Fprintf(&b, ", %s", s.Order)
+	if s.Unfinished > 0 {
+		fmt.Fprintf(&b, "; line %d has too few cells, and is taken to be half written", s.Unfinished)
 	}
 	fmt.Fprintf(&b, "; spectral radius %.5f; noise of rank %d of %d", s.SpectralRadius, s.Rank, s.Columns)
 	return b.String()

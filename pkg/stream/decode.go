@@ -29,7 +29,7 @@ func (r *Reader) copyRows(b *Block, lo, hi int) error {
 		case numbers != nil:
 			row, err = r.copyVectors(numbers, name, column, lo, hi)
 		case name == Time && r.Observed:
-			row, err = eachRow(column, name, lo, hi, func(i int) { b.Times = append(b.Times, strings.Clone(column.ValueStr(i))) })
+			row, err = eachRow(column, name, lo, hi, func(i int) { b.Times = append(b.Times, strings.Clone(table.Text(column, i))) })
 		case name == Repaired:
 			row, err = eachRow(column, name, lo, hi, func(i int) { b.Repaired = append(b.Repaired, column.(*array.Boolean).Value(i)) })
 		case name == Error && r.Has(Repaired):

@@ -12,12 +12,19 @@ import (
 	"github.com/spf-project/spf/pkg/stream"
 )
 
-// A source hands out complete observed rows, then io.EOF.
+// A source hands out the observed rows that are kept, then io.EOF.
 type source interface {
 	Next() (series.Row, error)
 	// Ready reports whether Next would return at once.
 	Ready() bool
-	LeftOut() int
+	Tally() tally
+}
+
+// A tally tells of the rows that a source has passed over.
+type tally struct {
+	order      string // what put the rows in order
+	leftOut    int
+	unfinished int // as in [series.Series]
 }
 
 // observe writes real rows as one path.
@@ -34,19 +41,16 @@ func observe(c *cli.Call, p *problem.Problem) error {
 		return err
 	}
 	live := c.String("observed") == "-"
+	const keepIncomplete = false
 	var rows source
-	if live {
-		rows = follow(series.NewFeed(in, name, series.Format(p.Reading), window), c.Graceful().Done())
-	} else {
-		whole, err := series.Read(in, name, series.Format(p.Reading), window)
-		if err != nil {
-			return err
-		}
-		rows = &recorded{Series: whole}
+	if format := series.Format(p.Reading); live {
+		rows = follow(series.NewFeed(in, name, format, window), keepIncomplete, c.Graceful().Done())
+	} else if rows, err = record(in, name, format, window, keepIncomplete); err != nil {
+		return err
 	}
 
 	// Where the problem does not tell whether there are dates, the first row does.
-	first, dated := sync.OnceValues(rows.Next), live && p.Reading.Dates != ""
+	first, dated := sync.OnceValues(rows.Next), live && p.Reading.Dates != "" && p.Reading.Dates != "none"
 	if !dated {
 		row, _ := first()
 		dated = row.Date != ""
@@ -67,10 +71,17 @@ func observe(c *cli.Call, p *problem.Problem) error {
 	if err == io.EOF {
 		err = nil
 	}
-	if err = out.End(err); err == nil && (rows.LeftOut() > 0 || out.Rows() == 0) {
-		c.Notef("%s: %d rows written; %d left out, which lack a chosen column", name, out.Rows(), rows.LeftOut())
+	if err = out.End(err); err != nil {
+		return err
 	}
-	return err
+	t := rows.Tally()
+	if t.leftOut > 0 || out.Rows() == 0 || !live && !dated && p.Reading.Dates != "none" {
+		c.Notef("%s: %d rows written, %s; %d left out, which lack a chosen column", name, out.Rows(), t.order, t.leftOut)
+	}
+	if t.unfinished > 0 {
+		c.Notef("%s:%d: the last line has too few cells, and is left out as half written", name, t.unfinished)
+	}
+	return nil
 }
 
 // writeRows writes row and those after it, and returns the error that ends them.
@@ -106,15 +117,28 @@ func writeRows(out *cli.StreamOutput, row series.Row, rows source) (ended error)
 // recorded is the source of a file that has been read whole.
 type recorded struct {
 	*series.Series
-	next int
+	keepIncomplete bool
+	next, leftOut  int
 }
 
-func (r *recorded) Ready() bool { return true }
+func record(in io.Reader, name string, format series.Format, window series.Window, keepIncomplete bool) (*recorded, error) {
+	whole, err := series.Read(in, name, format, window)
+	if err == nil {
+		err = whole.CheckWhole()
+	}
+	if err == nil && !keepIncomplete {
+		err = whole.CheckComplete()
+	}
+	return &recorded{Series: whole, keepIncomplete: keepIncomplete}, err
+}
+
+func (r *recorded) Ready() bool  { return true }
+func (r *recorded) Tally() tally { return tally{r.Order, r.leftOut, r.Unfinished} }
 
 func (r *recorded) Next() (series.Row, error) {
-	for r.next < len(r.Rows) {
-		if r.next++; r.Rows[r.next-1].Values != nil {
-			return r.Rows[r.next-1], nil
+	for ; r.next < r.Len(); r.leftOut++ {
+		if r.next++; r.keepIncomplete || series.Complete(r.Values(r.next-1)) {
+			return r.Row(r.next - 1), nil
 		}
 	}
 	return series.Row{}, io.EOF
@@ -124,33 +148,37 @@ func (r *recorded) Next() (series.Row, error) {
 type feed struct {
 	arrivals chan arrival
 	stop     <-chan struct{}
-	leftOut  int
+	tally    tally
 }
 
 type arrival struct {
-	row     series.Row
-	leftOut int
-	err     error
+	row   series.Row
+	tally tally
+	err   error
 }
 
-func follow(rows *series.Feed, stop <-chan struct{}) *feed {
-	f := &feed{arrivals: make(chan arrival, 256), stop: stop}
-	go func() {
-		for a := (arrival{}); a.err == nil; {
+func follow(rows *series.Feed, keepIncomplete bool, stop <-chan struct{}) *feed {
+	f := &feed{arrivals: make(chan arrival, 256), stop: stop, tally: tally{order: "in the order of arrival"}}
+	go func(a arrival) {
+		for a.err == nil {
 			a.err = parallel.Safely(func() (err error) { a.row, err = rows.Next(); return err })
-			a.leftOut = rows.LeftOut()
+			if a.err == nil && !keepIncomplete && !series.Complete(a.row.Values) {
+				a.tally.leftOut++
+				continue
+			}
+			a.tally.unfinished = rows.Unfinished()
 			select {
 			case f.arrivals <- a:
 			case <-stop:
 				return
 			}
 		}
-	}()
+	}(arrival{tally: f.tally})
 	return f
 }
 
 func (f *feed) Ready() bool  { return len(f.arrivals) > 0 }
-func (f *feed) LeftOut() int { return f.leftOut }
+func (f *feed) Tally() tally { return f.tally }
 
 // Next hands out the rows that have arrived, even after a signal.
 func (f *feed) Next() (series.Row, error) {
@@ -163,6 +191,6 @@ func (f *feed) Next() (series.Row, error) {
 		}
 		a = <-f.arrivals
 	}
-	f.leftOut = a.leftOut
+	f.tally = a.tally
 	return a.row, a.err
 }

@@ -1,0 +1,71 @@
+package series
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Arrange puts the rows and the columns in the order of a list of names,
+// wherever their labels are those names in another order.
+func (m *Matrix) Arrange(lists ...[]string) error {
+	rows, err := m.permutation("rows", m.rowLabels, lists)
+	if err != nil {
+		return err
+	}
+	columns, err := m.permutation("columns", m.columnLabels, lists)
+	if err != nil {
+		return err
+	}
+	// The other side of a covariance would have to move too, but not that of loadings.
+	if square := len(m.Rows) == len(m.Rows[0]); square && (rows != nil && m.columnLabels == nil || columns != nil && m.rowLabels == nil) {
+		return fmt.Errorf("%s: its labels, %s, are the problem's names in another order, and only one side has them; label both rows and columns, or put them in the problem's order",
+			m.file, quoteAll(slices.Concat(m.rowLabels, m.columnLabels)))
+	}
+	m.Rows, m.rowLabels, m.columnLabels = permute(m.Rows, rows), permute(m.rowLabels, rows), permute(m.columnLabels, columns)
+	for i, row := range m.Rows {
+		m.Rows[i] = permute(row, columns)
+	}
+	return nil
+}
+
+// permutation returns the place of each name among the labels, or nil if they are to stay as they are.
+func (m *Matrix) permutation(side string, labels []string, lists [][]string) ([]int, error) {
+	places := map[string]int{}
+	for at, label := range labels {
+		places[foldName(label)] = at
+	}
+	var found [][]int
+	for _, names := range lists {
+		var order []int
+		for _, name := range names {
+			if at, ok := places[foldName(name)]; ok {
+				order = append(order, at)
+			}
+		}
+		switch {
+		case len(order) != len(names) || len(order) != len(labels) || len(places) != len(labels) || len(labels) == 0:
+		case slices.IsSorted(order):
+			return nil, nil
+		default:
+			found = append(found, order)
+		}
+	}
+	switch found = slices.CompactFunc(found, slices.Equal); len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("%s: its %s, %s, name the elements of both x and xi, whose orders differ; put them in the order that is meant", m.file, side, quoteAll(labels))
+}
+
+func permute[T any](items []T, order []int) []T {
+	if order == nil {
+		return items
+	}
+	moved := make([]T, len(order))
+	for i, from := range order {
+		moved[i] = items[from]
+	}
+	return moved
+}
