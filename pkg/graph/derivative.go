@@ -152,6 +152,8 @@ func transposed(v Value, i int, bar Value) Value {
 			x, y = y.T(), x.T()
 		}
 		return x.Mul(y).flat
+	case mixed:
+		return Sparse{n.matrix}.T().Apply(bar)
 	case sliced:
 		zeros := func(length Extent) Value { return Zeros(Shape{Len: 1}.with(n.along, length)) }
 		after := arg.extent(n.along).minus(n.from.plus(n.shape.extent(n.along)))

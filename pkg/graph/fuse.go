@@ -151,6 +151,8 @@ func OpenCost(open int, values ...Value) (cost float64) {
 		case !n.varies:
 		case n.kind == product:
 			cost += size * float64(n.form.inner+1)
+		case n.kind == mixed: // a scalar loop
+			cost += 12 * size * (1 + float64(len(n.matrix.Index))/float64(n.shape.Len))
 		case n.kind == summed:
 			cost += 2 * float64(n.args[0].Shape().Size(lanes, open)) / lanes
 		case n.kind == mapped && n.op.Arity() == 1 && n.op != kernel.Abs:

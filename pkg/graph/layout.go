@@ -152,6 +152,8 @@ func rebuild(n node) Value {
 		return a.sumOver(n.over)
 	case product:
 		return multiply(a, b, n.form)
+	case mixed:
+		return Sparse{n.matrix}.Apply(a)
 	case sliced:
 		return a.slice(n.along, n.from, n.shape.extent(n.along))
 	case joined:

@@ -28,7 +28,7 @@ type place struct{ slot, offset int }
 type step[T kernel.Float] struct {
 	routine kernel.Routine[T]
 	at      [kernel.Operands]place
-	opaque  func(m *Machine[T])
+	call    func(m *Machine[T])
 }
 
 // A view is where a value lies. Slices and broadcasts are views of their argument.
@@ -75,7 +75,7 @@ func newPlan[T kernel.Float](program *Program[T], size runSize) *plan[T] {
 
 // computed reports whether the node writes memory of its own.
 func (n node) computed() bool {
-	return n.kind == mapped || n.kind == product || n.kind == joined || n.kind == opaque
+	return n.kind == mapped || n.kind == product || n.kind == mixed || n.kind == joined || n.kind == opaque
 }
 
 func (p *planner[T]) lower(v Value) {
@@ -115,6 +115,8 @@ func (p *planner[T]) lower(v Value) {
 		}
 	case product:
 		p.emitProduct(n, operands)
+	case mixed:
+		p.emitMixed(n, out, args[0])
 	case opaque:
 		p.emitOpaque(n, out, args[0])
 	}
@@ -282,7 +284,7 @@ func (p *planner[T]) emitMap(op kernel.Op, shape Shape, operands []view) {
 
 func (p *planner[T]) emitOpaque(n node, out, in view) {
 	lengths, inputs, function := n.shape.lengths(p.lanes, p.open), n.args[0].Len(), *n.function
-	p.steps = append(p.steps, step[T]{opaque: func(m *Machine[T]) {
+	p.steps = append(p.steps, step[T]{call: func(m *Machine[T]) {
 		m.floats = kernel.Resize(m.floats, inputs+n.shape.Len)
 		given, result := m.floats[:inputs:inputs], m.floats[inputs:]
 		for i := range lengths[directions] * lengths[paths] {

@@ -124,8 +124,8 @@ func (m *Machine[T]) RunOpen(lanes, open int, in, out [][]T) {
 	m.bind(len(in), out)
 	for i := range m.plan.steps {
 		s := &m.plan.steps[i]
-		if s.opaque != nil {
-			s.opaque(m)
+		if s.call != nil {
+			s.call(m)
 			continue
 		}
 		s.routine.Run(m.address(s.at[0]), m.address(s.at[1]), m.address(s.at[2]), m.address(s.at[3]))

@@ -119,6 +119,7 @@ const (
 	broadcasted // to the node's shape
 	summed      // over the axes in over
 	product     // matrix product of the elements; after fusion also summed, and joined with a third argument
+	mixed       // by a constant sparse matrix
 	sliced      // along an axis, starting at from
 	joined      // along an axis
 	reshaped    // between elements and directions
@@ -139,6 +140,7 @@ type node struct {
 	args     [3]Value
 	from     Extent
 	form     form
+	matrix   *stored
 	data     string                   // a constant's float64s
 	function *func(out, in []float64) // an opaque node's function; also a leaf's identity
 }
@@ -149,7 +151,7 @@ func intern(n node) Value {
 	for _, arg := range n.arguments() {
 		of := arg.node()
 		n.varies = n.varies || of.varies
-		n.singular = n.singular || of.singular && n.kind != product && n.op != kernel.Select
+		n.singular = n.singular || of.singular && n.kind != product && n.kind != mixed && n.op != kernel.Select
 	}
 	return Value{unique.Make(n)}
 }

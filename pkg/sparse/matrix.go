@@ -1,0 +1,124 @@
+// Package sparse holds matrices that store only their nonzeros, and factors the
+// symmetric ones.
+package sparse
+
+import "slices"
+
+// A Matrix is stored by compressed rows: row i has the columns
+// Index[Start[i]:Start[i+1]], which ascend, and as many values.
+type Matrix struct {
+	Rows, Cols   int
+	Start, Index []int32
+	Value        []float64
+}
+
+// An Entry is one number of a matrix.
+type Entry struct {
+	Row, Col int32
+	Value    float64
+}
+
+// FromEntries returns the matrix of the entries, which may come in any order. Repeats add up.
+func FromEntries(rows, cols int, entries []Entry) *Matrix {
+	m := bucket(cols, rows, len(entries), func(visit func(row, col int32, value float64)) {
+		for _, e := range entries {
+			visit(e.Col, e.Row, e.Value)
+		}
+	}).T()
+	kept := int32(0)
+	for i := range rows {
+		from, to := m.Start[i], m.Start[i+1]
+		m.Start[i] = kept
+		for p := from; p < to; p++ {
+			if kept > m.Start[i] && m.Index[kept-1] == m.Index[p] {
+				m.Value[kept-1] += m.Value[p]
+				continue
+			}
+			m.Index[kept], m.Value[kept] = m.Index[p], m.Value[p]
+			kept++
+		}
+	}
+	m.Start[rows], m.Index, m.Value = kept, m.Index[:kept], m.Value[:kept]
+	return m
+}
+
+// bucket sorts n entries by row alone, in two passes over them.
+func bucket(rows, cols, n int, each func(visit func(row, col int32, value float64))) *Matrix {
+	m := &Matrix{rows, cols, make([]int32, rows+2), make([]int32, n), make([]float64, n)}
+	each(func(row, _ int32, _ float64) { m.Start[row+2]++ })
+	for i := range rows {
+		m.Start[i+2] += m.Start[i+1]
+	}
+	each(func(row, col int32, value float64) {
+		at := m.Start[row+1]
+		m.Index[at], m.Value[at], m.Start[row+1] = col, value, at+1
+	})
+	m.Start = m.Start[:rows+1]
+	return m
+}
+
+// Selection returns the matrix whose product with v has v[from(i)] at i, or 0 where that is negative.
+func Selection(rows, cols int, from func(i int) int) *Matrix {
+	m := &Matrix{Rows: rows, Cols: cols, Start: make([]int32, rows+1)}
+	for i := range rows {
+		if j := from(i); j >= 0 {
+			m.Index, m.Value = append(m.Index, int32(j)), append(m.Value, 1)
+		}
+		m.Start[i+1] = int32(len(m.Index))
+	}
+	return m
+}
+
+// Identity returns the n×n identity.
+func Identity(n int) *Matrix { return Selection(n, n, func(i int) int { return i }) }
+
+// Row returns the columns and values of row i.
+func (m *Matrix) Row(i int) ([]int32, []float64) {
+	from, to := m.Start[i], m.Start[i+1]
+	return m.Index[from:to], m.Value[from:to]
+}
+
+// Each visits the entries row by row.
+func (m *Matrix) Each(visit func(row, col int32, value float64)) {
+	for i := range int32(m.Rows) {
+		for p := m.Start[i]; p < m.Start[i+1]; p++ {
+			visit(i, m.Index[p], m.Value[p])
+		}
+	}
+}
+
+// Find returns the place of an entry in Index and Value, or −1.
+func (m *Matrix) Find(row, col int32) int {
+	columns, _ := m.Row(int(row))
+	if at, found := slices.BinarySearch(columns, col); found {
+		return int(m.Start[row]) + at
+	}
+	return -1
+}
+
+// T returns the transpose.
+func (m *Matrix) T() *Matrix {
+	return bucket(m.Cols, m.Rows, len(m.Index), func(visit func(row, col int32, value float64)) {
+		m.Each(func(row, col int32, value float64) { visit(col, row, value) })
+	})
+}
+
+// Work is the number of multiplications in m.Mul(o), and so a bound on its entries.
+func (m *Matrix) Work(o *Matrix) (work int) {
+	for _, k := range m.Index {
+		work += int(o.Start[k+1] - o.Start[k])
+	}
+	return work
+}
+
+// Mul returns the product.
+func (m *Matrix) Mul(o *Matrix) *Matrix {
+	entries := make([]Entry, 0, m.Work(o))
+	m.Each(func(row, k int32, a float64) {
+		columns, values := o.Row(int(k))
+		for p, col := range columns {
+			entries = append(entries, Entry{row, col, a * values[p]})
+		}
+	})
+	return FromEntries(m.Rows, o.Cols, entries)
+}
