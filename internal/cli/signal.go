@@ -89,7 +89,7 @@ func (s *supervisor) Graceful() context.Context { return s.answer(naturally) }
 func (s *supervisor) answer(m manner) context.Context {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.manner = m
+	s.manner = max(s.manner, m)
 	return s.signalled
 }
 

@@ -19,14 +19,15 @@ const numberBytes = 22
 
 // A layout spreads a table's columns over cells of text.
 type layout struct {
-	header []string
-	widths []int // the cells of each list column; 0 for a column that is one cell
+	header, columns []string
+	widths          []int // the cells of each list column; 0 for a column that is one cell
 }
 
 func newLayout(schema *arrow.Schema, labels map[string][]string) *layout {
 	l := &layout{widths: make([]int, schema.NumFields())}
 	taken := map[string]bool{}
 	for _, field := range schema.Fields() {
+		l.columns = append(l.columns, field.Name)
 		taken[field.Name] = len(labels[field.Name]) == 0 && Width(field.Type) == 0
 	}
 	// Where labels clash the later column, the result, keeps its own.

@@ -84,6 +84,17 @@ func (w *Writer) CopyCSV(rows []byte) error {
 	return err
 }
 
+// Cells returns those cells of a line of the table's CSV that hold a column; nil if there is no such column.
+func (w *Writer) Cells(line []string, column string) []string {
+	for i, width := range w.text.widths {
+		if w.text.columns[i] == column {
+			return line[:max(width, 1)]
+		}
+		line = line[max(width, 1):]
+	}
+	return nil
+}
+
 // Close completes the table. It leaves the output open.
 func (w *Writer) Close() error {
 	if w.text != nil {

@@ -27,10 +27,9 @@ type runner struct {
 
 	lanes  process.Block
 	block  *stream.Block // the same rows
-	done   int           // how many of its steps are finished
-	sound  []float64     // the state after the last row that was finished, with --state
-	values [][]float64   // of each output, [step][element][lane]
-	rows   [][]float64   // the same in the table's order
+	after  func(row int, state []float64)
+	values [][]float64 // of each output, [step][element][lane]
+	rows   [][]float64 // the same in the table's order
 }
 
 func compileOutputs(p *problem.Problem) *graph.Program[float64] {
@@ -64,50 +63,51 @@ func newRunner(j *job, outputs *graph.Program[float64]) *runner {
 	if j.header.Observed && j.header.Has(stream.DW) {
 		r.implier = stream.NewImplier(j.header, p.Process)
 	}
-	if j.resume != nil {
-		r.loop.State, r.lanes.Before = slices.Clone(j.resume.Values), slices.Clone(j.resume.Xi)
-		if r.implier != nil {
-			r.implier.Last = slices.Clone(j.resume.Xi)
-		}
-	}
 	return r
 }
 
 // work adds the decisions to a block. A live run writes the rows before a failure too.
 func (r *runner) work(b *stream.Block) (finish func() error, err error) {
-	j := r.job
-	if j.resume != nil {
-		if err := j.resume.align(b); err != nil || b.Len == 0 {
-			return nil, err
-		}
-	}
-	if r.implier != nil {
-		if err := r.implier.Fill(b); err != nil {
-			return nil, err
-		}
-	}
-	done, err := r.run(b)
-	if err != nil {
-		if !j.header.Live || done == 0 || len(b.Paths) > 1 {
+	done := 0
+	if err = r.Decide(b, func(int, []float64) { done++ }); err != nil {
+		if !r.job.header.Live || done == 0 || len(b.Paths) > 1 {
 			return nil, err
 		}
 		b.Cut(0, done)
 	}
+	return r.prepare(b), err
+}
+
+// prepare returns the function that writes a block, and counts its repairs.
+func (r *runner) prepare(b *stream.Block) func() error {
 	write := r.encoder.Prepare(b)
 	return func() error {
 		if err := write(); err != nil {
 			return err
 		}
-		j.count(b)
-		if j.resume != nil {
-			return j.resume.advance(b, r.sound, j.repairs.recent, j.out.Prompt())
-		}
+		r.job.count(b)
 		return nil
-	}, err
+	}
 }
 
-// run fills in the block's new columns, and returns how many of its steps are finished.
-func (r *runner) run(b *stream.Block) (done int, err error) {
+// Write writes a block that has been decided.
+func (r *runner) Write(b *stream.Block) error { return r.prepare(b)() }
+
+// Restore puts the follower where the next piece of a path starts from.
+func (r *runner) Restore(at stream.Snapshot) {
+	r.loop.State, r.lanes = slices.Clone(at.Values), process.Block{Before: slices.Clone(at.Xi)}
+	if r.implier != nil {
+		r.implier.Last = slices.Clone(at.Xi)
+	}
+}
+
+// Decide fills in the block's new columns, and calls after for each of its steps that is finished.
+func (r *runner) Decide(b *stream.Block, after func(row int, state []float64)) error {
+	if r.implier != nil {
+		if err := r.implier.Fill(b); err != nil {
+			return err
+		}
+	}
 	p, rows := r.job.header.Problem, b.Rows()
 	lanes := &r.lanes
 	b.ToLanes(lanes)
@@ -121,14 +121,14 @@ func (r *runner) run(b *stream.Block) (done int, err error) {
 	if r.checker != nil {
 		b.Errors, b.Repaired = kernel.Resize(b.Errors, rows), slices.Grow(b.Repaired[:0], rows)[:rows]
 	}
-	r.block, r.done = b, 0
-	err = r.loop.Run(lanes, lanes.X)
+	r.block, r.after = b, after
+	err := r.loop.Run(lanes, lanes.X)
 	b.X = b.FromLanes(b.X, lanes.X)
 	for i, output := range p.Outputs {
 		r.rows[i] = b.FromLanes(r.rows[i], r.values[i])
 		b.Other[output.Name] = outputColumn(r.rows[i], output.Size)
 	}
-	return r.done, err
+	return err
 }
 
 // record finishes row i, once it has been decided.
@@ -136,9 +136,7 @@ func (r *runner) record(tick follower.Tick, i int) error {
 	if err := r.fill(tick, i); err != nil {
 		return err
 	}
-	if r.done++; r.job.resume != nil {
-		r.sound = append(r.sound[:0], r.loop.State...)
-	}
+	r.after(i, r.loop.State)
 	return nil
 }
 

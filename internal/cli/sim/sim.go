@@ -9,11 +9,14 @@ import (
 	"strconv"
 
 	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/internal/cli/sim/daily"
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/stream"
 )
@@ -39,7 +42,7 @@ var Command = &cli.Command{
 		cli.Choice("follower", baseline.Names(nil), "run this `BASELINE` in place of a model"),
 		cli.Choice("solver", sde.Names(), "step the model with another `SOLVER` than it was trained with"),
 		cli.Parsed("tolerance", "repair decisions whose estimated error is over `E`, or off (default: 0.2 on observed rows, else off)", parseTolerance),
-		cli.OutputPath("state", "go on from the row saved in `FILE`, extend the -o file, and save the last row"),
+		cli.OutputPath("state", "go on from the rows recorded in `FILE`, redo any that changed, and extend the -o file"),
 		cli.ProblemFlag,
 		cli.StepsFlag.Unrecorded(),
 		cli.FormatFlag,
@@ -66,8 +69,10 @@ type job struct {
 	out      *cli.StreamOutput
 	model    *neural.Model // nil for a baseline
 	follower follower.Follower
-	resume   *resumption // nil without --state
+	daily    *daily.Job // nil without --state
 	repairs  repairs
+
+	trainingRows *process.Rows // the real rows that the model was trained on, if any
 }
 
 func run(c *cli.Call) error {
@@ -94,16 +99,17 @@ func (j *job) open() (err error) {
 			return err
 		}
 		options.Known, options.Need = j.model.Problem, []string{stream.DW}
+		j.trainingRows = j.model.Problem.Rows()
 	}
 	if j.IsSet("state") {
-		if j.resume, err = readState(j.Call); err != nil {
+		if j.daily, err = daily.Open(j.Call, j.String("state")); err != nil {
 			return err
 		}
 	}
 	if j.in, err = j.OpenStream(options); err != nil {
 		return err
 	}
-	if j.resume != nil && !j.in.Observed {
+	if j.daily != nil && !j.in.Observed {
 		return cli.Usagef("--state goes on with observed rows, but %s is simulated; use spf-gen --observed", j.in.Name())
 	}
 	return nil
@@ -118,8 +124,8 @@ func (j *job) chooseFollower() (err error) {
 		}
 		p, name, solver = j.model.Problem, stream.Digest(j.model), j.model.Settings.Solver
 		j.follower, err = j.modelFollower()
-	case j.resume != nil && j.resume.Problem != nil:
-		if p, err = j.Adopt(j.resume.Problem, j.in.Header, false); err != nil {
+	case j.daily != nil && j.daily.Problem != nil:
+		if p, err = j.Adopt(j.daily.Problem, j.in.Header, false); err != nil {
 			return fmt.Errorf("%s is the state of another problem; name a new state file", j.String("state"))
 		}
 		fallthrough
@@ -177,40 +183,33 @@ func (j *job) chooseColumns() error {
 }
 
 func (j *job) create() (err error) {
-	if j.resume != nil {
-		if err := j.resume.bind(j); err != nil {
+	if j.daily != nil {
+		if err := j.daily.Bind(j.header, j.follower.StateSize()); err != nil {
 			return err
+		}
+		if j.model == nil {
+			j.daily.Problem = j.header.Problem
 		}
 	}
 	if j.out, err = j.CreateStream(j.header); err != nil {
 		return err
 	}
-	j.in.Eager = j.out.Prompt()
-	if j.resume != nil {
-		return j.resume.extend(j.out)
-	}
+	// CSV does not show its batches, so a live run need leave no rows undecided until its end.
+	j.in.Eager = j.out.Prompt() || j.header.Live && j.out.Format == table.CSV
 	return nil
 }
 
-func (j *job) follow() error {
+func (j *job) follow() (err error) {
 	outputs := compileOutputs(j.header.Problem)
 	var runners []*runner
-	err := j.in.Each(func() func(*stream.Block) (func() error, error) {
-		r := newRunner(j, outputs)
-		runners = append(runners, r)
-		return r.work
-	})
-	if err == nil && j.resume != nil {
-		err = j.resume.checkEnd()
+	start := func() *runner {
+		runners = append(runners, newRunner(j, outputs))
+		return runners[len(runners)-1]
 	}
-	keeps := j.out.Keeps(err)
-	if failure := j.out.End(err); failure != err || !keeps {
-		return failure
-	}
-	if j.resume != nil {
-		if failure := j.resume.finish(); failure != nil {
-			return failure
-		}
+	if j.daily != nil {
+		err = j.daily.Run(j.in, j.out, start())
+	} else {
+		err = j.out.End(j.in.Each(func() func(*stream.Block) (func() error, error) { return start().work }))
 	}
 	if err == nil {
 		j.report(runners)
