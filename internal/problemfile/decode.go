@@ -15,25 +15,18 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-var tables = []string{"time", "decision", "objective", "process", "constants", "outputs"}
+var tables = []string{"time", "decision", "define", "objective", "constraints", "state", "process", "constants", "outputs"}
 
 // A decoder fills a Spec from the text of a problem file.
 type decoder struct {
-	dir    string                  // where the files that it names lie; empty if it may name none
-	lifted map[int64]problem.Array // the matrices taken out of the text, until they are used
-	names  elementNames
-	table  string // the one that is being read
-	spec   problem.Spec
+	dir   string // where the files that it names lie; empty if it may name none
+	names elementNames
+	table string // the one that is being read
+	spec  problem.Spec
 }
 
 func decode(text []byte, dir string) (problem.Spec, error) {
-	rest, matrices := lift(text)
-	d := decoder{dir: dir, lifted: matrices}
-	if d.decode(rest) == nil && len(matrices) == 0 {
-		return d.spec, nil
-	}
-	// There is a fault to place, or what looked like a matrix was part of a string.
-	d = decoder{dir: dir}
+	d := decoder{dir: dir}
 	err := d.decode(text)
 	return d.spec, err
 }
@@ -75,29 +68,65 @@ func (d *decoder) decode(text []byte) error {
 }
 
 func (d *decoder) set(table, name string, value any) (err error) {
+	var text string
 	switch table {
+	case "state":
+		return d.setState(name, value)
 	case "constants":
-		if d.spec.Constants == nil {
-			d.spec.Constants = map[string]problem.Array{}
-		}
-		d.spec.Constants[name], err = d.array(value)
+		var a problem.Array
+		a, err = d.array(value)
+		put(&d.spec.Constants, name, a)
+	case "define":
+		err = d.assign(&text, value)
+		put(&d.spec.Define, name, text)
+	case "constraints":
+		err = d.assign(&text, value)
+		put(&d.spec.Constraints, name, text)
 	case "outputs":
-		output := problem.Formula{Name: name}
-		err = d.assign(&output.Text, value)
-		d.spec.Outputs = append(d.spec.Outputs, output)
+		err = d.assign(&text, value)
+		d.spec.Outputs = append(d.spec.Outputs, problem.Formula{Name: name, Text: text})
 	default:
-		fields := slices.DeleteFunc(d.spec.Fields(), func(f problem.Field) bool { return f.Table != table })
-		names := make([]string, len(fields))
-		for i, f := range fields {
-			names[i] = f.Name
-		}
-		i := slices.Index(names, name)
-		if i < 0 {
-			return errorAt(table+"."+name, "unknown key %q%s; [%s] has %s", name, d.home(name), table, strings.Join(names, ", "))
-		}
-		err = d.assign(fields[i].At, value)
+		return d.setField(slices.DeleteFunc(d.spec.Fields(), func(f problem.Field) bool { return f.Table != table }), name, value)
 	}
 	if err != nil {
+		return wrong(table+"."+name, "%w", err)
+	}
+	return nil
+}
+
+func put[T any](table *map[string]T, name string, value T) {
+	if *table == nil {
+		*table = map[string]T{}
+	}
+	(*table)[name] = value
+}
+
+func (d *decoder) setState(name string, value any) error {
+	keys, ok := value.(map[string]any)
+	if !ok {
+		return wrong("state."+name, "must be a table: head each state [state.NAME], with the keys start and next")
+	}
+	var r problem.Recurrence
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if err := d.setField(r.Fields(name), key, keys[key]); err != nil {
+			return err
+		}
+	}
+	put(&d.spec.States, name, r)
+	return nil
+}
+
+// setField sets one of a table's fixed keys.
+func (d *decoder) setField(fields []problem.Field, name string, value any) error {
+	table, names := fields[0].Table, make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return errorAt(table+"."+name, "unknown key %q%s; [%s] has %s", name, d.home(name), table, strings.Join(names, ", "))
+	}
+	if err := d.assign(fields[i].At, value); err != nil {
 		return wrong(table+"."+name, "%w", err)
 	}
 	return nil
@@ -118,7 +147,10 @@ func (d *decoder) assign(at, value any) (err error) {
 	ok, want := true, ""
 	switch at := at.(type) {
 	case *problem.Array:
-		*at, err = d.array(value)
+		_, isFile := value.(string)
+		if *at, err = d.array(value); err == nil && at.Sparse != nil && isFile {
+			*at, err = spread(*at)
+		}
 	case *float64:
 		*at, ok = toFloat(value)
 		want = "a number"
@@ -146,13 +178,10 @@ func (d *decoder) assign(at, value any) (err error) {
 	return err
 }
 
-// array reads a number, a list of them, a list of rows, or the name of a CSV file.
+// array reads a number, a list of them, a list of rows, a packed array, or the name of a file.
 func (d *decoder) array(value any) (problem.Array, error) {
 	if table, ok := value.(map[string]any); ok {
-		if index, ok := table[liftedKey].(int64); ok && d.lifted[index].Data != nil {
-			defer delete(d.lifted, index)
-			return d.lifted[index], nil
-		}
+		return unpackArray(table)
 	}
 	if name, ok := value.(string); ok {
 		return d.arrayFile(name)
@@ -165,7 +194,7 @@ func (d *decoder) array(value any) (problem.Array, error) {
 	}
 	rows, ok := value.([]any)
 	if !ok {
-		return problem.Array{}, errors.New("must be a number, a vector, a matrix or the name of a CSV file")
+		return problem.Array{}, errors.New("must be a number, a vector, a matrix or the name of a CSV or .mtx file")
 	}
 	first, _ := rows[0].([]any)
 	a := problem.Array{Shape: []int{len(rows), len(first)}}
@@ -182,7 +211,7 @@ func (d *decoder) array(value any) (problem.Array, error) {
 	return a, nil
 }
 
-// arrayFile reads a matrix from a CSV file. A single column is a vector.
+// arrayFile reads a matrix from a Matrix Market or CSV file. A single column is a vector.
 func (d *decoder) arrayFile(name string) (problem.Array, error) {
 	if strings.Trim(name, "0123456789+-.,eE[] ") == "" {
 		return problem.Array{}, fmt.Errorf("is the text %q; write numbers without quotes, and with a decimal point", name)
@@ -190,6 +219,13 @@ func (d *decoder) arrayFile(name string) (problem.Array, error) {
 	path, err := d.path(name)
 	if err != nil {
 		return problem.Array{}, err
+	}
+	if strings.EqualFold(filepath.Ext(path), ".mtx") {
+		a, err := readMTXFile(path)
+		if err != nil {
+			return a, fmt.Errorf("can't be read: %w", err)
+		}
+		return a, nil
 	}
 	rows, err := d.names.readMatrix(path, d.table)
 	if err != nil {
@@ -200,6 +236,14 @@ func (d *decoder) arrayFile(name string) (problem.Array, error) {
 		a.Shape = a.Shape[:1]
 	}
 	return a, nil
+}
+
+// spread writes out a sparse matrix for a key that is no constant.
+func spread(a problem.Array) (problem.Array, error) {
+	if a.Shape[0]*a.Shape[1] > maxEntries {
+		return a, fmt.Errorf("is %d×%d, but only a constant is kept sparse; give at most %d numbers", a.Shape[0], a.Shape[1], maxEntries)
+	}
+	return a.Dense(), nil
 }
 
 func (d *decoder) path(name string) (string, error) {

@@ -2,7 +2,6 @@ package problemfile
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -15,37 +14,35 @@ import (
 
 // Resolved is the problem as a file that needs no other. Every number reads back to the same bits.
 func Resolved(p *problem.Problem) string {
-	if p.Text != "" {
-		return p.Text
-	}
-	s := &p.Spec
-	fields := slices.DeleteFunc(s.Fields(), func(f problem.Field) bool { return !f.Given() })
-	for _, name := range slices.Sorted(maps.Keys(s.Constants)) {
-		fields = append(fields, problem.Field{Table: "constants", Name: name, At: new(s.Constants[name])})
-	}
-	for _, output := range s.Outputs {
-		fields = append(fields, problem.Field{Table: "outputs", Name: output.Name, At: &output.Text})
-	}
-	return encode(fields)
-}
-
-func encode(fields []problem.Field) string {
-	size := 1 << 10
-	for _, f := range fields {
-		if a, ok := f.At.(*problem.Array); ok {
-			size += 24 * len(a.Data)
-		}
-	}
-	b, table := make([]byte, 0, size), ""
+	fields := p.Spec.AllFields()
+	b, table := make([]byte, 0, sizeOf(fields)), ""
 	for _, f := range fields {
 		if f.Table != table {
 			table = f.Table
-			b = fmt.Appendf(b, "\n[%s]\n", table)
+			b = append(appendHeading(append(b, "\n["...), table), "]\n"...)
 		}
 		b = append(appendKey(b, f.Name), " = "...)
 		b = append(appendValue(b, f.At), '\n')
 	}
 	return strings.TrimPrefix(string(b), "\n")
+}
+
+// sizeOf is about the length of the text of the fields.
+func sizeOf(fields []problem.Field) int {
+	size := 1 << 10
+	for _, f := range fields {
+		if a, ok := f.At.(*problem.Array); ok {
+			size += writtenSize(*a)
+		}
+	}
+	return size
+}
+
+func appendHeading(b []byte, table string) []byte {
+	if name, ok := strings.CutPrefix(table, "state."); ok {
+		return appendKey(append(b, "state."...), name)
+	}
+	return append(b, table...)
 }
 
 func appendValue(b []byte, at any) []byte {
@@ -67,6 +64,9 @@ func appendValue(b []byte, at any) []byte {
 }
 
 func appendArray(b []byte, a problem.Array) []byte {
+	if a.Sparse != nil || len(a.Data) > mostPlain {
+		return appendPacked(b, a)
+	}
 	switch len(a.Shape) {
 	case 0:
 		return appendFloat(b, a.Data[0])

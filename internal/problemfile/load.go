@@ -3,6 +3,7 @@ package problemfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,16 +21,17 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-const maxBytes = 64 << 20 // of a problem file
+const maxBytes = 256 << 20 // of a problem file, resolved too
 
 // Load reads a problem file or, if there is no such file, the built-in example of that name.
 func Load(nameOrPath string) (*problem.Problem, error) { return LoadSteps(nameOrPath, 0) }
 
 // LoadSteps is Load with time.steps replaced by steps, unless that is 0.
 func LoadSteps(nameOrPath string, steps int) (*problem.Problem, error) {
+	amend := func(spec *problem.Spec) { spec.Time.Steps = cmp.Or(steps, spec.Time.Steps) }
 	if info, err := os.Stat(nameOrPath); err != nil || info.IsDir() {
 		if example, ok := FindExample(nameOrPath); ok {
-			return parse([]byte(example.Text), nameOrPath, "", steps)
+			return parse([]byte(example.Text), nameOrPath, "", amend)
 		}
 	}
 	file, err := os.Open(nameOrPath)
@@ -44,25 +46,21 @@ func LoadSteps(nameOrPath string, steps int) (*problem.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(text, nameOrPath, filepath.Dir(nameOrPath), steps)
+	return parse(text, nameOrPath, filepath.Dir(nameOrPath), amend)
 }
 
 // Parse reads the text of a problem file. Errors begin with name and a line.
 // Paths are relative to dir; if dir is empty, the text may name no file.
 func Parse(text, name, dir string) (*problem.Problem, error) {
-	return parse([]byte(text), name, dir, 0)
+	return parse([]byte(text), name, dir, func(*problem.Spec) {})
 }
 
-// ParseResolved reads what Resolved wrote, and so need not write it again.
+// ParseResolved reads the problem that a model, a stream or a state carries.
 func ParseResolved(text, name string) (*problem.Problem, error) {
-	p, err := Parse(text, name, "")
-	if err == nil {
-		p.Text = text
-	}
-	return p, err
+	return parse([]byte(text), name, "", func(spec *problem.Spec) { spec.Stored = true })
 }
 
-func parse(text []byte, name, dir string, steps int) (*problem.Problem, error) {
+func parse(text []byte, name, dir string, amend func(*problem.Spec)) (*problem.Problem, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("%s: a problem file may have at most %d MB", name, maxBytes>>20)
 	}
@@ -76,9 +74,10 @@ func parse(text []byte, name, dir string, steps int) (*problem.Problem, error) {
 	if err != nil {
 		return nil, locate(err, text, name)
 	}
-	if steps != 0 {
-		spec.Time.Steps = steps
+	if sizeOf(spec.AllFields()) > maxBytes {
+		return nil, fmt.Errorf("%s: with the files that it names, a problem may have at most %d MB; keep large matrices sparse, as .mtx", name, maxBytes>>20)
 	}
+	amend(&spec)
 	p, err := New(spec)
 	if err != nil {
 		return nil, locate(err, text, name)
@@ -106,8 +105,7 @@ func locate(err error, text []byte, name string) error {
 	}
 	if fault, ok := errors.AsType[*problem.KeyError](err); ok {
 		lines := keyLines(text)
-		table, _, _ := strings.Cut(fault.Key, ".")
-		for _, key := range []string{fault.Key, table} {
+		for key := fault.Key; key != ""; key = key[:max(strings.LastIndex(key, "."), 0)] {
 			if line := lines[key]; line > 0 {
 				return fmt.Errorf("%s:%d: %w", name, line, err)
 			}

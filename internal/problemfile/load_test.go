@@ -1,6 +1,7 @@
 package problemfile
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -95,7 +96,7 @@ func TestObjectiveAndItsGradient(t *testing.T) {
 	}
 	x, xi, now := graph.Const(0.5, 0).Scale(2), graph.Const(0, 1, 2), graph.Const(7)
 	all := graph.Concat(p.F(x, xi, now), p.Gradient(x, xi, now), p.SampleGradient(x, xi, now, graph.Const(8, 9)),
-		p.Outputs[0].At(x, xi, now), p.Outputs[1].At(x, xi, now))
+		graph.Substitute(graph.Concat(p.Outputs[0].Value, p.Outputs[1].Value), []graph.Value{p.Leaves.X, p.Leaves.T}, []graph.Value{x, now}))
 	if got, want := graph.Eval(all, nil), []float64{7, 22, 28, 8, 9, 1, 3, 5, 7}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -116,6 +117,11 @@ func TestBounds(t *testing.T) {
 		t.Errorf("got %v and %v", p.Lower, p.Upper)
 	}
 	checkResolved(t, p)
+
+	p, err := loadFiles(t, "p.toml", edited("size = 2", "size = 2\nlower = 'low.csv'\nupper = 'high.csv'"), "low.csv", "-inf\n0\n", "high.csv", "1,Inf\n")
+	if err != nil || !slices.Equal(slices.Concat(p.Lower, p.Upper), []float64{math.Inf(-1), 0, 1, math.Inf(1)}) {
+		t.Errorf("from files: %+v, %v", p, err)
+	}
 }
 
 var faults = []struct{ text, want string }{
@@ -134,7 +140,7 @@ var faults = []struct{ text, want string }{
 	{edited("steps = 4", "steps = 1e12"), "from 1 to 100000000"},
 	{edited("horizon = 1.0\n", ""), "p.toml:1: time.horizon must be given"},
 	{edited("1.0", "nan"), "p.toml:2: time.horizon"},
-	{edited("size = 2", "size = 1000000000"), "from 1 to 2000"},
+	{edited("size = 2", "size = 1000000000"), "from 1 to 100000"},
 	{edited("size = 2", "size = 4"), "p.toml:7: objective.f: A is 3×2 but x has 4 elements; set decision.size = 2"},
 	{edited("size = 2", "names = ['a', 'a']"), `p.toml:5: decision.names holds "a" twice`},
 	{edited("size = 2", "size = 2\nnames = ['a']"), "is 2 but there are 1 names"},
@@ -161,7 +167,7 @@ var faults = []struct{ text, want string }{
 	{edited("reversion = 1", "reversion = 1\ntransform = 'sqrt'"), "p.toml:11: process.transform"},
 	{withProcess(sdeKeys + "diffusion = 'xi'"), "p.toml:12: process.diffusion: the diffusion must be linear in dw"},
 	{withProcess(sdeKeys + "diffusion = 'dw[0:2]'"), "gives 2 elements but process.start has 3"},
-	{withProcess(sdeKeys + "diffusion = 'x[0]*dw'"), "x is not defined"},
+	{withProcess(sdeKeys + "diffusion = 'x[0]*dw'"), "p.toml:12: process.diffusion can't use x"},
 	{withProcess(sdeKeys + "diffusion = 'xi[0]*dw'\nsolver = 'milstein'"), "do not commute"},
 	{withProcess(sdeKeys + "diffusion = 'dw'\nsolver = 'heun'"), "p.toml:13: there is no solver"},
 	{withProcess(varKeys + "covariance = -1"), "p.toml:12: process.covariance"},
@@ -172,6 +178,9 @@ var faults = []struct{ text, want string }{
 	{base + "B = [\n[1, 2],\n[3],\n]\n", "p.toml:14: constants.B has 1 numbers in row 2"},
 	{base + "B = [\n[1, 2],\n]\nt = 1", "p.toml:17: t is a variable"},
 	{base + "[outputs]\ny = '''let v = [\n[1, 2],\n]\n; v'''", "a matrix can't be written in a formula"},
+	{base + "b = {shape = [1], values = 'AAAA'}", "p.toml:14: constants.b is a table, but no packed array"},
+	{base + "b = {shape = [2], values = 'AAAAAAAA8D8='}", "has the shape [2] and 1 numbers"},
+	{base + "b = {shape = [1, 1], values = 'AAAAAAAA8D8=', start = 'AAAAAAEAAAA=', index = 'AQAAAA=='}", "not a matrix in compressed rows"},
 	{base + "b = []", "p.toml:14: constants.b"},
 	{base + "b = [1, 'a']", "only numbers"},
 	{base + "t = 1", "p.toml:14: t is a variable"},
@@ -205,6 +214,39 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 			t.Errorf("%s: another problem, or %v", name, err)
 		}
 	}
+}
+
+// Work and text grow with d, and not with its square.
+func TestManyUnknowns(t *testing.T) {
+	const d = problem.MaxDecision
+	var names, differences strings.Builder
+	fmt.Fprintf(&differences, "%%%%MatrixMarket matrix coordinate integer general\n%d %d %d\n", d-1, d, 2*(d-1))
+	for i := 1; i < d; i++ {
+		fmt.Fprintf(&names, "'x%d',", i)
+		fmt.Fprintf(&differences, "%d %d -1\n%d %d 1\n", i, i, i, i+1)
+	}
+	p, err := loadFiles(t, "p.toml", `time = {horizon = 1, steps = 2}
+decision = {names = [`+names.String()+`'last'], lower = 0}
+objective.f = "sum((cumsum(x) - t)^2) + sum(abs(D*x))"
+constraints.turnover = "sum(abs(x - lag(x))) <= 1"
+constants.D = "D.mtx"`, "D.mtx", differences.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if size := len(Resolved(p)); size > 60*d || p.Programme.Z.Len() != 2*d {
+		t.Errorf("%d bytes, and %d variables", size, p.Programme.Z.Len())
+	}
+}
+
+func TestLargeArraysArePacked(t *testing.T) {
+	p, err := loadFiles(t, "p.toml", base+"v = 'v.csv'", "v.csv", strings.Repeat("0.1\n-3e-300\n", mostPlain))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := Resolved(p); !strings.Contains(text, "v = {shape = [2000], values = 'mpmZmZmZuT") || !strings.Contains(text, "[5.0, 6.0]") {
+		t.Errorf("got %.500s", text)
+	}
+	checkResolved(t, p)
 }
 
 func TestStepsCanRescueAGrid(t *testing.T) {
@@ -267,6 +309,12 @@ func FuzzParse(f *testing.F) {
 		f.Add(c.text)
 	}
 	f.Add(base)
+	f.Add(base + "S = {shape = [1, 2], values = 'AAAAAAAA8D8=', start = 'AAAAAAEAAAA=', index = 'AQAAAA=='}\n[outputs]\ny = 'S*x'")
+	for _, name := range []string{"controller", "fund", "rolling-fit"} {
+		example, _ := FindExample(name)
+		f.Add(example.Text)
+	}
+	f.Add(edited("0.5 * sum", "max(abs(x[0]) - 1, x[1]) + sum") + "[constraints]\na = 'A*abs(x) + max(xi, x[0]) <= min(x[1], 3)'\n[outputs]\ny = 'dual(a)'")
 	f.Add(withProcess(sdeKeys + "diffusion = 'xi*dw'\nsolver = 'milstein'"))
 	f.Add(withProcess(varKeys + "covariance = [1, 0, 2]\nstarts = [[1, 2, 3], [4, 5, 6]]\nbreaks = [1]"))
 	f.Fuzz(func(t *testing.T, text string) {
@@ -290,16 +338,17 @@ func FuzzParse(f *testing.F) {
 }
 
 func BenchmarkLarge(b *testing.B) {
-	for _, name := range []string{"logistic-20", "logistic-100", "fx"} {
+	for _, name := range []string{"logistic-20", "logistic-100", "fx", "field/problem", "grid-500/problem", "fund/problem"} {
 		path := testenv.Shared(b, "problems/"+name+".toml")
 		p, err := Load(path)
 		if err != nil {
 			b.Fatal(err)
 		}
+		text := Resolved(p)
 		for verb, work := range map[string]func(){
 			"load":  func() { _, _ = Load(path) },
 			"write": func() { Resolved(p) },
-			"parse": func() { mustParse(b, Resolved(p)) },
+			"parse": func() { _, _ = ParseResolved(text, name) },
 		} {
 			b.Run(name+"/"+verb, func(b *testing.B) {
 				for b.Loop() {

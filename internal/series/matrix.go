@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -45,6 +47,10 @@ func readMatrix(r io.Reader, name string) (*Matrix, error) {
 			return nil, errorAt(name, r.line, "the row has %d cells but line %d has %d; give every row the same length", len(r.cells), first.line, len(first.cells))
 		}
 		for j, cell := range r.cells {
+			if value, ok := infinite(cell); ok {
+				numbers = append(numbers, value)
+				continue
+			}
 			value, err := decimal.read(cell, r.line, len(numbers))
 			if err != nil {
 				return nil, errorAt(name, r.line, "number %d: %w", j+1, err)
@@ -57,6 +63,17 @@ func readMatrix(r io.Reader, name string) (*Matrix, error) {
 	}
 	m.Rows = slices.Collect(slices.Chunk(numbers, len(first.cells)))
 	return m, nil
+}
+
+// infinite reads inf and -inf, which bounds may hold.
+func infinite(cell string) (float64, bool) {
+	value, err := strconv.ParseFloat(cell, 64)
+	return value, err == nil && math.IsInf(value, 0)
+}
+
+func isEntry(cell string) bool {
+	_, ok := infinite(cell)
+	return ok || isNumber(cell)
 }
 
 // readLines returns a file's lines, with comments and code fences made blank.
@@ -116,7 +133,7 @@ func (m *Matrix) takeLabels(records []record) []record {
 		heading, records = records[0].cells, records[1:]
 	}
 	indexed := len(heading) == width && heading[0] == "" // the corner is empty, as pandas and R write it
-	if width > 1 && (indexed || !slices.ContainsFunc(records, func(r record) bool { return isNumber(r.cells[0]) || isMissing(r.cells[0]) })) {
+	if width > 1 && (indexed || !slices.ContainsFunc(records, func(r record) bool { return isEntry(r.cells[0]) || isMissing(r.cells[0]) })) {
 		width--
 		for i, r := range records {
 			m.rowLabels, records[i].cells = append(m.rowLabels, r.cells[0]), r.cells[1:]
@@ -132,7 +149,7 @@ func (m *Matrix) takeLabels(records []record) []record {
 // it has no number, or is short and starts with a word, or numbers the columns
 // from 0 after an empty corner.
 func isHeading(cells []string, width int) bool {
-	if !slices.ContainsFunc(cells, isNumber) {
+	if !slices.ContainsFunc(cells, isEntry) {
 		return !slices.ContainsFunc(cells, looksNumeric)
 	}
 	if cells[0] != "" {

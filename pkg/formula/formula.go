@@ -18,10 +18,11 @@ import (
 
 // Limits on one formula.
 const (
-	MaxLength   = 50_000  // bytes of text
-	MaxNesting  = 100     // brackets open at once
-	MaxElements = 100_000 // elements of a vector written as [a, b]
-	MaxProducts = 64      // matrices combined before they meet a vector
+	MaxLength   = 50_000    // bytes of text
+	MaxNesting  = 100       // brackets open at once
+	MaxElements = 1_000_000 // elements of a vector written as [a, b]; steps of a lag or a window
+	MaxProducts = 64        // matrices combined before they meet a vector
+	MaxSide     = 2000      // rows or columns of a matrix that has a history
 )
 
 // A Term is what a name stands for: a number, a vector or a matrix.
@@ -51,33 +52,68 @@ func (t Term) shape() string {
 	return fmt.Sprintf("has %d elements", t.value.Len())
 }
 
-// A Scope holds the names that a formula may use.
-type Scope map[string]Term
-
-// With returns a copy of the scope in which name stands for term.
-func (s Scope) With(name string, term Term) Scope {
-	wider := Scope{}
-	maps.Copy(wider, s)
-	wider[name] = term
-	return wider
+// A Scope holds what a formula may use.
+type Scope struct {
+	Names   map[string]Source
+	Duals   map[string]Source // by the names of the constraints
+	History History
+	Observe func(Operation) // if not nil, it is told of each operator and function on vectors
 }
 
-// Compile returns the expression that text stands for. Its errors are of type *Error.
-func Compile(text string, scope Scope) (graph.Value, error) {
+// A Source gives a term when a formula asks for it. Its error is passed on as it is.
+type Source func() (Term, error)
+
+// Given is the source of a term that is already known.
+func Given(term Term) Source { return func() (Term, error) { return term, nil } }
+
+// An Operation ties an expression to its place in a formula.
+type Operation struct {
+	Name      string // of the operator or the function
+	Value     graph.Value
+	Arguments []graph.Value
+	compiler  compiler
+	node      ast.Node
+}
+
+// Fault is an error at the operation, whose message goes on from the operation's text.
+func (o Operation) Fault(message string) error {
+	return o.compiler.errorAt(o.node, "%s %s", quote(o.node), message)
+}
+
+// Compile returns the number or vector that text stands for. Its own errors are of type *Error.
+func Compile(text string, scope *Scope) (graph.Value, error) {
 	root, err := parse(text)
 	if err != nil {
 		return graph.Value{}, err
 	}
-	c := compiler{text: text, scope: Scope{}}
-	maps.Copy(c.scope, scope)
-	term, err := c.vector(root)
+	term, err := newCompiler(text, scope).vector(root)
 	return term.value, err
+}
+
+// CompileTerm is Compile for a text that may stand for a matrix.
+func CompileTerm(text string, scope *Scope) (Term, error) {
+	root, err := parse(text)
+	if err != nil {
+		return Term{}, err
+	}
+	return newCompiler(text, scope).term(root)
 }
 
 // A compiler walks the syntax tree of one formula.
 type compiler struct {
 	text  string
-	scope Scope
+	scope *Scope
+	lets  map[string]Term
+}
+
+func newCompiler(text string, scope *Scope) compiler { return compiler{text, scope, map[string]Term{}} }
+
+// observed reports an operation to the scope, and returns its result.
+func (c compiler) observed(n ast.Node, name string, result Term, arguments ...graph.Value) Term {
+	if c.scope.Observe != nil {
+		c.scope.Observe(Operation{name, result.value, arguments, c, n})
+	}
+	return result
 }
 
 func (c compiler) errorAt(node ast.Node, format string, args ...any) error {
@@ -124,11 +160,15 @@ func (c compiler) vector(node ast.Node) (Term, error) {
 }
 
 func (c compiler) name(n *ast.IdentifierNode) (Term, error) {
-	term, ok := c.scope[n.Value]
-	if !ok {
-		return Term{}, c.errorAt(n, "%s is not defined; the names here are %s", n.Value, list(slices.Sorted(maps.Keys(c.scope))))
+	if term, ok := c.lets[n.Value]; ok {
+		return term, nil
 	}
-	return term, nil
+	if source, ok := c.scope.Names[n.Value]; ok {
+		return source()
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(c.scope.Names)), maps.Keys(c.lets))
+	slices.Sort(names)
+	return Term{}, c.errorAt(n, "%s is not defined; the names here are %s", n.Value, list(slices.Compact(names)))
 }
 
 // let gives a name its value until the end of the expression after it.
@@ -137,11 +177,11 @@ func (c compiler) let(n *ast.VariableDeclaratorNode) (Term, error) {
 	if err != nil {
 		return Term{}, err
 	}
-	outer, hidden := c.scope[n.Name]
-	c.scope[n.Name] = value
+	outer, hidden := c.lets[n.Name]
+	c.lets[n.Name] = value
 	result, err := c.term(n.Expr)
-	if c.scope[n.Name] = outer; !hidden {
-		delete(c.scope, n.Name)
+	if c.lets[n.Name] = outer; !hidden {
+		delete(c.lets, n.Name)
 	}
 	return result, err
 }
@@ -151,7 +191,7 @@ func (c compiler) join(n *ast.ArrayNode) (Term, error) {
 	parts, size := make([]graph.Value, len(n.Nodes)), 0
 	for i, node := range n.Nodes {
 		if _, nested := node.(*ast.ArrayNode); nested {
-			return Term{}, c.errorAt(node, "a matrix can't be written in a formula; make it a constant")
+			return Term{}, c.errorAt(node, "a matrix can't be written in a formula; make it a constant, or use matrix(v, rows, cols)")
 		}
 		part, err := c.vector(node)
 		if err != nil {
@@ -165,6 +205,8 @@ func (c compiler) join(n *ast.ArrayNode) (Term, error) {
 	}
 	return Vector(graph.Concat(parts...)), nil
 }
+
+func listKeys[V any](m map[string]V) string { return list(slices.Sorted(maps.Keys(m))) }
 
 // list joins names for a message, and cuts a long list short.
 func list(names []string) string {

@@ -3,6 +3,7 @@ package formula
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,15 +17,27 @@ import (
 var (
 	x, xi, now = graph.Input(3), graph.Input(3), graph.Shared(1)
 	leaves     = []graph.Value{x, xi, now}
-	scope      = Scope{
-		"x":  Vector(x, "level", "slope", "curvature"),
-		"xi": Vector(xi),
-		"t":  Number(now),
-		"A":  Matrix(graph.ConstMatrix(mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6}))),
-		"Q":  Matrix(graph.ConstMatrix(mat.NewDense(3, 3, []float64{0, 1, 0, 0, 0, 0.5, -1, 0, 0.25}))),
-		"λ":  Number(graph.Const(10)),
-	}
+	scope      = &Scope{History: unchanging{}, Names: map[string]Source{
+		"x":  Given(Vector(x, "level", "slope", "curvature")),
+		"xi": Given(Vector(xi)),
+		"t":  Given(Number(now)),
+		"A":  Given(Matrix(graph.ConstMatrix(mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6})))),
+		"Q":  Given(Matrix(graph.ConstMatrix(mat.NewDense(3, 3, []float64{0, 1, 0, 0, 0, 0.5, -1, 0, 0.25})))),
+		"λ":  Given(Number(graph.Const(10))),
+	}}
 )
+
+// unchanging is the history at step 0.
+type unchanging struct{}
+
+func (unchanging) Past(v graph.Value, n int) (graph.Value, error) {
+	if n > 100 {
+		return v, errors.New("too long")
+	}
+	return graph.Concat(slices.Repeat([]graph.Value{v}, n)...), nil
+}
+
+func (unchanging) Average(v graph.Value, _ float64) (graph.Value, error) { return v, nil }
 
 func TestValues(t *testing.T) {
 	for text, want := range map[string][]float64{
@@ -56,11 +69,16 @@ func TestValues(t *testing.T) {
 		"dot(2, x)":                       {12},
 		"[min(x, 2), max(0, xi)]":         {1, 2, 2, 0, 0, 4},
 		"sqrt(abs(xi))":                   {1, 0, 2},
-		"log(exp(x))":                     {1, 2, 3},
-		"[sin(t), cos(t), tanh(t)]":       {math.Sin(0.5), math.Cos(0.5), math.Tanh(0.5)},
-		"sigmoid(1000*xi)":                {0, 0.5, 1},
-		"softplus(1000*xi)":               {0, math.Ln2, 4000},
-		"logsumexp([1000, 1000*x[0]])":    {1000 + math.Ln2},
+		"cumsum([x, xi, 1])":              {1, 3, 6, 5, 5, 9, 10},
+		"[tan(t), atan(t), atan2(t, -1), erf(t), log1p(t), expm1(t)]": {math.Tan(0.5), math.Atan(0.5), math.Atan2(0.5, -1), math.Erf(0.5), math.Log1p(0.5), math.Expm1(0.5)},
+		"outer([1, 2], xi)*x":                     {11, 22},
+		"transpose(outer([1, 2], xi) + A)*[1, 0]": {0, 2, 7},
+		"matrix([x, xi], 2, λ - 7)*x":             {14, 11},
+		"log(exp(x))":                             {1, 2, 3},
+		"[sin(t), cos(t), tanh(t)]":               {math.Sin(0.5), math.Cos(0.5), math.Tanh(0.5)},
+		"sigmoid(1000*xi)":                        {0, 0.5, 1},
+		"softplus(1000*xi)":                       {0, math.Ln2, 4000},
+		"logsumexp([1000, 1000*x[0]])":            {1000 + math.Ln2},
 	} {
 		v, err := Compile(text, scope)
 		if err != nil {
@@ -103,6 +121,14 @@ var faults = map[string]string{
 	"transpose(x)":      "takes a matrix",
 	"[[1, 2], [3, 4]]":  "make it a constant",
 	"[]":                "0 elements",
+	"matrix(x, 2, 2)*x": "x has 3 elements, but a 2×2 matrix has 4",
+	"lag(x, 0)":         "whole number from 1",
+	"lag(x, 1, 2)":      "one argument or two arguments, not 3",
+	"window(x, t)*x":    "constant whole number",
+	"window(A, 2)":      "a number or vector belongs here",
+	"ewm(x, 97)":        "from 0 to 1",
+	"dual(x)":           "there are none",
+	"x <= 1":            `no "<="`,
 	"x[3]":              "from 0 to 2",
 	"x[-1]":             "from 0 to 2",
 	"x[0.5]":            "whole number",
@@ -168,7 +194,11 @@ func FuzzCompile(f *testing.F) {
 		f.Add(text)
 	}
 	f.Add(`let v = transpose(2*A*Q)*[x["level"], t]; logsumexp(v^2 / max(xi, 1)) - dot(x[1:], -A*x)`)
+	f.Add("let M = ewm(outer(x, lag(xi, 2)), 0.9); 0 <= cumsum(M*x) <= window(t, 3)")
 	f.Fuzz(func(t *testing.T, text string) {
+		if r, err := CompileRelation(text, scope); err == nil && (len(r.Sides) < 2 || r.Sides[0].Len() != r.Sides[1].Len()) {
+			t.Fatalf("got the relation %v", r)
+		}
 		v, err := Compile(text, scope)
 		if err != nil {
 			if _, ok := errors.AsType[*Error](err); !ok || strings.Count(err.Error(), "\n") < 2 {

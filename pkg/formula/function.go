@@ -3,6 +3,7 @@ package formula
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -29,29 +30,75 @@ var functions = map[string]function{
 	"abs":       {one: graph.Value.Abs},
 	"sin":       {one: graph.Value.Sin},
 	"cos":       {one: graph.Value.Cos},
+	"cumsum":    {one: cumsum},
+	"log1p":     {one: graph.Value.Log1p},
+	"expm1":     {one: graph.Value.Expm1},
+	"tan":       {one: graph.Value.Tan},
+	"atan":      {one: graph.Value.Atan},
+	"atan2":     {two: graph.Value.Atan2},
+	"erf":       {one: graph.Value.Erf},
 	"tanh":      {one: graph.Value.Tanh},
 	"sigmoid":   {one: graph.Value.Sigmoid},
 	"softplus":  {one: graph.Value.Softplus},
 }
 
-func (c compiler) call(n ast.Node, name string, args []ast.Node) (Term, error) {
-	f, known := functions[name]
-	switch {
-	case name == "transpose":
-		return c.transpose(n, args)
-	case !known:
-		return Term{}, c.errorAt(n, "%s is not a function; the functions are %s, transpose", name, list(slices.Sorted(maps.Keys(functions))))
-	case f.one != nil && len(args) != 1:
-		return Term{}, c.errorAt(n, "%s takes one argument, not %d", name, len(args))
-	case f.two != nil && len(args) != 2:
-		return Term{}, c.errorAt(n, "%s takes two arguments, not %d", name, len(args))
+// cumsum adds to v itself moved on by 1, 2, 4, ... places, which takes log₂ n steps.
+func cumsum(v graph.Value) graph.Value {
+	for shift, n := 1, v.Len(); shift < n; shift *= 2 {
+		v = graph.Concat(v.Slice(0, shift), v.Slice(shift, n).Add(v.Slice(0, n-shift)))
 	}
+	return v
+}
+
+// A form is a function that takes or gives more than vectors.
+type form struct {
+	least, most int // arguments
+	compile     func(c compiler, n ast.Node, args []ast.Node) (Term, error)
+}
+
+func specialForms() map[string]form {
+	return map[string]form{
+		"transpose": {1, 1, compiler.transpose},
+		"outer":     {2, 2, compiler.outer},
+		"matrix":    {3, 3, compiler.matrix},
+		"lag":       {1, 2, compiler.lag},
+		"ewm":       {2, 2, compiler.ewm},
+		"window":    {2, 2, compiler.window},
+		"dual":      {1, 1, compiler.dual},
+	}
+}
+
+func (f function) form(name string) form {
+	count := 1
+	if f.two != nil {
+		count = 2
+	}
+	return form{count, count, func(c compiler, n ast.Node, args []ast.Node) (Term, error) { return c.apply(n, name, f, args) }}
+}
+
+func (c compiler) call(n ast.Node, name string, args []ast.Node) (Term, error) {
+	var f form
+	if plain, ok := functions[name]; ok {
+		f = plain.form(name)
+	} else if f, ok = specialForms()[name]; !ok {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(functions)), maps.Keys(specialForms()))
+		slices.Sort(names)
+		return Term{}, c.errorAt(n, "%s is not a function; the functions are %s", name, strings.Join(names, ", "))
+	}
+	if len(args) < f.least || len(args) > f.most {
+		counts := []string{"", "one argument", "two arguments", "three arguments"}
+		return Term{}, c.errorAt(n, "%s takes %s, not %d", name, strings.Join(counts[f.least:f.most+1], " or "), len(args))
+	}
+	return f.compile(c, n, args)
+}
+
+func (c compiler) apply(n ast.Node, name string, f function, args []ast.Node) (Term, error) {
 	a, err := c.vector(args[0])
 	if err != nil {
 		return Term{}, err
 	}
 	if f.one != nil {
-		return Term{value: f.one(a.value), number: a.number || f.reduces}, nil
+		return c.observed(n, name, Term{value: f.one(a.value), number: a.number || f.reduces}, a.value), nil
 	}
 	b, err := c.vector(args[1])
 	if err != nil {
@@ -62,19 +109,5 @@ func (c compiler) call(n ast.Node, name string, args []ast.Node) (Term, error) {
 	}
 	result := elementwise(f.two, a, b)
 	result.number = result.number || f.reduces
-	return result, nil
-}
-
-func (c compiler) transpose(n ast.Node, args []ast.Node) (Term, error) {
-	if len(args) != 1 {
-		return Term{}, c.errorAt(n, "transpose takes one argument, not %d", len(args))
-	}
-	a, err := c.term(args[0])
-	if err != nil {
-		return Term{}, err
-	}
-	if a.matrix == nil {
-		return Term{}, c.errorAt(n, "transpose takes a matrix, but %s %s; for two vectors use dot(a, b)", quote(args[0]), a.shape())
-	}
-	return a.matrix.transpose().term(), nil
+	return c.observed(n, name, result, a.value, b.value), nil
 }

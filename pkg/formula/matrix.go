@@ -14,28 +14,43 @@ type transform = func(graph.Value) graph.Value
 // costs two products with constants and no matrix is formed on a path.
 type linear struct {
 	rows, cols        int
-	products          int // constant matrices in it
+	products          int // matrices in it
+	longest           int // side of any of them
 	apply, transposed transform
+	entries           func() graph.Matrix // forms it after all
 }
 
 // Matrix is the term for m.
 func Matrix(m graph.Matrix) Term {
-	return linear{m.Rows(), m.Cols(), 1, m.Apply, m.T().Apply}.term()
+	return newLinear(m.Rows(), m.Cols(), m.Apply, m.T().Apply, func() graph.Matrix { return m }).term()
+}
+
+// SparseMatrix is the term for s. Its entries, row by row, are asked for only if it is given a history.
+func SparseMatrix(s graph.Sparse, entries func() []float64) Term {
+	transposed := func(v graph.Value) graph.Value { return s.T().Apply(v) } // made only if it is needed
+	dense := func() graph.Matrix { return graph.Const(entries()...).Matrix(s.Rows(), s.Cols()) }
+	return newLinear(s.Rows(), s.Cols(), s.Apply, transposed, dense).term()
+}
+
+func newLinear(rows, cols int, apply, transposed transform, entries func() graph.Matrix) linear {
+	return linear{rows, cols, 1, max(rows, cols), apply, transposed, entries}
 }
 
 func (a linear) term() Term { return Term{matrix: &a} }
 
 func (a linear) transpose() linear {
-	return linear{a.cols, a.rows, a.products, a.transposed, a.apply}
+	return linear{a.cols, a.rows, a.products, a.longest, a.transposed, a.apply, func() graph.Matrix { return a.entries().T() }}
 }
 
 // then is a scaled by a function that multiplies by a number.
 func (a linear) then(scale transform) linear {
-	return linear{a.rows, a.cols, a.products, compose(scale, a.apply), compose(scale, a.transposed)}
+	entries := func() graph.Matrix { return scale(a.entries().Flat()).Matrix(a.rows, a.cols) }
+	return linear{a.rows, a.cols, a.products, a.longest, compose(scale, a.apply), compose(scale, a.transposed), entries}
 }
 
 func (a linear) times(b linear) linear {
-	return linear{a.rows, b.cols, a.products + b.products, compose(a.apply, b.apply), compose(b.transposed, a.transposed)}
+	entries := func() graph.Matrix { return a.entries().Mul(b.entries()) }
+	return linear{a.rows, b.cols, a.products + b.products, max(a.longest, b.longest), compose(a.apply, b.apply), compose(b.transposed, a.transposed), entries}
 }
 
 // combine is the sum or difference of a and b.
@@ -43,7 +58,8 @@ func (a linear) combine(op func(v, w graph.Value) graph.Value, b linear) linear 
 	both := func(f, g transform) transform {
 		return func(v graph.Value) graph.Value { return op(f(v), g(v)) }
 	}
-	return linear{a.rows, a.cols, a.products + b.products, both(a.apply, b.apply), both(a.transposed, b.transposed)}
+	entries := func() graph.Matrix { return op(a.entries().Flat(), b.entries().Flat()).Matrix(a.rows, a.cols) }
+	return linear{a.rows, a.cols, a.products + b.products, max(a.longest, b.longest), both(a.apply, b.apply), both(a.transposed, b.transposed), entries}
 }
 
 func compose(outer, inner transform) transform {
@@ -78,4 +94,51 @@ func (c compiler) withMatrix(n *ast.BinaryNode, a, b Term) (Term, error) {
 		}
 	}
 	return Term{}, c.mismatch(n, n.Left, n.Right, a, b, remedy)
+}
+
+func (c compiler) transpose(n ast.Node, args []ast.Node) (Term, error) {
+	a, err := c.term(args[0])
+	if err != nil {
+		return Term{}, err
+	}
+	if a.matrix == nil {
+		return Term{}, c.errorAt(n, "transpose takes a matrix, but %s %s; for two vectors use dot(a, b)", quote(args[0]), a.shape())
+	}
+	return a.matrix.transpose().term(), nil
+}
+
+// outer compiles the matrix a·bᵀ.
+func (c compiler) outer(_ ast.Node, args []ast.Node) (Term, error) {
+	var sides [2]graph.Value
+	for i, arg := range args {
+		term, err := c.vector(arg)
+		if err != nil {
+			return Term{}, err
+		}
+		sides[i] = term.value
+	}
+	a, b := sides[0], sides[1]
+	return newLinear(a.Len(), b.Len(),
+		func(v graph.Value) graph.Value { return a.Mul(b.Dot(v)) },
+		func(v graph.Value) graph.Value { return b.Mul(a.Dot(v)) },
+		func() graph.Matrix { return a.Matrix(a.Len(), 1).Mul(b.Matrix(1, b.Len())) },
+	).term(), nil
+}
+
+// matrix compiles matrix(v, rows, cols), which reads v row by row.
+func (c compiler) matrix(n ast.Node, args []ast.Node) (Term, error) {
+	v, err := c.vector(args[0])
+	if err != nil {
+		return Term{}, err
+	}
+	var shape [2]int
+	for i, arg := range args[1:] {
+		if shape[i], err = c.count(arg); err != nil {
+			return Term{}, err
+		}
+	}
+	if shape[0]*shape[1] != v.value.Len() {
+		return Term{}, c.errorAt(n, "%s %s, but a %d×%d matrix has %d", quote(args[0]), v.shape(), shape[0], shape[1], shape[0]*shape[1])
+	}
+	return Matrix(v.value.Matrix(shape[0], shape[1])), nil
 }

@@ -3,6 +3,7 @@ package formula
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -41,7 +42,8 @@ func IsName(name string) bool {
 	return err == nil && ok && identifier.Value == name
 }
 
-func parse(text string) (ast.Node, error) {
+// parse reads a formula in which the given comparisons may stand.
+func parse(text string, comparisons ...string) (ast.Node, error) {
 	if len(text) > MaxLength {
 		return nil, &Error{text, 0, fmt.Sprintf("the formula is %d bytes long, and the limit is %d; move its numbers into constants", len(text), MaxLength)}
 	}
@@ -49,7 +51,7 @@ func parse(text string) (ast.Node, error) {
 		return nil, &Error{text, 0, "the formula is empty"}
 	}
 	var tree *parser.Tree
-	err := checkTokens(text)
+	err := checkTokens(text, comparisons)
 	if err == nil {
 		tree, err = parser.ParseWithConfig(text, &conf.Config{})
 	}
@@ -64,13 +66,13 @@ func parse(text string) (ast.Node, error) {
 
 // checkTokens refuses what the parser's language has and ours lacks. That
 // includes its comments, which would turn x // 2 into x.
-func checkTokens(text string) error {
+func checkTokens(text string, comparisons []string) error {
 	tokens, err := lexer.Lex(file.NewSource(text))
 	if err != nil {
 		return err
 	}
 	runes, end, depth := []rune(text), 0, 0
-	for _, token := range tokens {
+	for i, token := range tokens {
 		if token.Is(lexer.EOF) {
 			token.From, token.To = len(runes), len(runes)
 		}
@@ -87,7 +89,11 @@ func checkTokens(text string) error {
 			}
 		case token.Is(lexer.Bracket, ")", "]"):
 			depth--
-		case token.Is(lexer.Operator, "+", "-", "*", "/", "^", "**", ",", ":", ";", "=", "let"):
+		case token.Is(lexer.Operator, "+", "-", "*", "/", "^", "**", ",", ":", ";", "let"):
+		case token.Is(lexer.Operator, "=") && (comparisons == nil || i >= 2 && tokens[i-2].Is(lexer.Operator, "let")):
+		case token.Is(lexer.Operator) && slices.Contains(comparisons, token.Value):
+		case token.Is(lexer.Operator) && comparisons != nil:
+			return &Error{text, token.From, fmt.Sprintf("constraints have no %q; the comparisons are == <= >=, and the operators + - * / ^", token.Value)}
 		case token.Is(lexer.Operator), token.Is(lexer.Bracket):
 			return &Error{text, token.From, fmt.Sprintf("formulas have no %q; the operators are + - * / ^", token.Value)}
 		}

@@ -3,7 +3,6 @@ package problem
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -13,36 +12,30 @@ import (
 
 // Same reports whether two problems are alike in every key.
 func Same(a, b *Problem) bool {
-	if a == b {
-		return true
-	}
-	return maps.EqualFunc(a.Spec.Constants, b.Spec.Constants, Array.equal) && slices.Equal(a.Spec.Outputs, b.Spec.Outputs) &&
-		slices.EqualFunc(a.Spec.Fields(), b.Spec.Fields(), Field.equal)
+	return a == b || slices.EqualFunc(a.Spec.AllFields(), b.Spec.AllFields(), Field.equal)
 }
 
 func (f Field) equal(g Field) bool {
-	if a, ok := f.At.(*Array); ok {
+	if a, ok := f.At.(*Array); ok && f.Key() == g.Key() {
 		return a.equal(*g.At.(*Array))
 	}
-	return reflect.DeepEqual(f.At, g.At)
+	return f.Key() == g.Key() && reflect.DeepEqual(f.At, g.At)
 }
 
-// Compatible reports whether a model trained on one problem can run on the
-// stream of another. They must agree in widths, objective, constraints and, unless
-// anyH, the step length. If only the process differs, the note says so.
+// Compatible reports whether a model trained on one problem can run on the stream of
+// another. They must agree in widths, objective, constraints, the way that states move and,
+// unless anyH, the step length. If only the process differs, the note says so.
 func Compatible(model, stream *Problem, anyH bool) (note string, err error) {
 	switch {
 	case model.D != stream.D || model.M != stream.M || model.K != stream.K:
 		err = fmt.Errorf("its x, xi and dw have %d, %d and %d elements, but the stream's have %d, %d and %d",
 			model.D, model.M, model.K, stream.D, stream.M, stream.K)
-	case stream.f.at(model.f.leaves...) != model.f.value:
-		err = objectiveDifference(model, stream)
 	case !slices.Equal(model.Lower, stream.Lower) || !slices.Equal(model.Upper, stream.Upper) || model.Simplex != stream.Simplex || model.L1 != stream.L1:
 		err = errors.New("its constraints (lower, upper, simplex or l1) differ from the stream's")
 	case !anyH && math.Abs(model.H-stream.H) > 1e-12*model.H:
-		err = fmt.Errorf("its step is h = %.6g, but the stream's is %.6g (see --steps)", model.H, stream.H)
-	case !sameDynamics(model, stream):
-		note = "the stream's process differs from the one that the model was trained on"
+		err = fmt.Errorf("its step is h = %.6g, but the stream's is %.6g (see time.steps)", model.H, stream.H)
+	default:
+		note, err = compareFormulas(model, stream)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the model is for another problem: %w; train a model on the stream's problem", err)
@@ -50,30 +43,84 @@ func Compatible(model, stream *Problem, anyH bool) (note string, err error) {
 	return note, nil
 }
 
-func objectiveDifference(model, stream *Problem) error {
-	if a, b := model.Spec.Objective.F, stream.Spec.Objective.F; a != b {
+// compareFormulas compares expressions, so that how they are spelled does not matter.
+func compareFormulas(model, stream *Problem) (note string, err error) {
+	// Built again on the model's grid and from its constants, what is alike is the same expression.
+	spec := stream.Spec
+	spec.Time, spec.Stored = model.Spec.Time, true
+	if spec.Time.Horizon == 0 {
+		spec.Time.Horizon = model.Horizon
+	}
+	twin, err := build(spec, model)
+	sameProcess := err == nil && sameDynamics(model, twin)
+	if err != nil { // its process does not suit that grid
+		if twin, err = build(stream.Spec, model); err != nil {
+			return "", err
+		}
+	}
+	sameLayout := slices.Equal(model.States, twin.States) && model.Programme.Z.Len() == twin.Programme.Z.Len()
+	shared := []graph.Value{graph.Input(model.Programme.Z.Len()), graph.Input(model.D), graph.Input(model.M), graph.Shared(1), graph.Input(model.S), graph.Input(model.M)}
+	switch {
+	case !sameLayout || !slices.Equal(model.formulas(shared), twin.formulas(shared)):
+		return "", formulaDifference(&model.Spec, &stream.Spec)
+	case model.Online != stream.Online:
+		return "", fmt.Errorf("its objective.online is %v, but the stream's is %v", model.Online, stream.Online)
+	case !sameProcess:
+		note = "the stream's process differs from the one that the model was trained on"
+	}
+	return note, nil
+}
+
+// formulas lists what a model depends on, with the given leaves for Z, X, Xi, T, State and Seen.
+func (p *Problem) formulas(leaves []graph.Value) []graph.Value {
+	own := []graph.Value{p.Programme.Z, p.Leaves.X, p.Leaves.Xi, p.Leaves.T, p.Leaves.State, p.Leaves.Seen}
+	if p.Leaves.Seen.Len() == 0 {
+		own = own[:len(own)-1]
+	}
+	values := []graph.Value{p.Objective, p.NextState}
+	for _, r := range p.Programme.Rows {
+		values = append(values, r.Value, r.Low, r.High)
+	}
+	return graph.SubstituteAll(values, own, leaves)
+}
+
+// formulaDifference names the first key that may be why two problems' expressions differ.
+func formulaDifference(model, stream *Spec) error {
+	texts := func(s *Spec) map[string]string {
+		all := map[string]string{}
+		for _, f := range s.AllFields() {
+			if text, ok := f.At.(*string); ok && f.Table != "process" && f.Table != "outputs" && f.Key() != "objective.sample" {
+				all[f.Key()] = *text
+			}
+		}
+		return all
+	}
+	if a, b := model.Objective.F, stream.Objective.F; a != b {
 		return fmt.Errorf("its objective is %q, but the stream's is %q", a, b)
 	}
-	for _, name := range slices.Sorted(maps.Keys(model.Spec.Constants)) {
-		if !model.Spec.Constants[name].equal(stream.Spec.Constants[name]) {
+	ours, theirs := texts(model), texts(stream)
+	for _, key := range append(sortedKeys(ours), sortedKeys(theirs)...) {
+		switch a, b := ours[key], theirs[key]; {
+		case a == "":
+			return fmt.Errorf("it has no %s, which the stream's has", key)
+		case b == "":
+			return fmt.Errorf("it has %s, which the stream's lacks", key)
+		case a != b:
+			return fmt.Errorf("its %s is %q, but the stream's is %q", key, a, b)
+		}
+	}
+	for _, name := range sortedKeys(model.Constants) {
+		if !model.Constants[name].equal(stream.Constants[name]) {
 			return fmt.Errorf("its constant %s differs from the stream's", name)
 		}
 	}
-	return errors.New("the elements that its objective names are in another order")
+	return errors.New("the elements that its formulas name are in another order, or it keeps other states or history")
 }
 
-// sameDynamics compares the steps of two processes of equal widths on the model's grid.
+// sameDynamics compares the steps of two processes of equal widths on one grid.
 func sameDynamics(model, stream *Problem) bool {
-	if model.H != stream.H {
-		spec := stream.Spec
-		spec.Time = model.Spec.Time
-		var err error
-		if stream, err = New(spec); err != nil {
-			return false
-		}
-	}
 	xi, t, dw := model.Leaves.Xi, model.Leaves.T, graph.Input(model.K)
-	return model.Process.Step(xi, t, dw) == stream.Process.Step(xi, t, dw) &&
+	return stream.K == model.K && model.Process.Step(xi, t, dw) == stream.Process.Step(xi, t, dw) &&
 		slices.Equal(model.Process.Start(), stream.Process.Start()) &&
 		slices.Equal(model.XiNames, stream.XiNames) &&
 		(model.Reading.Transform == "log") == (stream.Reading.Transform == "log")

@@ -11,14 +11,14 @@ func (p *Problem) setDecision() error {
 	d := p.Spec.Decision
 	p.D, p.Names, p.Simplex, p.L1 = d.Size, d.Names, d.Simplex, d.L1
 	if d.Names != nil {
-		if err := checkNames("decision.names", d.Names); err != nil {
+		if err := checkNames("decision.names", d.Names, MaxDecision); err != nil {
 			return err
 		}
 		if p.D = len(d.Names); d.Size != 0 && d.Size != p.D {
 			return wrong("decision.size", "is %d but there are %d names; give one of the two keys", d.Size, p.D)
 		}
 	}
-	if err := checkCount("decision.size", p.D, MaxSize); err != nil {
+	if err := checkCount("decision.size", p.D, MaxDecision); err != nil {
 		return err
 	}
 	if !(p.L1 >= 0) || math.IsInf(p.L1, 0) {
@@ -73,17 +73,19 @@ func (p *Problem) checkFeasible() error {
 	return nil
 }
 
-func checkNames(key string, names []string) error {
-	if len(names) == 0 || len(names) > MaxSize {
-		return wrong(key, "holds %d names; give 1 to %d", len(names), MaxSize)
+func checkNames(key string, names []string, most int) error {
+	if len(names) == 0 || len(names) > most {
+		return wrong(key, "holds %d names; give 1 to %d", len(names), most)
 	}
-	for i, name := range names {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
 		if strings.TrimSpace(name) == "" {
 			return wrong(key, "holds an empty name; name every element")
 		}
-		if slices.Contains(names[:i], name) {
+		if seen[name] {
 			return wrong(key, "holds %q twice; names must differ", name)
 		}
+		seen[name] = true
 	}
 	return nil
 }

@@ -1,15 +1,13 @@
 package problem
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/spf-project/spf/pkg/formula"
 	"github.com/spf-project/spf/pkg/graph"
 )
 
-// F is the smooth part of the objective, without l1. Its arguments may be any expressions.
+// F is the objective without l1. Its arguments may be any expressions; Seen and State remain leaves.
 func (p *Problem) F(x, xi, t graph.Value) graph.Value { return p.f.at(x, xi, t) }
 
 // Gradient is that of F in x.
@@ -25,116 +23,100 @@ func (p *Problem) SampleGradient(x, xi, t, eps graph.Value) graph.Value {
 
 // An Output is a formula that is reported beside each decision.
 type Output struct {
-	Name string
-	Size int
-	of   function
+	Name  string
+	Size  int
+	Value graph.Value // in the leaves; in Y only through dual()
 }
 
-// At is the output's value.
-func (o Output) At(x, xi, t graph.Value) graph.Value { return o.of.at(x, xi, t) }
-
-// streamColumns are the names that an output may not take.
-var streamColumns = []string{"path", "step", "t", "time", "dw", "xi", "x", "error", "repaired", "dx", "dxi"}
-
-func (p *Problem) setFormulas() error {
-	x, xi, t := graph.Input(p.D), graph.Input(p.M), graph.Shared(1)
-	p.Leaves = Leaves{X: x, Xi: xi, T: t, Seen: graph.Input(0), State: graph.Input(0), Y: graph.Input(0)}
-	scope := p.constants.With("x", formula.Vector(x, p.Names...)).With("t", formula.Number(t))
-	if p.M > 0 {
-		scope["xi"] = formula.Vector(xi, p.XiNames...)
+// columnNames are the names that an output or a state may not take.
+func (b *builder) columnNames() map[string]bool {
+	taken := map[string]bool{"seen": b.Leaves.Seen != graph.Value{} && b.Leaves.Seen.Len() > 0}
+	for _, name := range slices.Concat(strings.Fields("path step t time dw xi x error repaired dx dxi"), b.Names, b.XiNames) {
+		taken[name] = true
 	}
-	o := p.Spec.Objective
-	f, err := compileObjective("objective.f", o.F, scope, x)
+	for _, s := range b.states {
+		taken[s.Name] = true
+	}
+	return taken
+}
+
+// setFormulas compiles all but the process, and writes it in the problem's leaves.
+func (b *builder) setFormulas() error {
+	o, l := b.Spec.Objective, &b.Leaves
+	f, err := b.compileObjective("objective.f", o.F, b.atStep)
 	if err != nil {
 		return err
 	}
-	p.f = newFunction(f, x, xi, t)
-	p.UsesTime = f.DependsOn(t) || p.Process.Step(xi, t, graph.Input(p.K)).DependsOn(t)
-
+	draft, err := b.draftProgramme(f)
+	if err != nil {
+		return err
+	}
+	sample := graph.Const(0)
 	if o.Sample != "" || o.Eps != 0 {
-		if o.Eps < 0 || o.Eps > MaxEps {
-			return checkCount("objective.eps", o.Eps, MaxEps)
-		}
-		eps, noisy := graph.Input(o.Eps), scope
-		if o.Eps > 0 {
-			noisy = scope.With("eps", formula.Vector(eps))
-		}
-		sample, err := compileObjective("objective.sample", o.Sample, noisy, x)
+		sample, err = b.compileObjective("objective.sample", o.Sample, func(leaf graph.Value) bool { return leaf == b.eps || b.atStep(leaf) })
 		if err != nil {
 			return err
 		}
-		p.Eps, p.sample = o.Eps, newFunction(sample, x, xi, t, eps)
 	}
-	return p.setOutputs(scope)
-}
+	for _, stage := range []func() error{b.compileStates, b.compileOutputs, b.checkDefinitions} {
+		if err := stage(); err != nil {
+			return err
+		}
+	}
+	draft.finish()
 
-func (p *Problem) setOutputs(scope formula.Scope) error {
-	if len(p.Spec.Outputs) > MaxOutputs {
-		return errorAt("outputs", "there are %d outputs, and the limit is %d; join them into vectors", len(p.Spec.Outputs), MaxOutputs)
+	all := append(b.Programme.expressions(), &f, &sample, &b.Objective, &b.Violation)
+	for i := range b.Outputs {
+		all = append(all, &b.Outputs[i].Value)
 	}
-	taken := slices.Concat(streamColumns, p.Names, p.XiNames)
-	for _, output := range p.Spec.Outputs {
-		key := "outputs." + output.Name
-		if strings.TrimSpace(output.Name) == "" || slices.Contains(taken, output.Name) {
-			return errorAt(key, "an output can't be called %q, as it needs a column name of its own; rename it", output.Name)
-		}
-		value, err := compile(key, output.Text, scope)
-		if err != nil {
-			return err
-		}
-		taken = append(taken, output.Name)
-		p.Outputs = append(p.Outputs, Output{output.Name, value.Len(), newFunction(value, p.f.leaves...)})
-	}
+	leaves, slots := b.layStates(all)
+	replace(append(all, &b.NextState), leaves, slots)
+
+	b.f, b.sample = newFunction(f, l.X, l.Xi, l.T), newFunction(sample, l.X, l.Xi, l.T, b.eps)
+	b.UsesTime = graph.Concat(b.Objective, b.Violation, b.NextState, b.Process.Step(l.Xi, l.T, graph.Input(b.K))).DependsOn(l.T)
 	return nil
 }
 
-func compile(key, text string, scope formula.Scope) (graph.Value, error) {
-	if text == "" {
-		return graph.Value{}, wrong(key, "must be given, as a formula in quotes")
-	}
-	value, err := formula.Compile(text, scope)
-	if err != nil {
-		return value, errorAt(key, "%s: %w", key, err)
-	}
-	return value, nil
-}
-
-func compileObjective(key, text string, scope formula.Scope, x graph.Value) (graph.Value, error) {
-	f, err := compile(key, text, scope)
+func (b *builder) compileObjective(key, text string, allowed func(graph.Value) bool) (graph.Value, error) {
+	f, err := b.compile(key, text, allowed)
 	switch {
 	case err != nil:
 	case f.Len() != 1:
 		err = wrong(key, "gives %d elements but must be one number; put sum(...) around %q", f.Len(), text)
-	case !f.DependsOn(x):
+	case !f.DependsOn(b.Leaves.X):
 		err = wrong(key, "does not depend on x, so there is nothing to decide")
+	default:
+		err = b.checkDefined(f)
 	}
 	return f, err
 }
 
-func (p *Problem) setConstants() error {
-	variables := []string{"x", "xi", "t"}
-	if p.HasSample() {
-		variables = append(variables, "eps")
+func (b *builder) compileOutputs() error {
+	if err := checkFormulas("outputs", len(b.Spec.Outputs)); err != nil {
+		return err
 	}
-	if p.Spec.Process.Kind == "sde" {
-		variables = append(variables, "dw")
+	for _, output := range b.Spec.Outputs {
+		value, err := b.compile("outputs."+output.Name, output.Text, func(leaf graph.Value) bool { return b.isDual[leaf] || b.atStep(leaf) })
+		if err != nil {
+			return err
+		}
+		b.Outputs = append(b.Outputs, Output{output.Name, value.Len(), value})
 	}
-	p.constants = formula.Scope{}
-	for _, name := range slices.Sorted(maps.Keys(p.Spec.Constants)) {
-		a, key := p.Spec.Constants[name], "constants."+name
-		switch err := a.check(false); {
-		case slices.Contains(variables, name):
-			return errorAt(key, "%s is a variable of the formulas; give the constant another name", name)
-		case !formula.IsName(name):
-			return errorAt(key, "formulas can't refer to a constant called %q; use letters, digits and _, and no keyword", name)
-		case err != nil:
-			return wrong(key, "%w", err)
-		case a.isMatrix():
-			p.constants[name] = formula.Matrix(graph.ConstMatrix(a.dense()))
-		case len(a.Shape) == 1:
-			p.constants[name] = formula.Vector(graph.Const(a.Data...))
-		default:
-			p.constants[name] = formula.Number(graph.Const(a.Data...))
+	taken := b.columnNames()
+	for _, output := range b.Outputs {
+		if strings.TrimSpace(output.Name) == "" || taken[output.Name] {
+			return errorAt("outputs."+output.Name, "an output can't be called %q, as it needs a column name of its own; rename it", output.Name)
+		}
+		taken[output.Name] = true
+	}
+	return nil
+}
+
+// checkDefinitions finds the faults of those that nothing uses.
+func (b *builder) checkDefinitions() error {
+	for _, name := range sortedKeys(b.Spec.Define) {
+		if _, err := b.scope.Names[name](); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package problem turns a Spec into expressions: an objective, its constraints and a process.
+// Package problem turns a Spec into expressions: an objective, its constraints, its states and a process.
 // It reads no files.
 package problem
 
@@ -13,10 +13,12 @@ import (
 
 // Limits on a problem.
 const (
-	MaxSteps   = 100_000_000 // N
-	MaxSize    = 2000        // each of d, m and k
-	MaxEps     = 100_000
-	MaxOutputs = 1000
+	MaxSteps    = 100_000_000 // N
+	MaxSize     = 2000        // each of m and k
+	MaxDecision = 100_000     // d
+	MaxState    = 10_000_000  // numbers in all states and history
+	MaxEps      = 100_000
+	MaxFormulas = 1000 // each of definitions, constraints, states with history, and outputs
 )
 
 // A Problem asks for the x that minimises f(x, ξ, t) at each step of a grid.
@@ -36,19 +38,29 @@ type Problem struct {
 	Simplex        bool
 	L1             float64
 
+	Objective graph.Value // the whole of f, with its kinks and l1
+	Violation graph.Value // the largest amount by which x breaks a bound or a constraint
+	Programme Programme
+
+	S          int         // the size of Leaves.State
+	States     []State     // its parts: the named ones, then history
+	StartState graph.Value // at step 0, from Xi, T and Seen
+	NextState  graph.Value // at step j+1, from X, Xi, T, Seen and State at step j
+
+	Online   bool // f is the loss of one row
 	Eps      int  // the size of eps in the sampled objective
-	UsesTime bool // whether the objective or the process names t
+	UsesTime bool // whether t affects the programme, the states or the process
 	Outputs  []Output
 
 	Process process.Process
 	Reading Reading          // how to read observed rows of ξ
 	Fit     *process.Summary // nil unless the process was fitted just now
-	Text    string           // the self-contained file that it was read from, if that is to be passed on as it is
 
-	constants formula.Scope
-	f, sample function
-	starts    *process.Rows
-	generator func() *process.Generator
+	shorthands int // how many of the programme's Rows come from bounds, simplex and l1
+	constants  map[string]formula.Term
+	f, sample  function
+	starts     *process.Rows
+	generator  func() *process.Generator
 }
 
 // Leaves are the inputs in which all of a problem's expressions are written.
@@ -61,9 +73,13 @@ type Leaves struct {
 }
 
 // New checks a spec and builds its problem. A fault in one key is a *KeyError.
-func New(spec Spec) (*Problem, error) {
-	p := &Problem{Spec: spec}
-	for _, stage := range []func() error{p.Spec.Check, p.setGrid, p.setDecision, p.setConstants, p.setProcess, p.setFormulas} {
+func New(spec Spec) (*Problem, error) { return build(spec, &Problem{}) }
+
+// build is New, sharing the expressions of the constants that another problem has too.
+func build(spec Spec, like *Problem) (*Problem, error) {
+	p := &Problem{Spec: spec, Online: spec.Objective.Online, constants: map[string]formula.Term{}}
+	b := &builder{Problem: p, like: like}
+	for _, stage := range []func() error{p.Spec.Check, p.setGrid, p.setDecision, b.setNames, b.setScope, b.setProcess, b.setFormulas} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -82,6 +98,10 @@ func (p *Problem) Time(j int) float64 { return p.Grid().Time(j) }
 func (p *Problem) Constrained() bool {
 	return p.Lower != nil || p.Upper != nil || p.Simplex || p.L1 > 0
 }
+
+// OnlyShorthands reports whether bounds, the simplex and l1 are all that is not smooth:
+// there are no other constraints, and no exact kinks.
+func (p *Problem) OnlyShorthands() bool { return len(p.Programme.Rows) == p.shorthands }
 
 // Generator returns a generator of the problem's paths, for one goroutine.
 func (p *Problem) Generator() *process.Generator { return p.generator().Clone() }

@@ -1,13 +1,11 @@
 package problem
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/spf-project/spf/pkg/formula"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/sde"
@@ -16,14 +14,14 @@ import (
 // A kind of process has keys that must be given, and a way to build it.
 type kind struct {
 	needs []string
-	build func(p *Problem, size *sizer) (process.Process, error)
+	build func(b *builder, size *sizer) (process.Process, error)
 }
 
 var kinds = map[string]kind{
-	"ou":   {[]string{"reversion", "volatility"}, (*Problem).buildOU},
-	"sde":  {[]string{"drift", "diffusion", "start"}, (*Problem).buildSDE},
-	"var":  {[]string{"transition", "covariance", "start"}, (*Problem).buildVAR},
-	"data": {[]string{"file", "columns"}, (*Problem).refuseData},
+	"ou":   {[]string{"reversion", "volatility"}, (*builder).buildOU},
+	"sde":  {[]string{"drift", "diffusion", "start"}, (*builder).buildSDE},
+	"var":  {[]string{"transition", "covariance", "start"}, (*builder).buildVAR},
+	"data": {[]string{"file", "columns"}, (*builder).refuseData},
 }
 
 // checkKind refuses a process with a key missing, or with a key of another kind.
@@ -46,48 +44,50 @@ func checkKind(spec *Spec) error {
 	return nil
 }
 
-func (p *Problem) setProcess() error {
-	if p.Spec.Process.Kind == "" {
-		p.Process = process.None{}
+func (b *builder) setProcess() (err error) {
+	if b.Spec.Process.Kind == "" {
+		b.Process = process.None{}
 		return nil
 	}
-	size, err := p.setNames()
-	if err != nil {
+	if b.Process, err = kinds[b.Spec.Process.Kind].build(b, &sizer{n: b.M, reason: b.reasonForM}); err != nil {
 		return err
 	}
-	if p.Process, err = kinds[p.Spec.Process.Kind].build(p, size); err != nil {
-		return err
-	}
-	p.M, p.K = p.Process.Size()
+	_, b.K = b.Process.Size()
 	return nil
 }
 
 // setNames settles the names of ξ's elements, and m: from the names, or else from the first array with a length.
-func (p *Problem) setNames() (*sizer, error) {
-	s := p.Spec.Process
-	p.XiNames, p.Reading = s.Names, s.Reading
+func (b *builder) setNames() error {
+	s := b.Spec.Process
+	if s.Kind == "" {
+		return nil
+	}
+	b.XiNames, b.Reading = s.Names, s.Reading
 	key := "process.names"
 	if s.Names == nil {
-		key, p.XiNames = "process.columns", s.Reading.Columns
+		key, b.XiNames = "process.columns", s.Reading.Columns
 	}
 	if s.Reading.Columns == nil {
-		p.Reading.Columns = s.Names
+		b.Reading.Columns = s.Names
 	}
-	if m := len(p.XiNames); p.XiNames != nil {
-		if m != len(p.Reading.Columns) {
-			return nil, wrong(key, "holds %d names for %d columns; give one for each", m, len(p.Reading.Columns))
+	if m := len(b.XiNames); b.XiNames != nil {
+		if m != len(b.Reading.Columns) {
+			return wrong(key, "holds %d names for %d columns; give one for each", m, len(b.Reading.Columns))
 		}
-		return &sizer{n: m, reason: fmt.Sprintf("%s holds %d names", key, m)}, checkNames(key, p.XiNames)
+		b.M, b.reasonForM = m, fmt.Sprintf("%s holds %d names", key, m)
+		return checkNames(key, b.XiNames, MaxSize)
 	}
-	for _, f := range p.Spec.Fields() {
+	b.M, b.reasonForM = 1, "xi has 1 element"
+	for _, f := range b.Spec.Fields() {
 		if a, ok := f.At.(*Array); ok && f.Table == "process" && f.Name != "starts" && len(a.Shape) > 0 {
 			if a.Shape[0] > MaxSize {
-				return nil, wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), MaxSize)
+				return wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), MaxSize)
 			}
-			return &sizer{n: a.Shape[0], reason: f.Key() + " " + a.describe()}, nil
+			b.M, b.reasonForM = a.Shape[0], f.Key()+" "+a.describe()
+			break
 		}
 	}
-	return &sizer{n: 1, reason: "xi has 1 element"}, nil
+	return nil
 }
 
 // or is a if that is given, and otherwise fallback.
@@ -98,12 +98,12 @@ func (a Array) or(fallback Array) Array {
 	return fallback
 }
 
-func (p *Problem) refuseData(*sizer) (process.Process, error) {
+func (*builder) refuseData(*sizer) (process.Process, error) {
 	return nil, wrong("process.kind", `is "data", which must first be fitted to its file; call spf.NewProblem`)
 }
 
-func (p *Problem) buildOU(size *sizer) (process.Process, error) {
-	s := p.Spec.Process
+func (b *builder) buildOU(size *sizer) (process.Process, error) {
+	s := b.Spec.Process
 	mean := s.Mean.or(Number(0))
 	ou := process.OU{
 		Reversion:  size.matrix("process.reversion", s.Reversion, true),
@@ -117,11 +117,11 @@ func (p *Problem) buildOU(size *sizer) (process.Process, error) {
 	if _, k := ou.Volatility.Dims(); k > MaxSize {
 		return nil, wrong("process.volatility", "has %d columns, but there may be at most %d noises", k, MaxSize)
 	}
-	return p.onGrid("process.reversion", ou.On)
+	return b.onGrid("process.reversion", ou.On)
 }
 
-func (p *Problem) buildVAR(size *sizer) (process.Process, error) {
-	s := p.Spec.Process
+func (b *builder) buildVAR(size *sizer) (process.Process, error) {
+	s := b.Spec.Process
 	v := process.VAR{
 		Intercept:  size.vector("process.intercept", s.Intercept.or(Number(0))),
 		Transition: size.matrix("process.transition", s.Transition, true),
@@ -139,28 +139,27 @@ func (p *Problem) buildVAR(size *sizer) (process.Process, error) {
 		return nil, wrong("process.breaks", "must ascend, and lie between 1 and the last of the %d rows of process.starts", rows.Len())
 	}
 	if s.Starts.given() {
-		p.starts = rows
+		b.starts = rows
 	}
-	return p.onGrid("process.covariance", v.On)
+	return b.onGrid("process.covariance", v.On)
 }
 
-func (p *Problem) buildSDE(size *sizer) (process.Process, error) {
-	s := p.Spec.Process
-	equation := process.SDE{Start: size.vector("process.start", s.Start), Noises: cmp.Or(s.Noises, size.n)}
-	if err := cmp.Or(size.err, checkCount("process.noises", equation.Noises, MaxSize)); err != nil {
-		return nil, err
+func (b *builder) buildSDE(size *sizer) (process.Process, error) {
+	s := b.Spec.Process
+	equation := process.SDE{Start: size.vector("process.start", s.Start), Noises: b.dw.Len()}
+	if size.err != nil {
+		return nil, size.err
 	}
 	var err error
 	if equation.Solver, err = sde.ByName(s.Solver); err != nil {
 		return nil, errorAt("process.solver", "%w", err)
 	}
-	xi, t, dw := graph.Input(size.n), graph.Shared(1), graph.Input(equation.Noises)
-	scope := p.constants.With("xi", formula.Vector(xi, p.XiNames...)).With("t", formula.Number(t))
-	drift, err := size.function("process.drift", s.Drift, scope, xi, t)
+	xi, t := b.Leaves.Xi, b.Leaves.T
+	drift, err := b.coefficient("process.drift", s.Drift, xi, t)
 	if err != nil {
 		return nil, err
 	}
-	diffusion, err := size.function("process.diffusion", s.Diffusion, scope.With("dw", formula.Vector(dw)), xi, t, dw)
+	diffusion, err := b.coefficient("process.diffusion", s.Diffusion, xi, t, b.dw)
 	if err != nil {
 		return nil, err
 	}
@@ -168,20 +167,19 @@ func (p *Problem) buildSDE(size *sizer) (process.Process, error) {
 		Drift:     func(xi, t graph.Value) graph.Value { return drift.at(xi, t) },
 		Diffusion: func(xi, t, dw graph.Value) graph.Value { return diffusion.at(xi, t, dw) },
 	}
-	return p.onGrid("process.diffusion", equation.On)
+	return b.onGrid("process.diffusion", equation.On)
 }
 
-// function compiles a formula that gives one number or n.
-func (s *sizer) function(key, text string, scope formula.Scope, leaves ...graph.Value) (function, error) {
-	value, err := compile(key, text, scope)
-	switch {
-	case err != nil || value.Len() == s.n:
-	case value.Len() == 1:
-		value = value.Repeat(s.n)
-	default:
-		err = wrong(key, "gives %d elements but %s; it must give one for each element of xi", value.Len(), s.reason)
+// coefficient compiles a formula of the leaves that gives one number or m.
+func (b *builder) coefficient(key, text string, leaves ...graph.Value) (function, error) {
+	value, err := b.compile(key, text, func(leaf graph.Value) bool { return slices.Contains(leaves, leaf) })
+	if err != nil {
+		return function{}, err
 	}
-	return newFunction(value, leaves...), err
+	if value.Len() != 1 && value.Len() != b.M {
+		return function{}, wrong(key, "gives %d elements but %s; it must give one for each element of xi", value.Len(), b.reasonForM)
+	}
+	return newFunction(value.Repeat(b.M), leaves...), nil
 }
 
 // onGrid builds a process, and blames key if that fails.

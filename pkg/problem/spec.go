@@ -3,16 +3,24 @@ package problem
 import (
 	"fmt"
 	"reflect"
+	"slices"
 )
 
 // A Spec is a problem as its file states it. A zero field is a key that is not given.
 type Spec struct {
-	Time      Time
-	Decision  Decision
-	Objective Objective
-	Process   Process
-	Constants map[string]Array
-	Outputs   []Formula
+	Time        Time
+	Decision    Decision
+	Define      map[string]string // formulas, by the names under which other formulas use them
+	Objective   Objective
+	Constraints map[string]string
+	States      map[string]Recurrence
+	Process     Process
+	Constants   map[string]Array
+	Outputs     []Formula
+
+	// Stored marks the problem of a model, a stream or a state, which must open
+	// even if New would now refuse it. Kinks that are not convex then stay in the smooth part.
+	Stored bool
 }
 
 // Time is the grid. A var or data process needs no Horizon, and then h = 1.
@@ -35,6 +43,20 @@ type Decision struct {
 type Objective struct {
 	F, Sample string
 	Eps       int
+	Online    bool // F is the loss of one row
+}
+
+// A Recurrence is a state's value at step 0, and the formula for its next value.
+type Recurrence struct {
+	Start Array
+	Size  int // needed only to spread one number
+	Next  string
+}
+
+// Fields lists the keys of the state of that name.
+func (r *Recurrence) Fields(name string) []Field {
+	table := "state." + name
+	return []Field{{table, "start", &r.Start, ""}, {table, "size", &r.Size, ""}, {table, "next", &r.Next, ""}}
 }
 
 // Process describes ξ. Its Kind, "ou", "sde", "var", "data" or "" for none, says which fields count.
@@ -72,7 +94,7 @@ type Reading struct {
 	Values    map[string]map[string]float64 // for a column of text, the number that each text stands for
 }
 
-// A Formula is a named function of x, xi and t.
+// A Formula is a text with a name.
 type Formula struct{ Name, Text string }
 
 // A Field ties a key of the file to its place in a Spec.
@@ -104,6 +126,7 @@ func (s *Spec) Fields() []Field {
 		{"objective", "f", &s.Objective.F, ""},
 		{"objective", "sample", &s.Objective.Sample, ""},
 		{"objective", "eps", &s.Objective.Eps, ""},
+		{"objective", "online", &s.Objective.Online, ""},
 		{"process", "kind", &p.Kind, ""},
 		{"process", "names", &p.Names, ""},
 		{"process", "file", &p.File, "data"},
@@ -135,11 +158,33 @@ func (s *Spec) Fields() []Field {
 	}
 }
 
+// AllFields lists the keys that are given, those that the user names too, in the order in which
+// they are written. It is for reading only.
+func (s *Spec) AllFields() []Field {
+	fields := s.Fields()
+	for _, name := range sortedKeys(s.States) {
+		fields = append(fields, new(s.States[name]).Fields(name)...)
+	}
+	fields = slices.DeleteFunc(fields, func(f Field) bool { return !f.Given() })
+	fields = appendNamed(appendNamed(appendNamed(fields, "define", s.Define), "constraints", s.Constraints), "constants", s.Constants)
+	for _, output := range s.Outputs {
+		fields = append(fields, Field{Table: "outputs", Name: output.Name, At: &output.Text})
+	}
+	return fields
+}
+
+func appendNamed[T any](fields []Field, table string, values map[string]T) []Field {
+	for _, name := range sortedKeys(values) {
+		fields = append(fields, Field{Table: table, Name: name, At: new(values[name])})
+	}
+	return fields
+}
+
 // Check refuses keys that are malformed, missing or out of place. New checks the rest.
 func (s *Spec) Check() error {
 	for _, f := range s.Fields() {
 		if a, ok := f.At.(*Array); ok && a.given() {
-			if err := a.check(f.Name == "lower" || f.Name == "upper"); err != nil {
+			if err := a.checkDense(f.Name == "lower" || f.Name == "upper"); err != nil {
 				return wrong(f.Key(), "%w", err)
 			}
 		}
@@ -150,7 +195,7 @@ func (s *Spec) Check() error {
 	if s.Time.Horizon != 0 {
 		return wrong("time.horizon", "does not apply to a data process, where one row is one step; remove it")
 	}
-	return checkNames("process.columns", s.Process.Reading.Columns)
+	return checkNames("process.columns", s.Process.Reading.Columns, MaxSize)
 }
 
 // A KeyError is a fault in the value of one key, such as "decision.size".

@@ -160,7 +160,7 @@ func parseProblem(text, name string, known ...*problem.Problem) (*problem.Proble
 			return p, nil
 		}
 	}
-	return problemfile.Parse(text, name+": "+KeyProblem, "")
+	return problemfile.ParseResolved(text, name+": "+KeyProblem)
 }
 
 func (r *Reader) checkShards() error {

@@ -39,7 +39,7 @@ func compileOutputs(p *problem.Problem) *graph.Program[float64] {
 	x, xi, t := p.Leaves.X, p.Leaves.Xi, p.Leaves.T
 	var values []graph.Value
 	for _, output := range p.Outputs {
-		values = append(values, output.At(x, xi, t))
+		values = append(values, output.Value)
 	}
 	return graph.Compile[float64]([]graph.Value{x, xi, t}, values)
 }

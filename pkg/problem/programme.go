@@ -1,0 +1,155 @@
+package problem
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// A Programme is the problem of one step in one form: minimise Smooth(z) + Σ costᵢ(cᵢ(z)), with
+//
+//	cost(c) = Below·max(Low − c, 0) + Above·max(c − High, 0)
+type Programme struct {
+	Z      graph.Value // a leaf: x, then helper variables; Leaves.X itself where there are none
+	Lift   graph.Value // z from X and the other leaves: each helper at its kink's own value
+	Smooth graph.Value // f without its exact kinks, in Z, Xi, T, Seen and State
+	Rows   []Rows      // Leaves.Y has a multiplier for each element of each, with the Lagrangian Smooth + y'c
+}
+
+// Rows are n of the cᵢ. Every value has n elements.
+type Rows struct {
+	Key          string      // for messages: "constraints.budget", "decision.lower", "objective.f"
+	Value        graph.Value // c(z)
+	Low, High    graph.Value // free of Z; ∓Inf where there is no limit
+	Below, Above graph.Value // free of Z; +Inf for a hard limit. One that varies may turn negative, and the problem is then not convex
+	Terms        graph.Value // Σ|each additive term| of both sides, against which a violation is judged
+}
+
+func (p *Programme) expressions() []*graph.Value {
+	all := []*graph.Value{&p.Lift, &p.Smooth}
+	for i := range p.Rows {
+		r := &p.Rows[i]
+		all = append(all, &r.Value, &r.Low, &r.High, &r.Below, &r.Above, &r.Terms)
+	}
+	return all
+}
+
+var (
+	zero        = graph.Const(0)
+	infinity    = graph.Const(math.Inf(1))
+	negInfinity = graph.Const(math.Inf(-1))
+)
+
+// A draft is a programme whose helpers and multipliers have leaves of their own.
+type draft struct {
+	*builder
+	key  string               // of the formula at hand
+	keep map[graph.Value]bool // its kinks that are not made exact
+
+	helpers, kinks []graph.Value // each helper, and the kink for which it stands
+	multipliers    []graph.Value // one for each Rows
+	duals, prices  []graph.Value // the leaf of each dual(), and its value from the multipliers
+	excesses       []graph.Value // of x over its limits
+}
+
+func (b *builder) draftProgramme(f graph.Value) (*draft, error) {
+	d := &draft{builder: b, excesses: []graph.Value{zero}}
+	d.addShorthands()
+	b.shorthands = len(b.Programme.Rows)
+	for _, name := range sortedKeys(b.constraints) {
+		if err := d.addConstraint(name); err != nil {
+			return nil, err
+		}
+	}
+	b.Objective = f.Add(b.Leaves.X.Abs().Sum().Scale(b.L1))
+	b.Violation = graph.Concat(d.excesses...).Largest()
+
+	before, rows := *d, b.Programme.Rows
+	err := d.addObjective(f)
+	if err != nil && b.Spec.Stored {
+		*d, b.Programme.Rows, b.Programme.Smooth, err = before, rows, f, nil
+	}
+	return d, err
+}
+
+// add appends rows, spreading each of their values to the longest, and returns their multipliers.
+func (d *draft) add(r Rows) graph.Value {
+	values, n := []*graph.Value{&r.Value, &r.Low, &r.High, &r.Below, &r.Above, &r.Terms}, 0
+	for _, v := range values {
+		n = max(n, v.Len())
+	}
+	for _, v := range values {
+		*v = v.Repeat(n)
+	}
+	y := graph.Input(n)
+	d.Programme.Rows, d.multipliers = append(d.Programme.Rows, r), append(d.multipliers, y)
+	return y
+}
+
+// limit adds the hard rows low ≤ value ≤ high. Their terms are those of the value, and of the nearer limit.
+func (d *draft) limit(low, value, high graph.Value) graph.Value {
+	var nearer graph.Value
+	switch {
+	case low == negInfinity || low == high:
+		nearer = high.Terms()
+	case high == infinity:
+		nearer = low.Terms()
+	default:
+		nearer = graph.Select(value.Sub(low).Less(high.Sub(value)), low.Terms(), high.Terms())
+	}
+	return d.add(Rows{d.key, value, low, high, infinity, infinity, value.Terms().Add(nearer)})
+}
+
+func (d *draft) addShorthands() {
+	x := d.Leaves.X
+	if d.Lower != nil || d.Upper != nil || d.Simplex {
+		key, least := "decision.lower and upper", math.Inf(-1)
+		switch {
+		case d.Lower == nil && d.Upper == nil:
+			key = "decision.simplex"
+		case d.Upper == nil:
+			key = "decision.lower"
+		case d.Lower == nil && !d.Simplex:
+			key = "decision.upper"
+		}
+		if d.Simplex {
+			least = 0
+		}
+		low, high := filled(d.Lower, least, d.D), filled(d.Upper, math.Inf(1), d.D)
+		d.add(Rows{key, x, low, high, infinity, infinity, x.Abs().Add(x.Max(low).Min(high).Abs())})
+		d.excesses = append(d.excesses, low.Sub(x).Max(x.Sub(high)))
+	}
+	if d.Simplex {
+		d.key = "decision.simplex"
+		d.limit(graph.Const(1), x.Sum(), graph.Const(1))
+		d.excesses = append(d.excesses, x.Sum().Shift(-1).Abs())
+	}
+	if d.L1 > 0 {
+		d.add(Rows{"decision.l1", x, zero, zero, graph.Const(d.L1), graph.Const(d.L1), x.Abs()})
+	}
+}
+
+// moves reports whether v depends on x or on a helper.
+func (d *draft) moves(v graph.Value) bool {
+	return slices.ContainsFunc(v.Leaves(), func(leaf graph.Value) bool { return leaf == d.Leaves.X || slices.Contains(d.helpers, leaf) })
+}
+
+// finish lays out Z and Y, and writes the rows and the outputs in them.
+func (d *draft) finish() {
+	p, x := &d.Programme, d.Leaves.X
+	p.Z, p.Lift = x, x
+	if len(d.helpers) > 0 {
+		parts := append([]graph.Value{x}, d.helpers...)
+		z, slots := merge(parts)
+		replace(p.expressions(), parts, slots)
+		p.Z, p.Lift = z, graph.Concat(append([]graph.Value{x}, d.kinks...)...)
+	}
+	y, slots := merge(d.multipliers)
+	d.Leaves.Y = y
+	outputs := make([]*graph.Value, len(d.Outputs))
+	for i := range outputs {
+		outputs[i] = &d.Outputs[i].Value
+	}
+	replace(outputs, d.duals, graph.SubstituteAll(d.prices, d.multipliers, slots))
+}

@@ -1,0 +1,201 @@
+package problem
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf-project/spf/pkg/formula"
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// A builder compiles a problem's formulas. Each state, dual and helper variable
+// has a leaf of its own, until all are known and can be laid out in one vector.
+type builder struct {
+	*Problem
+	like       *Problem
+	reasonForM string
+
+	scope      formula.Scope
+	meanings   map[graph.Value]string // of the leaves, for messages
+	open       []string               // the keys being compiled, outermost first
+	operations []operation
+	eps, dw    graph.Value
+
+	states      []*carried
+	isDual      map[graph.Value]bool
+	constraints map[string]func() (*constraint, error)
+}
+
+// An operation is a part of the formula of a key.
+type operation struct {
+	key string
+	formula.Operation
+}
+
+func (b *builder) leaf(n int, meaning string) graph.Value {
+	leaf := graph.Input(n)
+	b.meanings[leaf] = meaning
+	return leaf
+}
+
+// setScope gives every name its meaning.
+func (b *builder) setScope() error {
+	b.Leaves.T = graph.Shared(1)
+	b.meanings = map[graph.Value]string{b.Leaves.T: "t"}
+	b.scope = formula.Scope{Names: map[string]formula.Source{}, Duals: map[string]formula.Source{}, History: b}
+	b.scope.Observe = func(o formula.Operation) {
+		b.operations = append(b.operations, operation{b.open[len(b.open)-1], o})
+	}
+	for _, declare := range []func() error{b.declareVariables, b.declareConstants, b.declareStates, b.declareDefinitions, b.declareConstraints} {
+		if err := declare(); err != nil {
+			return err
+		}
+	}
+	b.Leaves.Seen = graph.Input(0)
+	if b.M > 0 && b.scope.Names["seen"] == nil {
+		seen := b.leaf(b.M, "seen")
+		b.scope.Names["seen"] = func() (formula.Term, error) {
+			b.Leaves.Seen = seen
+			return formula.Vector(seen, b.XiNames...), nil
+		}
+	}
+	return nil
+}
+
+func (b *builder) declareVariables() error {
+	variable := func(name string, n int, elements []string) graph.Value {
+		leaf := b.leaf(n, name)
+		if n > 0 {
+			b.scope.Names[name] = formula.Given(formula.Vector(leaf, elements...))
+		}
+		return leaf
+	}
+	b.scope.Names["t"] = formula.Given(formula.Number(b.Leaves.T))
+	b.Leaves.X, b.Leaves.Xi = variable("x", b.D, b.Names), variable("xi", b.M, b.XiNames)
+	if b.Eps = b.Spec.Objective.Eps; b.Eps < 0 || b.Eps > MaxEps {
+		return checkCount("objective.eps", b.Eps, MaxEps)
+	}
+	b.eps = variable("eps", b.Eps, nil)
+	if b.Spec.Process.Kind == "sde" {
+		noises := cmp.Or(b.Spec.Process.Noises, b.M)
+		if err := checkCount("process.noises", noises, MaxSize); err != nil {
+			return err
+		}
+		b.dw = variable("dw", noises, nil)
+	}
+	return nil
+}
+
+// declare adds a name of the user's to the scope.
+func (b *builder) declare(table, name string, source formula.Source) error {
+	key := table + "." + name
+	switch _, constant := b.Spec.Constants[name]; {
+	case constant && table != "constants":
+		return errorAt(key, "%s is also a constant; rename one of the two", name)
+	case table == "define" && b.Spec.States[name].Start.given():
+		return errorAt(key, "%s is also a state; rename one of the two", name)
+	case name == "xi" || b.scope.Names[name] != nil:
+		return errorAt(key, "%s is a variable of the formulas; give %s another name", name, key)
+	case !formula.IsName(name):
+		return errorAt(key, "formulas can't refer to the name %q; use letters, digits and _, and no keyword", name)
+	}
+	b.scope.Names[name] = source
+	return nil
+}
+
+func (b *builder) declareConstants() error {
+	for _, name := range sortedKeys(b.Spec.Constants) {
+		a := b.Spec.Constants[name]
+		if err := a.check(false); err != nil {
+			return wrong("constants."+name, "%w", err)
+		}
+		if b.constants[name] = b.like.constants[name]; !a.equal(b.like.Spec.Constants[name]) {
+			b.constants[name] = a.term()
+		}
+		if err := b.declare("constants", name, formula.Given(b.constants[name])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) declareDefinitions() error {
+	for _, name := range sortedKeys(b.Spec.Define) {
+		if err := b.declare("define", name, onDemand(b, "define."+name, b.Spec.Define[name], formula.CompileTerm)); err != nil {
+			return err
+		}
+	}
+	return checkFormulas("define", len(b.Spec.Define))
+}
+
+func checkFormulas(table string, count int) error {
+	if count > MaxFormulas {
+		return errorAt(table, "[%s] has %d entries, and the limit is %d; join them into vectors", table, count, MaxFormulas)
+	}
+	return nil
+}
+
+// onDemand returns a function that compiles the text of a key, once. So keys may come in any order.
+func onDemand[T any](b *builder, key, text string, compile func(string, *formula.Scope) (T, error)) func() (T, error) {
+	var result T
+	done := false
+	return func() (_ T, err error) {
+		switch first := slices.Index(b.open, key); {
+		case done:
+			return result, nil
+		case text == "":
+			return result, wrong(key, "must be given, as a formula in quotes")
+		case first >= 0:
+			cycle := strings.Join(slices.Concat(b.open[first:], []string{key}), " → ")
+			return result, wrong(key, "depends on itself: %s; break the cycle, or carry the value in a [state.NAME]", cycle)
+		}
+		b.open = append(b.open, key)
+		result, err = compile(text, &b.scope)
+		b.open, done = b.open[:len(b.open)-1], err == nil
+		if _, placed := errors.AsType[*KeyError](err); err != nil && !placed {
+			err = errorAt(key, "%s: %w", key, err)
+		}
+		return result, err
+	}
+}
+
+// compile returns the value of a key's formula, which may depend only on the leaves that are allowed.
+func (b *builder) compile(key, text string, allowed func(leaf graph.Value) bool) (graph.Value, error) {
+	value, err := onDemand(b, key, text, formula.Compile)()
+	if err != nil {
+		return value, err
+	}
+	return value, b.checkLeaves(key, value, allowed)
+}
+
+func (b *builder) checkLeaves(key string, value graph.Value, allowed func(leaf graph.Value) bool) error {
+	for _, leaf := range value.Leaves() {
+		if !allowed(leaf) {
+			return wrong(key, "can't use %s; %s", b.meanings[leaf], b.home(leaf))
+		}
+	}
+	return nil
+}
+
+// home says where a leaf may be used.
+func (b *builder) home(leaf graph.Value) string {
+	switch {
+	case leaf == b.eps:
+		return "only objective.sample can"
+	case leaf == b.dw:
+		return "only process.diffusion can"
+	case b.isDual[leaf]:
+		return "only [outputs] can"
+	}
+	return "the process depends on xi and t alone"
+}
+
+// atStep reports whether a leaf is x, or is known when x is chosen.
+func (b *builder) atStep(leaf graph.Value) bool {
+	return leaf != b.eps && leaf != b.dw && !b.isDual[leaf]
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

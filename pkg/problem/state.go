@@ -1,0 +1,233 @@
+package problem
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/formula"
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// A State is a part of Leaves.State.
+type State struct {
+	Name         string // empty for the history that lag, ewm or window keeps
+	Offset, Size int
+	OfXiAlone    bool // it is history that no decision and no named state affects
+}
+
+// carried is a state while it has a leaf of its own.
+type carried struct {
+	State
+	recipe
+	leaf, start, next graph.Value
+}
+
+// A recipe identifies a history, so that it is kept once however often it is named.
+type recipe struct {
+	of    graph.Value
+	steps int // 0 for an average
+	keep  float64
+}
+
+func (b *builder) declareStates() error {
+	if err := checkFormulas("state", len(b.Spec.States)); err != nil {
+		return err
+	}
+	taken := b.columnNames()
+	for _, name := range sortedKeys(b.Spec.States) {
+		r, key := b.Spec.States[name], "state."+name
+		start, err := r.startValue(key)
+		if err != nil {
+			return err
+		}
+		if taken[name] {
+			return errorAt(key, "a state can't be called %q, as it needs a column name of its own; rename it", name)
+		}
+		s := &carried{State: State{Name: name, Size: start.Len()}, start: start}
+		if err := b.carry(s, "the state "+name); err != nil {
+			return errorAt(key, "%s: %w", key, err)
+		}
+		term := formula.Vector(s.leaf)
+		if s.Size == 1 {
+			term = formula.Number(s.leaf)
+		}
+		if err := b.declare("state", name, formula.Given(term)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Recurrence) startValue(key string) (graph.Value, error) {
+	if !r.Start.given() {
+		return graph.Value{}, wrong(key+".start", "must be given, as the state's value at step 0")
+	}
+	if err := r.Start.checkDense(false); err != nil {
+		return graph.Value{}, wrong(key+".start", "%w", err)
+	}
+	if r.Size == 0 {
+		r.Size = len(r.Start.Data)
+	}
+	if err := checkCount(key+".size", r.Size, MaxState); err != nil {
+		return graph.Value{}, err
+	}
+	if len(r.Start.Shape) == 0 {
+		return graph.Const(r.Start.Data...).Repeat(r.Size), nil
+	}
+	size := sizer{n: r.Size, reason: fmt.Sprintf("the state is a vector of %d elements", r.Size)}
+	return graph.Const(size.vector(key+".start", r.Start)...), size.err
+}
+
+// carry gives a state its leaf.
+func (b *builder) carry(s *carried, meaning string) error {
+	total := s.Size
+	for _, other := range b.states {
+		total += other.Size
+	}
+	if total > MaxState || len(b.states) == MaxFormulas {
+		return fmt.Errorf("states and history would hold %d numbers in %d parts, and the limits are %d and %d; keep less", total, len(b.states)+1, MaxState, MaxFormulas)
+	}
+	s.leaf, b.states = b.leaf(s.Size, meaning), append(b.states, s)
+	return nil
+}
+
+func (b *builder) compileStates() error {
+	for _, s := range b.states[:len(b.Spec.States)] {
+		key := "state." + s.Name
+		next, err := b.compile(key+".next", b.Spec.States[s.Name].Next, b.atStep)
+		if err != nil {
+			return err
+		}
+		if next.Len() != s.Size && next.Len() != 1 {
+			return wrong(key+".next", "gives %d elements but the state has %d; set %s.size = %d", next.Len(), s.Size, key, next.Len())
+		}
+		s.next = next.Repeat(s.Size)
+	}
+	return nil
+}
+
+// Past is part of formula.History.
+func (b *builder) Past(v graph.Value, n int) (graph.Value, error) {
+	s, err := b.history(recipe{of: v, steps: n})
+	if err != nil {
+		return v, err
+	}
+	s.next = graph.Concat(s.leaf.Slice(v.Len(), s.Size), v)
+	return s.leaf, nil
+}
+
+// Average is part of formula.History.
+func (b *builder) Average(v graph.Value, keep float64) (graph.Value, error) {
+	s, err := b.history(recipe{of: v, keep: keep})
+	if err != nil {
+		return v, err
+	}
+	s.next = s.leaf.Add(v.Sub(s.leaf).Scale(1 - keep)) // in this form it is exactly v at step 0
+	return s.next, nil
+}
+
+// history finds or adds the state of a recipe, which starts filled with its value at step 0.
+func (b *builder) history(r recipe) (*carried, error) {
+	if i := slices.IndexFunc(b.states, func(s *carried) bool { return s.recipe == r }); i >= 0 {
+		return b.states[i], nil
+	}
+	copies := max(r.steps, 1)
+	s := &carried{State: State{Size: copies * r.of.Len(), OfXiAlone: true}, recipe: r}
+	var leaves, starts []graph.Value
+	for _, leaf := range r.of.Leaves() {
+		switch i := slices.IndexFunc(b.states, func(s *carried) bool { return s.leaf == leaf }); {
+		case !b.atStep(leaf):
+			return nil, fmt.Errorf("%s has no history", b.meanings[leaf])
+		case i >= 0:
+			leaves, starts = append(leaves, leaf), append(starts, b.states[i].start)
+			s.OfXiAlone = s.OfXiAlone && b.states[i].OfXiAlone
+		case leaf == b.Leaves.X:
+			leaves, starts = append(leaves, leaf), append(starts, filled(b.Start, 0, b.D))
+			s.OfXiAlone = false
+		}
+	}
+	if err := b.carry(s, "lag, ewm or window"); err != nil {
+		return nil, err
+	}
+	s.start = tile(graph.Substitute(r.of, leaves, starts), copies)
+	return s, nil
+}
+
+// filled is the given n numbers or, if there are none, n times the fallback.
+func filled(numbers []float64, fallback float64, n int) graph.Value {
+	if numbers == nil {
+		return graph.Const(fallback).Repeat(n)
+	}
+	return graph.Const(numbers...)
+}
+
+// tile is n copies of v, by doubling.
+func tile(v graph.Value, n int) graph.Value {
+	if n == 1 {
+		return v
+	}
+	half := tile(v, n/2)
+	return graph.Concat(graph.Concat(half, half), v.Slice(0, n%2*v.Len()))
+}
+
+// layStates lays out in Leaves.State the named states, and the history that they
+// or the roots need. It returns the leaf of each, and the slice that takes its place.
+func (b *builder) layStates(roots []*graph.Value) (leaves, slots []graph.Value) {
+	needed := map[graph.Value]bool{}
+	need := func(v graph.Value) {
+		for _, leaf := range v.Leaves() {
+			needed[leaf] = true
+		}
+	}
+	if len(b.states) > len(b.Spec.States) {
+		for _, root := range roots {
+			need(*root)
+		}
+	}
+	for _, s := range b.states[:len(b.Spec.States)] {
+		need(graph.Concat(s.leaf, s.next))
+	}
+	for _, s := range slices.Backward(b.states) { // history depends only on earlier states
+		if needed[s.leaf] {
+			need(s.next)
+		}
+	}
+	var starts, nexts []graph.Value
+	for _, s := range b.states {
+		if needed[s.leaf] {
+			s.Offset, b.S = b.S, b.S+s.Size
+			b.States, leaves = append(b.States, s.State), append(leaves, s.leaf)
+			starts, nexts = append(starts, s.start), append(nexts, s.next)
+		}
+	}
+	b.Leaves.State, slots = merge(leaves)
+	b.StartState, b.NextState = graph.Concat(starts...), graph.Concat(nexts...)
+	return leaves, slots
+}
+
+// merge returns one new leaf as long as all the parts, and its slice for each.
+func merge(parts []graph.Value) (whole graph.Value, slots []graph.Value) {
+	size, at := 0, 0
+	for _, part := range parts {
+		size += part.Len()
+	}
+	whole = graph.Input(size)
+	for _, part := range parts {
+		slots, at = append(slots, whole.Slice(at, at+part.Len())), at+part.Len()
+	}
+	return whole, slots
+}
+
+// replace substitutes in the expressions where they are kept.
+func replace(at []*graph.Value, from, to []graph.Value) {
+	if len(from) == 0 {
+		return
+	}
+	values := make([]graph.Value, len(at))
+	for i, v := range at {
+		values[i] = *v
+	}
+	for i, v := range graph.SubstituteAll(values, from, to) {
+		*at[i] = v
+	}
+}
