@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/spf-project/spf/pkg/sparse"
 )
 
 func normals(r *rand.Rand, n int) []float64 {
@@ -37,7 +39,7 @@ func tangle(r *rand.Rand, depth, n int, leaves []Value) Value {
 		}
 		return Const(normals(r, n*v.Len())...).Matrix(n, v.Len()).Apply(v.Scale(0.3))
 	}
-	switch r.IntN(15) {
+	switch r.IntN(16) {
 	case 0:
 		return sub(n).Add(sub(n).Mul(sub(n)))
 	case 1:
@@ -68,6 +70,12 @@ func tangle(r *rand.Rand, depth, n int, leaves []Value) Value {
 		return sub(2*n).Matrix(2, n).T().Mul(sub(6).Matrix(3, 2).T()).Apply(sub(3).Tanh())
 	case 13:
 		return sub(n+m).Slice(m/2, m/2+n)
+	case 14:
+		entries := make([]sparse.Entry, r.IntN(3*n+1))
+		for i := range entries {
+			entries[i] = sparse.Entry{Row: r.Int32N(int32(n)), Col: r.Int32N(int32(m)), Value: r.NormFloat64()}
+		}
+		return SparseMatrix(sparse.FromEntries(n, m, entries)).Apply(sub(m))
 	}
 	return sub(n).Tanh().Pow(Const(3)).Scale(-2)
 }

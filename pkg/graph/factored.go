@@ -1,0 +1,235 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/sparse"
+)
+
+// A Factored is a Jacobian as a sum of terms L·diag(w)·R, in which L and R are
+// constant and sparse, and only the weights w are expressions. Its cost follows its nonzeros.
+type Factored struct {
+	rows, cols int
+	terms      []factoredTerm
+}
+
+type factoredTerm struct {
+	left   *sparse.Matrix // nil for the identity
+	weight Value
+	right  *sparse.Matrix
+}
+
+// A factorer carries Jacobians forward through an expression.
+type factorer struct {
+	of     map[Value][]factoredTerm
+	cols   int
+	budget int // the entries that may still be formed
+}
+
+// SparseJacobian is ∂y/∂x, for a leaf x and a y without directions. It gives up,
+// and reports false, where that takes more than budget multiplications.
+func SparseJacobian(y, x Value, budget int) (Factored, bool) {
+	f := factorer{of: map[Value][]factoredTerm{x: {{nil, Const(1), sparse.Identity(x.Len())}}}, cols: x.Len(), budget: budget}
+	for _, v := range inOrder([]Value{y}) {
+		n := v.node()
+		for i, arg := range n.arguments() {
+			if f.of[arg] != nil && n.kind != stopped && n.kind != opaque && f.budget >= 0 {
+				f.of[v] = addTerms(f.of[v], f.through(v, i))
+			}
+		}
+	}
+	terms := f.of[y]
+	for _, t := range terms {
+		if t.left != nil {
+			f.budget -= t.left.Work(t.right)
+		}
+	}
+	return Factored{y.Len(), x.Len(), terms}, f.budget >= 0
+}
+
+// addTerms joins two sums, and adds the weights of terms that have the same matrices.
+func addTerms(sum, more []factoredTerm) []factoredTerm {
+	for _, t := range more {
+		if i := slices.IndexFunc(sum, func(s factoredTerm) bool { return s.left == t.left && s.right == t.right }); i >= 0 {
+			sum[i].weight = sum[i].weight.Add(t.weight)
+		} else if !t.weight.IsZero() && len(t.right.Index) > 0 {
+			sum = append(sum, t)
+		}
+	}
+	return sum
+}
+
+// through is the part of v's Jacobian that passes through its argument i.
+func (f *factorer) through(v Value, i int) []factoredTerm {
+	n := v.node()
+	arg := n.args[i]
+	rows, size := v.Len(), arg.Len()
+	pick := func(from func(row int) int) []factoredTerm { return f.mix(sparse.Selection(rows, size, from), f.gathered(arg)) }
+	repeated := func() []factoredTerm {
+		if size == rows {
+			return f.of[arg]
+		}
+		return pick(func(int) int { return 0 })
+	}
+	switch n.kind {
+	case mapped:
+		factor := partial(v, i, Const(1)).Compact()
+		if factor.node().varies {
+			f.gathered(arg)
+		}
+		return f.scale(repeated(), factor)
+	case summed:
+		return f.mix(sparse.Selection(size, 1, func(int) int { return 0 }).T(), f.gathered(arg))
+	case mixed:
+		return f.mix(n.matrix.Matrix, f.gathered(arg))
+	case sliced:
+		return pick(func(row int) int { return n.from.Fixed + row })
+	case joined:
+		return pick(func(row int) int {
+			if row -= i * n.args[0].Len(); row < size {
+				return row
+			}
+			return -1
+		})
+	case product:
+		return f.throughProduct(n, i)
+	}
+	return repeated() // a broadcast or a seal
+}
+
+// throughProduct treats a matrix product as its single multiplications, which are then summed.
+func (f *factorer) throughProduct(n node, i int) []factoredTerm {
+	form, arg, other := n.form, n.args[i], n.args[1-i]
+	count := form.rows * form.inner * form.cols
+	if f.budget -= count; f.budget < 0 {
+		return nil
+	}
+	out := func(k int) int { return k / form.inner }
+	operand := func(side int) func(k int) int {
+		return func(k int) int {
+			r, c, rows, cols, transposed := out(k)/form.cols, k%form.inner, form.rows, form.inner, form.leftT
+			if side == 1 {
+				r, c, rows, cols, transposed = k%form.inner, out(k)%form.cols, form.inner, form.cols, form.rightT
+			}
+			if transposed {
+				return c*rows + r
+			}
+			return r*cols + c
+		}
+	}
+	own, partner := operand(i), operand(1-i)
+	if other.node().varies {
+		each := f.mix(sparse.Selection(count, arg.Len(), own), f.gathered(arg))
+		each = f.scale(each, SparseMatrix(sparse.Selection(count, other.Len(), partner)).Apply(other))
+		return f.mix(sparse.Selection(count, n.shape.Len, out).T(), each)
+	}
+	var entries []sparse.Entry
+	numbers := Eval(other, nil)
+	for k := range count {
+		if value := numbers[partner(k)]; value != 0 {
+			entries = append(entries, sparse.Entry{Row: int32(out(k)), Col: int32(own(k)), Value: value})
+		}
+	}
+	return f.mix(sparse.FromEntries(n.shape.Len, arg.Len(), entries), f.gathered(arg))
+}
+
+// gathered returns v's terms, with all that is constant in them multiplied out to one matrix.
+func (f *factorer) gathered(v Value) []factoredTerm {
+	terms := f.of[v]
+	if len(terms) == 1 && terms[0].left == nil && terms[0].weight.equals(1) {
+		return terms
+	}
+	var entries []sparse.Entry
+	terms = slices.DeleteFunc(slices.Clone(terms), func(t factoredTerm) bool {
+		if t.left != nil || t.weight.node().varies {
+			return false
+		}
+		weights := Eval(t.weight.Repeat(t.right.Rows), nil)
+		t.right.Each(func(row, col int32, value float64) {
+			entries = append(entries, sparse.Entry{Row: row, Col: col, Value: weights[row] * value})
+		})
+		return true
+	})
+	if entries != nil {
+		terms = append(terms, factoredTerm{nil, Const(1), sparse.FromEntries(v.Len(), f.cols, entries)})
+	}
+	f.of[v] = terms
+	return terms
+}
+
+// mix is m times the terms.
+func (f *factorer) mix(m *sparse.Matrix, terms []factoredTerm) (mixed []factoredTerm) {
+	for _, t := range terms {
+		switch {
+		case t.left != nil:
+			t.left = f.multiply(m, t.left)
+		case t.weight.Len() == 1:
+			t.right = f.multiply(m, t.right)
+		default:
+			t.left = m
+		}
+		if t.left == nil || len(t.left.Index) > 0 {
+			mixed = append(mixed, t)
+		}
+	}
+	return mixed
+}
+
+func (f *factorer) multiply(a, b *sparse.Matrix) *sparse.Matrix {
+	if f.budget -= a.Work(b); f.budget < 0 {
+		return sparse.FromEntries(a.Rows, b.Cols, nil)
+	}
+	return a.Mul(b)
+}
+
+// scale is diag(factor) times the terms. It passes through an L by giving each of L's entries a weight of its own.
+func (f *factorer) scale(terms []factoredTerm, factor Value) (scaled []factoredTerm) {
+	for _, t := range terms {
+		by := factor
+		if left := t.left; left != nil && factor.Len() > 1 {
+			entries := len(left.Index)
+			t.left = &sparse.Matrix{Rows: left.Rows, Cols: entries, Start: left.Start, Index: sparse.Identity(entries).Index, Value: left.Value}
+			rows := t.left.T().Index
+			columns := sparse.Selection(entries, left.Cols, func(p int) int { return int(left.Index[p]) })
+			t.weight, t.right = SparseMatrix(columns).Apply(t.weight.Repeat(left.Cols)), f.multiply(columns, t.right)
+			by = SparseMatrix(sparse.Selection(entries, left.Rows, func(p int) int { return int(rows[p]) })).Apply(factor)
+		}
+		if by.node().varies && t.weight.node().varies {
+			t.weight = apply(kernel.Chain, t.weight, by).Compact() // either may be infinite where the other is zero
+		} else {
+			t.weight = t.weight.Mul(by).Compact()
+		}
+		scaled = append(scaled, t)
+	}
+	return scaled
+}
+
+// Entries returns where the Jacobian may be nonzero, among the places that keep
+// accepts, and an expression for the numbers there, in the order of the pattern.
+func (j Factored) Entries(keep func(row, col int32) bool) (pattern *sparse.Matrix, values Value) {
+	var places, sums []sparse.Entry // sums: from the weights to the places
+	var weights []Value
+	offset := int32(0)
+	for _, t := range j.terms {
+		left, each := t.left, int32(min(t.weight.Len()-1, 1))
+		if left == nil {
+			left = sparse.Identity(j.rows)
+		}
+		left.Each(func(row, k int32, a float64) {
+			columns, numbers := t.right.Row(int(k))
+			for p, col := range columns {
+				if keep(row, col) && numbers[p] != 0 {
+					places = append(places, sparse.Entry{Row: row, Col: col})
+					sums = append(sums, sparse.Entry{Col: offset + k*each, Value: a * numbers[p]})
+				}
+			}
+		})
+		weights, offset = append(weights, t.weight), offset+int32(t.weight.Len())
+	}
+	pattern = sparse.FromEntries(j.rows, j.cols, places)
+	for i, place := range places {
+		sums[i].Row = int32(pattern.Find(place.Row, place.Col))
+	}
+	return pattern, SparseMatrix(sparse.FromEntries(len(pattern.Index), int(offset), sums)).Apply(Concat(weights...))
+}

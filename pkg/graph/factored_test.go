@@ -1,0 +1,50 @@
+package graph
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func everywhere(_, _ int32) bool { return true }
+
+func TestSparseJacobiansEqualDenseOnes(t *testing.T) {
+	for seed := range uint64(120) {
+		r := rand.New(rand.NewPCG(seed, 3))
+		x, w := Input(1+r.IntN(9)), Input(1+r.IntN(9))
+		inputs, values := []Value{x, w}, [][]float64{normals(r, x.Len()), normals(r, w.Len())}
+		y := tangle(r, 2, 1+r.IntN(9), inputs)
+		for _, y := range []Value{y, Gradient(y.Sum(), x)} {
+			factored, ok := SparseJacobian(y, x, 1e8)
+			if !ok {
+				t.Fatalf("seed %d: over the budget", seed)
+			}
+			pattern, entries := factored.Entries(everywhere)
+			hoisted, leaf, fixed := Hoist([]Value{entries}, []Value{x})
+			pattern.Value = Eval(hoisted[0], []Value{x, leaf}, values[0], Eval(fixed, inputs[1:], values[1]))
+			got := make([]float64, y.Len()*x.Len())
+			pattern.Each(func(row, col int32, value float64) { got[int(row)*x.Len()+int(col)] = value })
+			near(t, "Jacobian", got, Eval(Jacobian(y, x).Flat(), inputs, values...), 1e-9)
+		}
+	}
+}
+
+func TestAChainHasATridiagonalHessian(t *testing.T) {
+	const n = 5000
+	x := Input(n)
+	factored, ok := SparseJacobian(Gradient(x.Slice(1, n).Sub(x.Slice(0, n-1)).Exp().Sum(), x), x, 100*n)
+	if pattern, _ := factored.Entries(everywhere); !ok || len(pattern.Index) != 3*n-2 {
+		t.Errorf("%d entries, within the budget: %v", len(pattern.Index), ok)
+	}
+	if _, ok := SparseJacobian(Gradient(x.Sum().Exp(), x), x, 100*n); ok {
+		t.Error("a dense Hessian kept to the budget of a sparse one")
+	}
+}
+
+func TestBottlenecksAreSumsUnderSomethingCurved(t *testing.T) {
+	x := Input(100)
+	inner := x.Exp().Sum()
+	found := Bottlenecks([]Value{inner.Log().Add(x.Square().Sum())}, x, 0.125)
+	if len(found) != 1 || found[0] != inner {
+		t.Errorf("found %d, want the sum under the logarithm alone", len(found))
+	}
+}

@@ -1,0 +1,86 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/spf-project/spf/internal/kernel"
+)
+
+// IsConstant reports whether v depends on no leaf.
+func (v Value) IsConstant() bool { return !v.node().varies }
+
+// moving marks the expressions that depend on one of the leaves.
+func moving(order, leaves []Value) map[Value]bool {
+	moves := map[Value]bool{}
+	for _, v := range order {
+		n := v.node()
+		moves[v] = slices.Contains(leaves, v) || moves[n.args[0]] || moves[n.args[1]] || moves[n.args[2]]
+	}
+	return moves
+}
+
+// Hoist takes out of ys all that does not depend on the leaves, so that a loop over
+// them need not repeat it. The results have the new leaf in place of the value fixed.
+func Hoist(ys, leaves []Value) (results []Value, leaf, fixed Value) {
+	moves, seen := moving(inOrder(ys), leaves), map[Value]bool{}
+	var parts []Value
+	var visit func(v Value)
+	visit = func(v Value) {
+		n := v.node()
+		if seen[v] || !n.varies {
+			return
+		}
+		if seen[v] = true; !moves[v] && n.kind != broadcasted && !n.shape.has(directions) {
+			parts = append(parts, v)
+			return
+		}
+		for _, arg := range n.arguments() {
+			visit(arg)
+		}
+	}
+	for _, y := range ys {
+		visit(y)
+	}
+	fixed = Concat(parts...)
+	leaf = Input(fixed.Len())
+	return SubstituteAll(ys, parts, leaf.Split(parts)), leaf, fixed
+}
+
+// Split cuts v into consecutive pieces as long as the given values.
+func (v Value) Split(like []Value) []Value {
+	pieces, from := make([]Value, len(like)), 0
+	for i, w := range like {
+		pieces[i] = v.Slice(from, from+w.Len())
+		from += w.Len()
+	}
+	return pieces
+}
+
+// Bottlenecks returns the sums and products under ys that condense a function of x
+// to a share of its length, and of which something nonlinear is then made. Each adds
+// a dense term of low rank to the Hessian. Later ones may contain earlier ones.
+func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
+	order := inOrder(ys)
+	moves, curved := moving(order, []Value{x}), map[Value]bool{}
+	for _, v := range slices.Backward(order) {
+		n := v.node()
+		a, b := n.args[0], n.args[1]
+		if !moves[v] || n.kind == stopped {
+			continue
+		}
+		linear := n.kind != mapped && n.kind != product || n.is(kernel.Add) || n.is(kernel.Sub) ||
+			(n.is(kernel.Mul) || n.kind == product) && moves[a] != moves[b] || n.is(kernel.Div) && !moves[b]
+		longest := 0
+		for _, arg := range n.arguments() {
+			if moves[arg] {
+				curved[arg], longest = curved[arg] || curved[v] || !linear, max(longest, arg.Len())
+			}
+		}
+		dense := n.kind == summed || n.kind == product || n.kind == mixed && float64(n.shape.Len) <= share*float64(len(n.matrix.Index))*share
+		if dense && curved[v] && float64(n.shape.Len) <= share*float64(min(longest, x.Len())) {
+			found = append(found, v)
+		}
+	}
+	slices.Reverse(found)
+	return found
+}
