@@ -5,7 +5,7 @@ SHELL := bash
 PROBLEMS ?= ../shared/problems
 PEER ?=
 
-.PHONY: build demo test test-go test-portable test-race lint generate bench clean
+.PHONY: build demo test test-go test-portable test-arm64 test-race lint generate bench clean
 
 build:
 	go build -o bin/ ./cmd/...
@@ -26,17 +26,19 @@ test-portable:
 	GODEBUG=cpu.avx512f=off go test -count=1 ./pkg/... ./internal/kernel
 	GODEBUG=cpu.all=off go test -count=1 ./...
 
+# The NEON kernels, under qemu-user.
+test-arm64:
+	GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./internal/kernel ./pkg/graph
+
 test-race:
 	go test -race ./...
 
 lint:
 	@test -z "$$(gofmt -l . | tee /dev/stderr)"
 	go vet ./...
-	go vet -C internal/kernel/gen .
 	GOOS=windows go vet ./...
 	GOOS=darwin GOARCH=arm64 go vet ./...
 	golangci-lint run
-	cd internal/kernel/gen && golangci-lint run
 
 generate:
 	go generate ./...

@@ -1,12 +1,12 @@
 // Package kernel runs loop nests over arrays: element-wise maps, products and
-// transposes. Each has generated AVX2 and AVX-512 forms, chosen at run time,
+// transposes. Each has generated AVX2, AVX-512 and NEON forms, chosen at run time,
 // and a portable twin. GODEBUG=cpu.avx512f=off or cpu.all=off turns them off.
 //
 // A nest is planned once, as a Routine, and run many times. Every sum is added
 // in index order, so an element's bits do not depend on the sizes around it.
 package kernel
 
-//go:generate go run -C gen . -out ../simd_amd64.s
+//go:generate go run ./gen
 
 import "unsafe"
 

@@ -42,21 +42,21 @@ func random[T Float](r *rand.Rand, n int, special bool) []T {
 	return values
 }
 
-// compare runs a routine and its twin on the same output, whose gaps and margins must stay as they are.
-// They may differ by a few roundings of the result, or of floor if that is larger.
-func compare[T Float](t *testing.T, label string, plan func() Routine[T], out []T, in [3][]T, floor func(i int) float64) {
+// compare runs a routine and a portable reference on the same output, whose gaps and margins must stay as they are.
+// They may differ by so many roundings of the result, or of floor if that is larger.
+func compare[T Float](t *testing.T, label string, plan, reference func() Routine[T], out []T, in [3][]T, ulps, floor float64) {
 	t.Helper()
 	const margin = 16
 	want := slices.Clone(out)
 	plan().Run(&out[margin], &in[0][0], &in[1][0], &in[2][0])
-	twin(plan).Run(&want[margin], &in[0][0], &in[1][0], &in[2][0])
+	twin(reference).Run(&want[margin], &in[0][0], &in[1][0], &in[2][0])
 	epsilon, tiny := 0x1p-52, 0x1p-1022
 	if SizeOf[T]() == 4 {
 		epsilon, tiny = 0x1p-23, 0x1p-126
 	}
 	for i := range out {
 		got, want := float64(out[i]), float64(want[i])
-		if got != want && (got == got || want == want) && !(math.Abs(got-want) <= tiny+4*epsilon*max(math.Abs(want), floor(i-margin))) {
+		if got != want && (got == got || want == want) && !(math.Abs(got-want) <= tiny+ulps*epsilon*max(math.Abs(want), floor)) {
 			t.Fatalf("%s: float %d is %g, not %g", label, i-margin, got, want)
 		}
 	}
@@ -68,21 +68,22 @@ func testMaps[T Float](t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for op := range opCount {
 		for scalars := range 1 << op.Arity() {
-			for _, n := range []int{1, 3, 8, 16, 17, 47, 331} {
+			for _, n := range []int{1, 2, 3, 4, 8, 16, 17, 47, 331} {
 				row := n + 5
 				axes := []Axis{{2, [4]int{4 * row, 0, row, 0}}, {3, [4]int{row, row, 0, row}}, {n, [4]int{1, 1 &^ scalars, 1 &^ (scalars >> 1), 1 &^ (scalars >> 2)}}}
 				// A fused multiply-add does not overflow, or round, where its twin does.
 				fused := op == MulAdd || op == NegMulAdd
 				in := [3][]T{random[T](r, 3*row, !fused), random[T](r, 3*row, !fused), random[T](r, 3*row, true)}
 				in[0][n/2] = T(math.NaN())
-				compare(t, fmt.Sprintf("op %d, scalars %b, n %d", op, scalars, n), func() Routine[T] { return Map[T](op, axes) },
-					random[T](r, 8*row+32, false), in, func(int) float64 { return pick(fused, 10, 0) })
+				plan := func() Routine[T] { return Map[T](op, axes) }
+				compare(t, fmt.Sprintf("op %d, scalars %b, n %d", op, scalars, n), plan, plan,
+					random[T](r, 8*row+32, false), in, twinUlps(op), pick(fused, 10.0, 0))
 			}
 		}
 	}
 }
 
-func TestProductsEqualTheirTwins(t *testing.T) {
+func TestProductsEqualPlainSums(t *testing.T) {
 	eachSet(t, testProducts[float32], testProducts[float64])
 }
 
@@ -91,7 +92,7 @@ func testProducts[T Float](t *testing.T) {
 	for rows := 1; rows <= 9; rows++ {
 		for cols := 1; cols <= 9; cols++ {
 			for variant := range 20 {
-				lanes, k, second := []int{1, 5, 16, 23, 67}[r.IntN(5)], r.IntN(7), 1+r.IntN(2)
+				lanes, k, second := []int{1, 2, 5, 16, 23, 67}[r.IntN(6)], r.IntN(7), 1+r.IntN(2)
 				vectors, start := variant%2, variant/2%5
 				role := Role((start + 1) / 2)
 				if role == Factor {
@@ -110,10 +111,37 @@ func testProducts[T Float](t *testing.T) {
 					in[1][lanes/2] = T(math.NaN())
 				}
 				compare(t, fmt.Sprintf("%v × %v", axes, vector), func() Routine[T] { return Product[T](axes, vector, role) },
-					random[T](r, rows*cols*row+32, false), in, func(int) float64 { return 20 })
+					func() Routine[T] { return byMaps[T](axes, vector, role) },
+					random[T](r, rows*cols*row+32, false), in, 4, 20)
 			}
 		}
 	}
+}
+
+// byMaps is a product without tiles, for two kept axes and then the summed ones.
+func byMaps[T Float](axes []Axis, vector Axis, role Role) (routine Routine[T]) {
+	add := func(op Op, axes []Axis, source [Operands]uint8) {
+		axes = append(slices.Clone(axes), vector)
+		for i, axis := range axes {
+			for place, of := range source {
+				axes[i].Stride[place] = axis.Stride[of]
+			}
+		}
+		for _, k := range Map[T](op, axes) {
+			k.source = source
+			routine = append(routine, k)
+		}
+	}
+	if role == Term {
+		add(Copy, axes[:2], [Operands]uint8{Out, C})
+	} else {
+		add(Sub, axes[:2], [Operands]uint8{Out, Out, Out})
+	}
+	add(MulAdd, axes, [Operands]uint8{Out, A, B, Out})
+	if role == Factor {
+		add(Mul, axes[:2], [Operands]uint8{Out, Out, C})
+	}
+	return routine
 }
 
 func TestProductIsTheMatrixProduct(t *testing.T) {
@@ -174,16 +202,20 @@ func BenchmarkProduct(b *testing.B) {
 	}
 }
 
-// BenchmarkMap applies a function to 2048 floats in the first-level cache.
+// BenchmarkMap applies a function to floats in the first-level cache.
 func BenchmarkMap(b *testing.B) {
-	for name, op := range map[string]Op{"mul": Mul, "div": Div, "exp": Exp, "log": Log, "tanh": Tanh, "sigmoid": Sigmoid, "softplus": Softplus} {
-		b.Run(name+"/float32", func(b *testing.B) { benchmarkMap[float32](b, op) })
-		b.Run(name+"/float64", func(b *testing.B) { benchmarkMap[float64](b, op) })
+	for name, op := range map[string]Op{
+		"mul": Mul, "div": Div, "exp": Exp, "log": Log, "tanh": Tanh, "sigmoid": Sigmoid, "softplus": Softplus,
+		"sin": Sin, "cos": Cos, "tan": Tan, "atan": Atan, "atan2": Atan2, "erf": Erf, "pow": Pow, "expm1": Expm1, "log1p": Log1p,
+	} {
+		for _, n := range []int{30, 700} {
+			b.Run(fmt.Sprint(name, "/float32/", n), func(b *testing.B) { benchmarkMap[float32](b, op, n) })
+			b.Run(fmt.Sprint(name, "/float64/", n), func(b *testing.B) { benchmarkMap[float64](b, op, n) })
+		}
 	}
 }
 
-func benchmarkMap[T Float](b *testing.B, op Op) {
-	const n = 2048
+func benchmarkMap[T Float](b *testing.B, op Op, n int) {
 	x, y := Aligned[T](n), Aligned[T](n)
 	copy(x, slices.Repeat([]T{0.3, 1.7}, n/2))
 	routine := Map[T](op, []Axis{{n, [4]int{1, 1, 1}}})

@@ -3,7 +3,6 @@ package kernel
 import (
 	"math"
 	"slices"
-	"unsafe"
 )
 
 // A tile keeps rows × columns vectors of the output in registers. Its entries
@@ -104,10 +103,6 @@ func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
 		k.use++
 	}
 	kernels := current[T]()
-	if kernels.width == 0 {
-		k.kernel, k.axis[tileCols] = portableProduct[T], p.vector
-		return Routine[T]{k.repeat(slices.Concat(outer, kept))}
-	}
 	kind, lanes := scalarTile, kernels.width/SizeOf[T]()
 	if p.vector.Stride[A] != 0 {
 		kind = vectorTile
@@ -191,37 +186,4 @@ func bestTile(kernels *[9][9]kernelFunc, rows, cols int) (height, width int) {
 		}
 	}
 	return height, width
-}
-
-// portableProduct is the twin of the tiles: one row of the output at a time.
-func portableProduct[T Float](l *loops, out, a, b, c unsafe.Pointer) {
-	vector, sum := l.axis[tileCols], l.axis[tileSum]
-	l.each(func(from [Operands]int) {
-		row := unsafe.Slice(at[T](out, from[Out]), vector.N)
-		third := func(i int) T { return *at[T](c, from[C]+i*vector.Stride[C]) }
-		if l.use == vectorTerm || l.use == scalarTerm {
-			for i := range row {
-				row[i] = third(i)
-			}
-		} else {
-			clear(row)
-		}
-		for k := range sum.N {
-			left := at[T](a, from[A]+k*sum.Stride[A])
-			right := unsafe.Slice(at[T](b, from[B]+k*sum.Stride[B]), len(row))
-			if vector.Stride[A] == 0 {
-				factor := *left
-				for i := range row {
-					row[i] += factor * right[i]
-				}
-				continue
-			}
-			for i, factor := range unsafe.Slice(left, len(row)) {
-				row[i] += factor * right[i]
-			}
-		}
-		for i := 0; l.use >= vectorFactor && i < len(row); i++ {
-			row[i] *= third(i)
-		}
-	})
 }

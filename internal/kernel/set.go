@@ -1,7 +1,7 @@
 package kernel
 
-// A set holds the assembly for one instruction set and precision. Where it has
-// no entry, the portable twin runs.
+// A set holds the kernels of one instruction set and precision. Where it has
+// no map or transpose, portableMap runs.
 type set struct {
 	name      string
 	width     int                         // bytes in a vector
@@ -14,7 +14,7 @@ type set struct {
 type instructionSet [2]*set
 
 var (
-	portable = instructionSet{{name: "portable"}, {name: "portable"}}
+	portable = instructionSet{portableSet[float32](), portableSet[float64]()}
 	// usable lists what this processor runs, slowest first.
 	usable = append([]instructionSet{portable}, detect()...)
 	chosen = usable[len(usable)-1]
@@ -22,5 +22,5 @@ var (
 
 func current[T Float]() *set { return chosen[SizeOf[T]()/8] }
 
-// Name names the instruction set in use: portable, avx2 or avx512.
+// Name names the instruction set in use: portable, avx2, avx512 or neon.
 func Name() string { return chosen[0].name }

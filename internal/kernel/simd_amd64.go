@@ -4,2389 +4,565 @@ package kernel
 
 import "unsafe"
 
-// portableMap(Copy); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Copy0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Copy1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Abs); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Abs0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sqrt); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Sqrt0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Exp); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Exp0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Log); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Log0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Tanh); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Tanh0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sigmoid); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Sigmoid0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Softplus); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Softplus0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Add0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Add1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Add2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Sub0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Sub1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Sub2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Mul0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Mul1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Mul2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Div0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Div1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Div2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Min0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Min1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Min2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Max0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Max1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Max2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Less0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Less1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Less2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Chain0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Chain1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Chain2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32MulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32MulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32MulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx2F32MulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx2F32MulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx2F32MulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx2F32MulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32NegMulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32NegMulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32NegMulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx2F32NegMulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx2F32NegMulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx2F32NegMulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx2F32NegMulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 000.
-//
-//go:noescape
-func avx2F32Select0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 001.
-//
-//go:noescape
-func avx2F32Select1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 010.
-//
-//go:noescape
-func avx2F32Select2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 011.
-//
-//go:noescape
-func avx2F32Select3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 100.
-//
-//go:noescape
-func avx2F32Select4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 101.
-//
-//go:noescape
-func avx2F32Select5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 110.
-//
-//go:noescape
-func avx2F32Select6(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F32Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx2F32Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx2F32Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx2F32Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx2F32Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F32Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx2F32Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx2F32Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx2F32Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F32Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx2F32Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx2F32Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx2F32Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F32Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx2F32Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx2F32Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F32Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx2F32Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F32Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx2F32Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F32Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F32Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx2F32Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx2F32Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx2F32Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx2F32Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F32Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx2F32Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx2F32Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx2F32Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F32Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx2F32Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx2F32Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx2F32Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F32Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx2F32Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx2F32Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F32Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx2F32Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F32Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx2F32Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F32Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F32MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F32MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = a[j][i], for a square of 32 bytes a side.
-//
-//go:noescape
-func avx2F32Transpose(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Copy0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Copy1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Abs); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Abs0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sqrt); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Sqrt0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Exp); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Exp0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Log); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Log0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Tanh); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Tanh0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sigmoid); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Sigmoid0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Softplus); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Softplus0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Add0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Add1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Add2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Sub0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Sub1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Sub2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Mul0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Mul1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Mul2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Div0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Div1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Div2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Min0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Min1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Min2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Max0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Max1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Max2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Less0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Less1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Less2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Chain0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Chain1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Chain2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64MulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64MulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64MulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx2F64MulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx2F64MulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx2F64MulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx2F64MulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64NegMulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64NegMulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64NegMulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx2F64NegMulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx2F64NegMulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx2F64NegMulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx2F64NegMulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 000.
-//
-//go:noescape
-func avx2F64Select0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 001.
-//
-//go:noescape
-func avx2F64Select1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 010.
-//
-//go:noescape
-func avx2F64Select2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 011.
-//
-//go:noescape
-func avx2F64Select3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 100.
-//
-//go:noescape
-func avx2F64Select4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 101.
-//
-//go:noescape
-func avx2F64Select5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 110.
-//
-//go:noescape
-func avx2F64Select6(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F64Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx2F64Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx2F64Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx2F64Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx2F64Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F64Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx2F64Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx2F64Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx2F64Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F64Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx2F64Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx2F64Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx2F64Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F64Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx2F64Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx2F64Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F64Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx2F64Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F64Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx2F64Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F64Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F64Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx2F64Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx2F64Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx2F64Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx2F64Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F64Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx2F64Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx2F64Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx2F64Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F64Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx2F64Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx2F64Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx2F64Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F64Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx2F64Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx2F64Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F64Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx2F64Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F64Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx2F64Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F64Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F64MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx2F64MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = a[j][i], for a square of 32 bytes a side.
-//
-//go:noescape
-func avx2F64Transpose(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Copy0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Copy1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Abs); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Abs0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sqrt); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Sqrt0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Exp); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Exp0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Log); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Log0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Tanh); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Tanh0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sigmoid); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Sigmoid0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Softplus); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Softplus0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Add0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Add1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Add2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Sub0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Sub1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Sub2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Mul0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Mul1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Mul2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Div0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Div1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Div2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Min0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Min1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Min2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Max0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Max1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Max2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Less0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Less1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Less2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Chain0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Chain1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Chain2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32MulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32MulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32MulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx512F32MulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx512F32MulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx512F32MulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx512F32MulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32NegMulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32NegMulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32NegMulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx512F32NegMulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx512F32NegMulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx512F32NegMulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx512F32NegMulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 000.
-//
-//go:noescape
-func avx512F32Select0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 001.
-//
-//go:noescape
-func avx512F32Select1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 010.
-//
-//go:noescape
-func avx512F32Select2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 011.
-//
-//go:noescape
-func avx512F32Select3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 100.
-//
-//go:noescape
-func avx512F32Select4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 101.
-//
-//go:noescape
-func avx512F32Select5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 110.
-//
-//go:noescape
-func avx512F32Select6(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F32Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx512F32Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx512F32Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx512F32Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx512F32Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F32Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx512F32Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx512F32Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx512F32Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F32Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx512F32Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx512F32Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx512F32Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F32Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx512F32Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx512F32Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
-//
-//go:noescape
-func avx512F32Scalar4x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F32Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx512F32Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
-//
-//go:noescape
-func avx512F32Scalar5x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
-//
-//go:noescape
-func avx512F32Scalar5x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F32Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx512F32Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
-//
-//go:noescape
-func avx512F32Scalar6x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
-//
-//go:noescape
-func avx512F32Scalar6x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F32Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
-//
-//go:noescape
-func avx512F32Scalar8x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
-//
-//go:noescape
-func avx512F32Scalar8x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F32Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx512F32Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx512F32Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx512F32Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx512F32Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F32Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx512F32Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx512F32Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx512F32Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F32Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx512F32Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx512F32Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx512F32Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F32Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx512F32Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx512F32Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
-//
-//go:noescape
-func avx512F32Vector4x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F32Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx512F32Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
-//
-//go:noescape
-func avx512F32Vector5x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
-//
-//go:noescape
-func avx512F32Vector5x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F32Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx512F32Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
-//
-//go:noescape
-func avx512F32Vector6x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
-//
-//go:noescape
-func avx512F32Vector6x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F32Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
-//
-//go:noescape
-func avx512F32Vector8x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
-//
-//go:noescape
-func avx512F32Vector8x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F32MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F32MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = a[j][i], for a square of 32 bytes a side.
-//
-//go:noescape
-func avx512F32Transpose(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Copy0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Copy); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Copy1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Abs); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Abs0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sqrt); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Sqrt0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Exp); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Exp0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Log); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Log0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Tanh); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Tanh0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sigmoid); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Sigmoid0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Softplus); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Softplus0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Add0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Add1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Add); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Add2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Sub0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Sub1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Sub); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Sub2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Mul0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Mul1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Mul); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Mul2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Div0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Div1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Div); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Div2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Min0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Min1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Min); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Min2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Max0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Max1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Max); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Max2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Less0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Less1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Less); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Less2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Chain0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Chain1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Chain); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Chain2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64MulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64MulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64MulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx512F64MulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx512F64MulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx512F64MulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(MulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx512F64MulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64NegMulAdd0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64NegMulAdd1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64NegMulAdd2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 011.
-//
-//go:noescape
-func avx512F64NegMulAdd3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 100.
-//
-//go:noescape
-func avx512F64NegMulAdd4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 101.
-//
-//go:noescape
-func avx512F64NegMulAdd5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(NegMulAdd); scalar inputs: 110.
-//
-//go:noescape
-func avx512F64NegMulAdd6(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 000.
-//
-//go:noescape
-func avx512F64Select0(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 001.
-//
-//go:noescape
-func avx512F64Select1(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 010.
-//
-//go:noescape
-func avx512F64Select2(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 011.
-//
-//go:noescape
-func avx512F64Select3(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 100.
-//
-//go:noescape
-func avx512F64Select4(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 101.
-//
-//go:noescape
-func avx512F64Select5(l *loops, out, a, b, c unsafe.Pointer)
-
-// portableMap(Select); scalar inputs: 110.
-//
-//go:noescape
-func avx512F64Select6(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F64Scalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx512F64Scalar1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx512F64Scalar1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx512F64Scalar1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx512F64Scalar1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F64Scalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx512F64Scalar2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx512F64Scalar2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx512F64Scalar2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F64Scalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx512F64Scalar3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx512F64Scalar3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx512F64Scalar3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F64Scalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx512F64Scalar4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx512F64Scalar4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
-//
-//go:noescape
-func avx512F64Scalar4x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F64Scalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx512F64Scalar5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
-//
-//go:noescape
-func avx512F64Scalar5x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
-//
-//go:noescape
-func avx512F64Scalar5x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F64Scalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx512F64Scalar6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
-//
-//go:noescape
-func avx512F64Scalar6x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
-//
-//go:noescape
-func avx512F64Scalar6x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F64Scalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
-//
-//go:noescape
-func avx512F64Scalar8x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
-//
-//go:noescape
-func avx512F64Scalar8x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F64Vector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 2.
-//
-//go:noescape
-func avx512F64Vector1x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 3.
-//
-//go:noescape
-func avx512F64Vector1x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 4.
-//
-//go:noescape
-func avx512F64Vector1x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 8.
-//
-//go:noescape
-func avx512F64Vector1x8(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F64Vector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 2.
-//
-//go:noescape
-func avx512F64Vector2x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 3.
-//
-//go:noescape
-func avx512F64Vector2x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 4.
-//
-//go:noescape
-func avx512F64Vector2x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F64Vector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 2.
-//
-//go:noescape
-func avx512F64Vector3x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 3.
-//
-//go:noescape
-func avx512F64Vector3x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 4.
-//
-//go:noescape
-func avx512F64Vector3x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F64Vector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 2.
-//
-//go:noescape
-func avx512F64Vector4x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 3.
-//
-//go:noescape
-func avx512F64Vector4x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 4.
-//
-//go:noescape
-func avx512F64Vector4x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F64Vector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 2.
-//
-//go:noescape
-func avx512F64Vector5x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 3.
-//
-//go:noescape
-func avx512F64Vector5x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 4.
-//
-//go:noescape
-func avx512F64Vector5x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F64Vector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 2.
-//
-//go:noescape
-func avx512F64Vector6x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 3.
-//
-//go:noescape
-func avx512F64Vector6x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 4.
-//
-//go:noescape
-func avx512F64Vector6x4(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F64Vector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 2.
-//
-//go:noescape
-func avx512F64Vector8x2(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 3.
-//
-//go:noescape
-func avx512F64Vector8x3(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F64MaskedScalar8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 1, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector1x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 2, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector2x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 3, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector3x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 4, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector4x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 5, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector5x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 6, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector6x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < 8, j < 1.
-//
-//go:noescape
-func avx512F64MaskedVector8x1(l *loops, out, a, b, c unsafe.Pointer)
-
-// out[i][j] = a[j][i], for a square of 32 bytes a side.
-//
-//go:noescape
-func avx512F64Transpose(l *loops, out, a, b, c unsafe.Pointer)
+type pointer = unsafe.Pointer
+
+func avx2F32Copy_0(l *loops, out, a, b, c pointer)
+func avx2F32Copy_1(l *loops, out, a, b, c pointer)
+func avx2F32Abs_0(l *loops, out, a, b, c pointer)
+func avx2F32Sqrt_0(l *loops, out, a, b, c pointer)
+func avx2F32Exp_0(l *loops, out, a, b, c pointer)
+func avx2F32Expm1_0(l *loops, out, a, b, c pointer)
+func avx2F32Log_0(l *loops, out, a, b, c pointer)
+func avx2F32Log1p_0(l *loops, out, a, b, c pointer)
+func avx2F32Sin_0(l *loops, out, a, b, c pointer)
+func avx2F32Cos_0(l *loops, out, a, b, c pointer)
+func avx2F32Tan_0(l *loops, out, a, b, c pointer)
+func avx2F32Atan_0(l *loops, out, a, b, c pointer)
+func avx2F32Erf_0(l *loops, out, a, b, c pointer)
+func avx2F32Tanh_0(l *loops, out, a, b, c pointer)
+func avx2F32Sigmoid_0(l *loops, out, a, b, c pointer)
+func avx2F32Softplus_0(l *loops, out, a, b, c pointer)
+func avx2F32Add_0(l *loops, out, a, b, c pointer)
+func avx2F32Add_1(l *loops, out, a, b, c pointer)
+func avx2F32Add_2(l *loops, out, a, b, c pointer)
+func avx2F32Sub_0(l *loops, out, a, b, c pointer)
+func avx2F32Sub_1(l *loops, out, a, b, c pointer)
+func avx2F32Sub_2(l *loops, out, a, b, c pointer)
+func avx2F32Mul_0(l *loops, out, a, b, c pointer)
+func avx2F32Mul_1(l *loops, out, a, b, c pointer)
+func avx2F32Mul_2(l *loops, out, a, b, c pointer)
+func avx2F32Div_0(l *loops, out, a, b, c pointer)
+func avx2F32Div_1(l *loops, out, a, b, c pointer)
+func avx2F32Div_2(l *loops, out, a, b, c pointer)
+func avx2F32Pow_0(l *loops, out, a, b, c pointer)
+func avx2F32Pow_1(l *loops, out, a, b, c pointer)
+func avx2F32Pow_2(l *loops, out, a, b, c pointer)
+func avx2F32Atan2_0(l *loops, out, a, b, c pointer)
+func avx2F32Atan2_1(l *loops, out, a, b, c pointer)
+func avx2F32Atan2_2(l *loops, out, a, b, c pointer)
+func avx2F32Min_0(l *loops, out, a, b, c pointer)
+func avx2F32Min_1(l *loops, out, a, b, c pointer)
+func avx2F32Min_2(l *loops, out, a, b, c pointer)
+func avx2F32Max_0(l *loops, out, a, b, c pointer)
+func avx2F32Max_1(l *loops, out, a, b, c pointer)
+func avx2F32Max_2(l *loops, out, a, b, c pointer)
+func avx2F32Less_0(l *loops, out, a, b, c pointer)
+func avx2F32Less_1(l *loops, out, a, b, c pointer)
+func avx2F32Less_2(l *loops, out, a, b, c pointer)
+func avx2F32Chain_0(l *loops, out, a, b, c pointer)
+func avx2F32Chain_1(l *loops, out, a, b, c pointer)
+func avx2F32Chain_2(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_0(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_1(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_2(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_3(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_4(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_5(l *loops, out, a, b, c pointer)
+func avx2F32MulAdd_6(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_0(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_1(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_2(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_3(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_4(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_5(l *loops, out, a, b, c pointer)
+func avx2F32NegMulAdd_6(l *loops, out, a, b, c pointer)
+func avx2F32Select_0(l *loops, out, a, b, c pointer)
+func avx2F32Select_1(l *loops, out, a, b, c pointer)
+func avx2F32Select_2(l *loops, out, a, b, c pointer)
+func avx2F32Select_3(l *loops, out, a, b, c pointer)
+func avx2F32Select_4(l *loops, out, a, b, c pointer)
+func avx2F32Select_5(l *loops, out, a, b, c pointer)
+func avx2F32Select_6(l *loops, out, a, b, c pointer)
+func avx2F32Scalar1x1(l *loops, out, a, b, c pointer)
+func avx2F32Scalar1x2(l *loops, out, a, b, c pointer)
+func avx2F32Scalar1x3(l *loops, out, a, b, c pointer)
+func avx2F32Scalar1x4(l *loops, out, a, b, c pointer)
+func avx2F32Scalar1x8(l *loops, out, a, b, c pointer)
+func avx2F32Scalar2x1(l *loops, out, a, b, c pointer)
+func avx2F32Scalar2x2(l *loops, out, a, b, c pointer)
+func avx2F32Scalar2x3(l *loops, out, a, b, c pointer)
+func avx2F32Scalar2x4(l *loops, out, a, b, c pointer)
+func avx2F32Scalar3x1(l *loops, out, a, b, c pointer)
+func avx2F32Scalar3x2(l *loops, out, a, b, c pointer)
+func avx2F32Scalar3x3(l *loops, out, a, b, c pointer)
+func avx2F32Scalar3x4(l *loops, out, a, b, c pointer)
+func avx2F32Scalar4x1(l *loops, out, a, b, c pointer)
+func avx2F32Scalar4x2(l *loops, out, a, b, c pointer)
+func avx2F32Scalar4x3(l *loops, out, a, b, c pointer)
+func avx2F32Scalar5x1(l *loops, out, a, b, c pointer)
+func avx2F32Scalar5x2(l *loops, out, a, b, c pointer)
+func avx2F32Scalar6x1(l *loops, out, a, b, c pointer)
+func avx2F32Scalar6x2(l *loops, out, a, b, c pointer)
+func avx2F32Scalar8x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector1x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector1x2(l *loops, out, a, b, c pointer)
+func avx2F32Vector1x3(l *loops, out, a, b, c pointer)
+func avx2F32Vector1x4(l *loops, out, a, b, c pointer)
+func avx2F32Vector1x8(l *loops, out, a, b, c pointer)
+func avx2F32Vector2x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector2x2(l *loops, out, a, b, c pointer)
+func avx2F32Vector2x3(l *loops, out, a, b, c pointer)
+func avx2F32Vector2x4(l *loops, out, a, b, c pointer)
+func avx2F32Vector3x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector3x2(l *loops, out, a, b, c pointer)
+func avx2F32Vector3x3(l *loops, out, a, b, c pointer)
+func avx2F32Vector3x4(l *loops, out, a, b, c pointer)
+func avx2F32Vector4x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector4x2(l *loops, out, a, b, c pointer)
+func avx2F32Vector4x3(l *loops, out, a, b, c pointer)
+func avx2F32Vector5x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector5x2(l *loops, out, a, b, c pointer)
+func avx2F32Vector6x1(l *loops, out, a, b, c pointer)
+func avx2F32Vector6x2(l *loops, out, a, b, c pointer)
+func avx2F32Vector8x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar1x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar2x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar3x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar4x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar5x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar6x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedScalar8x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector1x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector2x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector3x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector4x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector5x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector6x1(l *loops, out, a, b, c pointer)
+func avx2F32MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx2F32Transpose(l *loops, out, a, b, c pointer)
+func avx2F64Copy_0(l *loops, out, a, b, c pointer)
+func avx2F64Copy_1(l *loops, out, a, b, c pointer)
+func avx2F64Abs_0(l *loops, out, a, b, c pointer)
+func avx2F64Sqrt_0(l *loops, out, a, b, c pointer)
+func avx2F64Exp_0(l *loops, out, a, b, c pointer)
+func avx2F64Expm1_0(l *loops, out, a, b, c pointer)
+func avx2F64Log_0(l *loops, out, a, b, c pointer)
+func avx2F64Log1p_0(l *loops, out, a, b, c pointer)
+func avx2F64Sin_0(l *loops, out, a, b, c pointer)
+func avx2F64Cos_0(l *loops, out, a, b, c pointer)
+func avx2F64Tan_0(l *loops, out, a, b, c pointer)
+func avx2F64Atan_0(l *loops, out, a, b, c pointer)
+func avx2F64Erf_0(l *loops, out, a, b, c pointer)
+func avx2F64Tanh_0(l *loops, out, a, b, c pointer)
+func avx2F64Sigmoid_0(l *loops, out, a, b, c pointer)
+func avx2F64Softplus_0(l *loops, out, a, b, c pointer)
+func avx2F64Add_0(l *loops, out, a, b, c pointer)
+func avx2F64Add_1(l *loops, out, a, b, c pointer)
+func avx2F64Add_2(l *loops, out, a, b, c pointer)
+func avx2F64Sub_0(l *loops, out, a, b, c pointer)
+func avx2F64Sub_1(l *loops, out, a, b, c pointer)
+func avx2F64Sub_2(l *loops, out, a, b, c pointer)
+func avx2F64Mul_0(l *loops, out, a, b, c pointer)
+func avx2F64Mul_1(l *loops, out, a, b, c pointer)
+func avx2F64Mul_2(l *loops, out, a, b, c pointer)
+func avx2F64Div_0(l *loops, out, a, b, c pointer)
+func avx2F64Div_1(l *loops, out, a, b, c pointer)
+func avx2F64Div_2(l *loops, out, a, b, c pointer)
+func avx2F64Pow_0(l *loops, out, a, b, c pointer)
+func avx2F64Pow_1(l *loops, out, a, b, c pointer)
+func avx2F64Pow_2(l *loops, out, a, b, c pointer)
+func avx2F64Atan2_0(l *loops, out, a, b, c pointer)
+func avx2F64Atan2_1(l *loops, out, a, b, c pointer)
+func avx2F64Atan2_2(l *loops, out, a, b, c pointer)
+func avx2F64Min_0(l *loops, out, a, b, c pointer)
+func avx2F64Min_1(l *loops, out, a, b, c pointer)
+func avx2F64Min_2(l *loops, out, a, b, c pointer)
+func avx2F64Max_0(l *loops, out, a, b, c pointer)
+func avx2F64Max_1(l *loops, out, a, b, c pointer)
+func avx2F64Max_2(l *loops, out, a, b, c pointer)
+func avx2F64Less_0(l *loops, out, a, b, c pointer)
+func avx2F64Less_1(l *loops, out, a, b, c pointer)
+func avx2F64Less_2(l *loops, out, a, b, c pointer)
+func avx2F64Chain_0(l *loops, out, a, b, c pointer)
+func avx2F64Chain_1(l *loops, out, a, b, c pointer)
+func avx2F64Chain_2(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_0(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_1(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_2(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_3(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_4(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_5(l *loops, out, a, b, c pointer)
+func avx2F64MulAdd_6(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_0(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_1(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_2(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_3(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_4(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_5(l *loops, out, a, b, c pointer)
+func avx2F64NegMulAdd_6(l *loops, out, a, b, c pointer)
+func avx2F64Select_0(l *loops, out, a, b, c pointer)
+func avx2F64Select_1(l *loops, out, a, b, c pointer)
+func avx2F64Select_2(l *loops, out, a, b, c pointer)
+func avx2F64Select_3(l *loops, out, a, b, c pointer)
+func avx2F64Select_4(l *loops, out, a, b, c pointer)
+func avx2F64Select_5(l *loops, out, a, b, c pointer)
+func avx2F64Select_6(l *loops, out, a, b, c pointer)
+func avx2F64Scalar1x1(l *loops, out, a, b, c pointer)
+func avx2F64Scalar1x2(l *loops, out, a, b, c pointer)
+func avx2F64Scalar1x3(l *loops, out, a, b, c pointer)
+func avx2F64Scalar1x4(l *loops, out, a, b, c pointer)
+func avx2F64Scalar1x8(l *loops, out, a, b, c pointer)
+func avx2F64Scalar2x1(l *loops, out, a, b, c pointer)
+func avx2F64Scalar2x2(l *loops, out, a, b, c pointer)
+func avx2F64Scalar2x3(l *loops, out, a, b, c pointer)
+func avx2F64Scalar2x4(l *loops, out, a, b, c pointer)
+func avx2F64Scalar3x1(l *loops, out, a, b, c pointer)
+func avx2F64Scalar3x2(l *loops, out, a, b, c pointer)
+func avx2F64Scalar3x3(l *loops, out, a, b, c pointer)
+func avx2F64Scalar3x4(l *loops, out, a, b, c pointer)
+func avx2F64Scalar4x1(l *loops, out, a, b, c pointer)
+func avx2F64Scalar4x2(l *loops, out, a, b, c pointer)
+func avx2F64Scalar4x3(l *loops, out, a, b, c pointer)
+func avx2F64Scalar5x1(l *loops, out, a, b, c pointer)
+func avx2F64Scalar5x2(l *loops, out, a, b, c pointer)
+func avx2F64Scalar6x1(l *loops, out, a, b, c pointer)
+func avx2F64Scalar6x2(l *loops, out, a, b, c pointer)
+func avx2F64Scalar8x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector1x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector1x2(l *loops, out, a, b, c pointer)
+func avx2F64Vector1x3(l *loops, out, a, b, c pointer)
+func avx2F64Vector1x4(l *loops, out, a, b, c pointer)
+func avx2F64Vector1x8(l *loops, out, a, b, c pointer)
+func avx2F64Vector2x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector2x2(l *loops, out, a, b, c pointer)
+func avx2F64Vector2x3(l *loops, out, a, b, c pointer)
+func avx2F64Vector2x4(l *loops, out, a, b, c pointer)
+func avx2F64Vector3x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector3x2(l *loops, out, a, b, c pointer)
+func avx2F64Vector3x3(l *loops, out, a, b, c pointer)
+func avx2F64Vector3x4(l *loops, out, a, b, c pointer)
+func avx2F64Vector4x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector4x2(l *loops, out, a, b, c pointer)
+func avx2F64Vector4x3(l *loops, out, a, b, c pointer)
+func avx2F64Vector5x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector5x2(l *loops, out, a, b, c pointer)
+func avx2F64Vector6x1(l *loops, out, a, b, c pointer)
+func avx2F64Vector6x2(l *loops, out, a, b, c pointer)
+func avx2F64Vector8x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar1x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar2x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar3x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar4x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar5x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar6x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedScalar8x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector1x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector2x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector3x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector4x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector5x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector6x1(l *loops, out, a, b, c pointer)
+func avx2F64MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx2F64Transpose(l *loops, out, a, b, c pointer)
+func avx512F32Copy_0(l *loops, out, a, b, c pointer)
+func avx512F32Copy_1(l *loops, out, a, b, c pointer)
+func avx512F32Abs_0(l *loops, out, a, b, c pointer)
+func avx512F32Sqrt_0(l *loops, out, a, b, c pointer)
+func avx512F32Exp_0(l *loops, out, a, b, c pointer)
+func avx512F32Expm1_0(l *loops, out, a, b, c pointer)
+func avx512F32Log_0(l *loops, out, a, b, c pointer)
+func avx512F32Log1p_0(l *loops, out, a, b, c pointer)
+func avx512F32Sin_0(l *loops, out, a, b, c pointer)
+func avx512F32Cos_0(l *loops, out, a, b, c pointer)
+func avx512F32Tan_0(l *loops, out, a, b, c pointer)
+func avx512F32Atan_0(l *loops, out, a, b, c pointer)
+func avx512F32Erf_0(l *loops, out, a, b, c pointer)
+func avx512F32Tanh_0(l *loops, out, a, b, c pointer)
+func avx512F32Sigmoid_0(l *loops, out, a, b, c pointer)
+func avx512F32Softplus_0(l *loops, out, a, b, c pointer)
+func avx512F32Add_0(l *loops, out, a, b, c pointer)
+func avx512F32Add_1(l *loops, out, a, b, c pointer)
+func avx512F32Add_2(l *loops, out, a, b, c pointer)
+func avx512F32Sub_0(l *loops, out, a, b, c pointer)
+func avx512F32Sub_1(l *loops, out, a, b, c pointer)
+func avx512F32Sub_2(l *loops, out, a, b, c pointer)
+func avx512F32Mul_0(l *loops, out, a, b, c pointer)
+func avx512F32Mul_1(l *loops, out, a, b, c pointer)
+func avx512F32Mul_2(l *loops, out, a, b, c pointer)
+func avx512F32Div_0(l *loops, out, a, b, c pointer)
+func avx512F32Div_1(l *loops, out, a, b, c pointer)
+func avx512F32Div_2(l *loops, out, a, b, c pointer)
+func avx512F32Pow_0(l *loops, out, a, b, c pointer)
+func avx512F32Pow_1(l *loops, out, a, b, c pointer)
+func avx512F32Pow_2(l *loops, out, a, b, c pointer)
+func avx512F32Atan2_0(l *loops, out, a, b, c pointer)
+func avx512F32Atan2_1(l *loops, out, a, b, c pointer)
+func avx512F32Atan2_2(l *loops, out, a, b, c pointer)
+func avx512F32Min_0(l *loops, out, a, b, c pointer)
+func avx512F32Min_1(l *loops, out, a, b, c pointer)
+func avx512F32Min_2(l *loops, out, a, b, c pointer)
+func avx512F32Max_0(l *loops, out, a, b, c pointer)
+func avx512F32Max_1(l *loops, out, a, b, c pointer)
+func avx512F32Max_2(l *loops, out, a, b, c pointer)
+func avx512F32Less_0(l *loops, out, a, b, c pointer)
+func avx512F32Less_1(l *loops, out, a, b, c pointer)
+func avx512F32Less_2(l *loops, out, a, b, c pointer)
+func avx512F32Chain_0(l *loops, out, a, b, c pointer)
+func avx512F32Chain_1(l *loops, out, a, b, c pointer)
+func avx512F32Chain_2(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_0(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_1(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_2(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_3(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_4(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_5(l *loops, out, a, b, c pointer)
+func avx512F32MulAdd_6(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_0(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_1(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_2(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_3(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_4(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_5(l *loops, out, a, b, c pointer)
+func avx512F32NegMulAdd_6(l *loops, out, a, b, c pointer)
+func avx512F32Select_0(l *loops, out, a, b, c pointer)
+func avx512F32Select_1(l *loops, out, a, b, c pointer)
+func avx512F32Select_2(l *loops, out, a, b, c pointer)
+func avx512F32Select_3(l *loops, out, a, b, c pointer)
+func avx512F32Select_4(l *loops, out, a, b, c pointer)
+func avx512F32Select_5(l *loops, out, a, b, c pointer)
+func avx512F32Select_6(l *loops, out, a, b, c pointer)
+func avx512F32Scalar1x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar1x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar1x3(l *loops, out, a, b, c pointer)
+func avx512F32Scalar1x4(l *loops, out, a, b, c pointer)
+func avx512F32Scalar1x8(l *loops, out, a, b, c pointer)
+func avx512F32Scalar2x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar2x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar2x3(l *loops, out, a, b, c pointer)
+func avx512F32Scalar2x4(l *loops, out, a, b, c pointer)
+func avx512F32Scalar3x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar3x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar3x3(l *loops, out, a, b, c pointer)
+func avx512F32Scalar3x4(l *loops, out, a, b, c pointer)
+func avx512F32Scalar4x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar4x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar4x3(l *loops, out, a, b, c pointer)
+func avx512F32Scalar4x4(l *loops, out, a, b, c pointer)
+func avx512F32Scalar5x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar5x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar5x3(l *loops, out, a, b, c pointer)
+func avx512F32Scalar5x4(l *loops, out, a, b, c pointer)
+func avx512F32Scalar6x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar6x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar6x3(l *loops, out, a, b, c pointer)
+func avx512F32Scalar6x4(l *loops, out, a, b, c pointer)
+func avx512F32Scalar8x1(l *loops, out, a, b, c pointer)
+func avx512F32Scalar8x2(l *loops, out, a, b, c pointer)
+func avx512F32Scalar8x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector1x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector1x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector1x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector1x4(l *loops, out, a, b, c pointer)
+func avx512F32Vector1x8(l *loops, out, a, b, c pointer)
+func avx512F32Vector2x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector2x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector2x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector2x4(l *loops, out, a, b, c pointer)
+func avx512F32Vector3x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector3x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector3x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector3x4(l *loops, out, a, b, c pointer)
+func avx512F32Vector4x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector4x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector4x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector4x4(l *loops, out, a, b, c pointer)
+func avx512F32Vector5x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector5x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector5x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector5x4(l *loops, out, a, b, c pointer)
+func avx512F32Vector6x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector6x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector6x3(l *loops, out, a, b, c pointer)
+func avx512F32Vector6x4(l *loops, out, a, b, c pointer)
+func avx512F32Vector8x1(l *loops, out, a, b, c pointer)
+func avx512F32Vector8x2(l *loops, out, a, b, c pointer)
+func avx512F32Vector8x3(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar1x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar2x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar3x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar4x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar5x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar6x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedScalar8x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector1x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector2x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector3x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector4x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector5x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector6x1(l *loops, out, a, b, c pointer)
+func avx512F32MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx512F32Transpose(l *loops, out, a, b, c pointer)
+func avx512F64Copy_0(l *loops, out, a, b, c pointer)
+func avx512F64Copy_1(l *loops, out, a, b, c pointer)
+func avx512F64Abs_0(l *loops, out, a, b, c pointer)
+func avx512F64Sqrt_0(l *loops, out, a, b, c pointer)
+func avx512F64Exp_0(l *loops, out, a, b, c pointer)
+func avx512F64Expm1_0(l *loops, out, a, b, c pointer)
+func avx512F64Log_0(l *loops, out, a, b, c pointer)
+func avx512F64Log1p_0(l *loops, out, a, b, c pointer)
+func avx512F64Sin_0(l *loops, out, a, b, c pointer)
+func avx512F64Cos_0(l *loops, out, a, b, c pointer)
+func avx512F64Tan_0(l *loops, out, a, b, c pointer)
+func avx512F64Atan_0(l *loops, out, a, b, c pointer)
+func avx512F64Erf_0(l *loops, out, a, b, c pointer)
+func avx512F64Tanh_0(l *loops, out, a, b, c pointer)
+func avx512F64Sigmoid_0(l *loops, out, a, b, c pointer)
+func avx512F64Softplus_0(l *loops, out, a, b, c pointer)
+func avx512F64Add_0(l *loops, out, a, b, c pointer)
+func avx512F64Add_1(l *loops, out, a, b, c pointer)
+func avx512F64Add_2(l *loops, out, a, b, c pointer)
+func avx512F64Sub_0(l *loops, out, a, b, c pointer)
+func avx512F64Sub_1(l *loops, out, a, b, c pointer)
+func avx512F64Sub_2(l *loops, out, a, b, c pointer)
+func avx512F64Mul_0(l *loops, out, a, b, c pointer)
+func avx512F64Mul_1(l *loops, out, a, b, c pointer)
+func avx512F64Mul_2(l *loops, out, a, b, c pointer)
+func avx512F64Div_0(l *loops, out, a, b, c pointer)
+func avx512F64Div_1(l *loops, out, a, b, c pointer)
+func avx512F64Div_2(l *loops, out, a, b, c pointer)
+func avx512F64Pow_0(l *loops, out, a, b, c pointer)
+func avx512F64Pow_1(l *loops, out, a, b, c pointer)
+func avx512F64Pow_2(l *loops, out, a, b, c pointer)
+func avx512F64Atan2_0(l *loops, out, a, b, c pointer)
+func avx512F64Atan2_1(l *loops, out, a, b, c pointer)
+func avx512F64Atan2_2(l *loops, out, a, b, c pointer)
+func avx512F64Min_0(l *loops, out, a, b, c pointer)
+func avx512F64Min_1(l *loops, out, a, b, c pointer)
+func avx512F64Min_2(l *loops, out, a, b, c pointer)
+func avx512F64Max_0(l *loops, out, a, b, c pointer)
+func avx512F64Max_1(l *loops, out, a, b, c pointer)
+func avx512F64Max_2(l *loops, out, a, b, c pointer)
+func avx512F64Less_0(l *loops, out, a, b, c pointer)
+func avx512F64Less_1(l *loops, out, a, b, c pointer)
+func avx512F64Less_2(l *loops, out, a, b, c pointer)
+func avx512F64Chain_0(l *loops, out, a, b, c pointer)
+func avx512F64Chain_1(l *loops, out, a, b, c pointer)
+func avx512F64Chain_2(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_0(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_1(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_2(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_3(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_4(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_5(l *loops, out, a, b, c pointer)
+func avx512F64MulAdd_6(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_0(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_1(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_2(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_3(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_4(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_5(l *loops, out, a, b, c pointer)
+func avx512F64NegMulAdd_6(l *loops, out, a, b, c pointer)
+func avx512F64Select_0(l *loops, out, a, b, c pointer)
+func avx512F64Select_1(l *loops, out, a, b, c pointer)
+func avx512F64Select_2(l *loops, out, a, b, c pointer)
+func avx512F64Select_3(l *loops, out, a, b, c pointer)
+func avx512F64Select_4(l *loops, out, a, b, c pointer)
+func avx512F64Select_5(l *loops, out, a, b, c pointer)
+func avx512F64Select_6(l *loops, out, a, b, c pointer)
+func avx512F64Scalar1x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar1x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar1x3(l *loops, out, a, b, c pointer)
+func avx512F64Scalar1x4(l *loops, out, a, b, c pointer)
+func avx512F64Scalar1x8(l *loops, out, a, b, c pointer)
+func avx512F64Scalar2x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar2x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar2x3(l *loops, out, a, b, c pointer)
+func avx512F64Scalar2x4(l *loops, out, a, b, c pointer)
+func avx512F64Scalar3x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar3x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar3x3(l *loops, out, a, b, c pointer)
+func avx512F64Scalar3x4(l *loops, out, a, b, c pointer)
+func avx512F64Scalar4x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar4x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar4x3(l *loops, out, a, b, c pointer)
+func avx512F64Scalar4x4(l *loops, out, a, b, c pointer)
+func avx512F64Scalar5x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar5x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar5x3(l *loops, out, a, b, c pointer)
+func avx512F64Scalar5x4(l *loops, out, a, b, c pointer)
+func avx512F64Scalar6x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar6x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar6x3(l *loops, out, a, b, c pointer)
+func avx512F64Scalar6x4(l *loops, out, a, b, c pointer)
+func avx512F64Scalar8x1(l *loops, out, a, b, c pointer)
+func avx512F64Scalar8x2(l *loops, out, a, b, c pointer)
+func avx512F64Scalar8x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector1x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector1x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector1x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector1x4(l *loops, out, a, b, c pointer)
+func avx512F64Vector1x8(l *loops, out, a, b, c pointer)
+func avx512F64Vector2x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector2x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector2x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector2x4(l *loops, out, a, b, c pointer)
+func avx512F64Vector3x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector3x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector3x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector3x4(l *loops, out, a, b, c pointer)
+func avx512F64Vector4x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector4x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector4x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector4x4(l *loops, out, a, b, c pointer)
+func avx512F64Vector5x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector5x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector5x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector5x4(l *loops, out, a, b, c pointer)
+func avx512F64Vector6x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector6x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector6x3(l *loops, out, a, b, c pointer)
+func avx512F64Vector6x4(l *loops, out, a, b, c pointer)
+func avx512F64Vector8x1(l *loops, out, a, b, c pointer)
+func avx512F64Vector8x2(l *loops, out, a, b, c pointer)
+func avx512F64Vector8x3(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar1x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar2x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar3x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar4x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar5x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar6x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedScalar8x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector1x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector2x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector3x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector4x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector5x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector6x1(l *loops, out, a, b, c pointer)
+func avx512F64MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx512F64Transpose(l *loops, out, a, b, c pointer)
 
 var avx2F32 = set{
 	name:  "avx2",
 	width: 32,
 	maps: [opCount][8]kernelFunc{
-		Copy:      {avx2F32Copy0, avx2F32Copy1},
-		Abs:       {avx2F32Abs0},
-		Sqrt:      {avx2F32Sqrt0},
-		Exp:       {avx2F32Exp0},
-		Log:       {avx2F32Log0},
-		Tanh:      {avx2F32Tanh0},
-		Sigmoid:   {avx2F32Sigmoid0},
-		Softplus:  {avx2F32Softplus0},
-		Add:       {avx2F32Add0, avx2F32Add1, avx2F32Add2},
-		Sub:       {avx2F32Sub0, avx2F32Sub1, avx2F32Sub2},
-		Mul:       {avx2F32Mul0, avx2F32Mul1, avx2F32Mul2},
-		Div:       {avx2F32Div0, avx2F32Div1, avx2F32Div2},
-		Min:       {avx2F32Min0, avx2F32Min1, avx2F32Min2},
-		Max:       {avx2F32Max0, avx2F32Max1, avx2F32Max2},
-		Less:      {avx2F32Less0, avx2F32Less1, avx2F32Less2},
-		Chain:     {avx2F32Chain0, avx2F32Chain1, avx2F32Chain2},
-		MulAdd:    {avx2F32MulAdd0, avx2F32MulAdd1, avx2F32MulAdd2, avx2F32MulAdd3, avx2F32MulAdd4, avx2F32MulAdd5, avx2F32MulAdd6},
-		NegMulAdd: {avx2F32NegMulAdd0, avx2F32NegMulAdd1, avx2F32NegMulAdd2, avx2F32NegMulAdd3, avx2F32NegMulAdd4, avx2F32NegMulAdd5, avx2F32NegMulAdd6},
-		Select:    {avx2F32Select0, avx2F32Select1, avx2F32Select2, avx2F32Select3, avx2F32Select4, avx2F32Select5, avx2F32Select6},
+		Copy:      {avx2F32Copy_0, avx2F32Copy_1},
+		Abs:       {avx2F32Abs_0},
+		Sqrt:      {avx2F32Sqrt_0},
+		Exp:       {avx2F32Exp_0},
+		Expm1:     {avx2F32Expm1_0},
+		Log:       {avx2F32Log_0},
+		Log1p:     {avx2F32Log1p_0},
+		Sin:       {avx2F32Sin_0},
+		Cos:       {avx2F32Cos_0},
+		Tan:       {avx2F32Tan_0},
+		Atan:      {avx2F32Atan_0},
+		Erf:       {avx2F32Erf_0},
+		Tanh:      {avx2F32Tanh_0},
+		Sigmoid:   {avx2F32Sigmoid_0},
+		Softplus:  {avx2F32Softplus_0},
+		Add:       {avx2F32Add_0, avx2F32Add_1, avx2F32Add_2},
+		Sub:       {avx2F32Sub_0, avx2F32Sub_1, avx2F32Sub_2},
+		Mul:       {avx2F32Mul_0, avx2F32Mul_1, avx2F32Mul_2},
+		Div:       {avx2F32Div_0, avx2F32Div_1, avx2F32Div_2},
+		Pow:       {avx2F32Pow_0, avx2F32Pow_1, avx2F32Pow_2},
+		Atan2:     {avx2F32Atan2_0, avx2F32Atan2_1, avx2F32Atan2_2},
+		Min:       {avx2F32Min_0, avx2F32Min_1, avx2F32Min_2},
+		Max:       {avx2F32Max_0, avx2F32Max_1, avx2F32Max_2},
+		Less:      {avx2F32Less_0, avx2F32Less_1, avx2F32Less_2},
+		Chain:     {avx2F32Chain_0, avx2F32Chain_1, avx2F32Chain_2},
+		MulAdd:    {avx2F32MulAdd_0, avx2F32MulAdd_1, avx2F32MulAdd_2, avx2F32MulAdd_3, avx2F32MulAdd_4, avx2F32MulAdd_5, avx2F32MulAdd_6},
+		NegMulAdd: {avx2F32NegMulAdd_0, avx2F32NegMulAdd_1, avx2F32NegMulAdd_2, avx2F32NegMulAdd_3, avx2F32NegMulAdd_4, avx2F32NegMulAdd_5, avx2F32NegMulAdd_6},
+		Select:    {avx2F32Select_0, avx2F32Select_1, avx2F32Select_2, avx2F32Select_3, avx2F32Select_4, avx2F32Select_5, avx2F32Select_6},
 	},
 	tiles: [tileKinds][9][9]kernelFunc{
 		{
@@ -2433,25 +609,34 @@ var avx2F64 = set{
 	name:  "avx2",
 	width: 32,
 	maps: [opCount][8]kernelFunc{
-		Copy:      {avx2F64Copy0, avx2F64Copy1},
-		Abs:       {avx2F64Abs0},
-		Sqrt:      {avx2F64Sqrt0},
-		Exp:       {avx2F64Exp0},
-		Log:       {avx2F64Log0},
-		Tanh:      {avx2F64Tanh0},
-		Sigmoid:   {avx2F64Sigmoid0},
-		Softplus:  {avx2F64Softplus0},
-		Add:       {avx2F64Add0, avx2F64Add1, avx2F64Add2},
-		Sub:       {avx2F64Sub0, avx2F64Sub1, avx2F64Sub2},
-		Mul:       {avx2F64Mul0, avx2F64Mul1, avx2F64Mul2},
-		Div:       {avx2F64Div0, avx2F64Div1, avx2F64Div2},
-		Min:       {avx2F64Min0, avx2F64Min1, avx2F64Min2},
-		Max:       {avx2F64Max0, avx2F64Max1, avx2F64Max2},
-		Less:      {avx2F64Less0, avx2F64Less1, avx2F64Less2},
-		Chain:     {avx2F64Chain0, avx2F64Chain1, avx2F64Chain2},
-		MulAdd:    {avx2F64MulAdd0, avx2F64MulAdd1, avx2F64MulAdd2, avx2F64MulAdd3, avx2F64MulAdd4, avx2F64MulAdd5, avx2F64MulAdd6},
-		NegMulAdd: {avx2F64NegMulAdd0, avx2F64NegMulAdd1, avx2F64NegMulAdd2, avx2F64NegMulAdd3, avx2F64NegMulAdd4, avx2F64NegMulAdd5, avx2F64NegMulAdd6},
-		Select:    {avx2F64Select0, avx2F64Select1, avx2F64Select2, avx2F64Select3, avx2F64Select4, avx2F64Select5, avx2F64Select6},
+		Copy:      {avx2F64Copy_0, avx2F64Copy_1},
+		Abs:       {avx2F64Abs_0},
+		Sqrt:      {avx2F64Sqrt_0},
+		Exp:       {avx2F64Exp_0},
+		Expm1:     {avx2F64Expm1_0},
+		Log:       {avx2F64Log_0},
+		Log1p:     {avx2F64Log1p_0},
+		Sin:       {avx2F64Sin_0},
+		Cos:       {avx2F64Cos_0},
+		Tan:       {avx2F64Tan_0},
+		Atan:      {avx2F64Atan_0},
+		Erf:       {avx2F64Erf_0},
+		Tanh:      {avx2F64Tanh_0},
+		Sigmoid:   {avx2F64Sigmoid_0},
+		Softplus:  {avx2F64Softplus_0},
+		Add:       {avx2F64Add_0, avx2F64Add_1, avx2F64Add_2},
+		Sub:       {avx2F64Sub_0, avx2F64Sub_1, avx2F64Sub_2},
+		Mul:       {avx2F64Mul_0, avx2F64Mul_1, avx2F64Mul_2},
+		Div:       {avx2F64Div_0, avx2F64Div_1, avx2F64Div_2},
+		Pow:       {avx2F64Pow_0, avx2F64Pow_1, avx2F64Pow_2},
+		Atan2:     {avx2F64Atan2_0, avx2F64Atan2_1, avx2F64Atan2_2},
+		Min:       {avx2F64Min_0, avx2F64Min_1, avx2F64Min_2},
+		Max:       {avx2F64Max_0, avx2F64Max_1, avx2F64Max_2},
+		Less:      {avx2F64Less_0, avx2F64Less_1, avx2F64Less_2},
+		Chain:     {avx2F64Chain_0, avx2F64Chain_1, avx2F64Chain_2},
+		MulAdd:    {avx2F64MulAdd_0, avx2F64MulAdd_1, avx2F64MulAdd_2, avx2F64MulAdd_3, avx2F64MulAdd_4, avx2F64MulAdd_5, avx2F64MulAdd_6},
+		NegMulAdd: {avx2F64NegMulAdd_0, avx2F64NegMulAdd_1, avx2F64NegMulAdd_2, avx2F64NegMulAdd_3, avx2F64NegMulAdd_4, avx2F64NegMulAdd_5, avx2F64NegMulAdd_6},
+		Select:    {avx2F64Select_0, avx2F64Select_1, avx2F64Select_2, avx2F64Select_3, avx2F64Select_4, avx2F64Select_5, avx2F64Select_6},
 	},
 	tiles: [tileKinds][9][9]kernelFunc{
 		{
@@ -2498,25 +683,34 @@ var avx512F32 = set{
 	name:  "avx512",
 	width: 64,
 	maps: [opCount][8]kernelFunc{
-		Copy:      {avx512F32Copy0, avx512F32Copy1},
-		Abs:       {avx512F32Abs0},
-		Sqrt:      {avx512F32Sqrt0},
-		Exp:       {avx512F32Exp0},
-		Log:       {avx512F32Log0},
-		Tanh:      {avx512F32Tanh0},
-		Sigmoid:   {avx512F32Sigmoid0},
-		Softplus:  {avx512F32Softplus0},
-		Add:       {avx512F32Add0, avx512F32Add1, avx512F32Add2},
-		Sub:       {avx512F32Sub0, avx512F32Sub1, avx512F32Sub2},
-		Mul:       {avx512F32Mul0, avx512F32Mul1, avx512F32Mul2},
-		Div:       {avx512F32Div0, avx512F32Div1, avx512F32Div2},
-		Min:       {avx512F32Min0, avx512F32Min1, avx512F32Min2},
-		Max:       {avx512F32Max0, avx512F32Max1, avx512F32Max2},
-		Less:      {avx512F32Less0, avx512F32Less1, avx512F32Less2},
-		Chain:     {avx512F32Chain0, avx512F32Chain1, avx512F32Chain2},
-		MulAdd:    {avx512F32MulAdd0, avx512F32MulAdd1, avx512F32MulAdd2, avx512F32MulAdd3, avx512F32MulAdd4, avx512F32MulAdd5, avx512F32MulAdd6},
-		NegMulAdd: {avx512F32NegMulAdd0, avx512F32NegMulAdd1, avx512F32NegMulAdd2, avx512F32NegMulAdd3, avx512F32NegMulAdd4, avx512F32NegMulAdd5, avx512F32NegMulAdd6},
-		Select:    {avx512F32Select0, avx512F32Select1, avx512F32Select2, avx512F32Select3, avx512F32Select4, avx512F32Select5, avx512F32Select6},
+		Copy:      {avx512F32Copy_0, avx512F32Copy_1},
+		Abs:       {avx512F32Abs_0},
+		Sqrt:      {avx512F32Sqrt_0},
+		Exp:       {avx512F32Exp_0},
+		Expm1:     {avx512F32Expm1_0},
+		Log:       {avx512F32Log_0},
+		Log1p:     {avx512F32Log1p_0},
+		Sin:       {avx512F32Sin_0},
+		Cos:       {avx512F32Cos_0},
+		Tan:       {avx512F32Tan_0},
+		Atan:      {avx512F32Atan_0},
+		Erf:       {avx512F32Erf_0},
+		Tanh:      {avx512F32Tanh_0},
+		Sigmoid:   {avx512F32Sigmoid_0},
+		Softplus:  {avx512F32Softplus_0},
+		Add:       {avx512F32Add_0, avx512F32Add_1, avx512F32Add_2},
+		Sub:       {avx512F32Sub_0, avx512F32Sub_1, avx512F32Sub_2},
+		Mul:       {avx512F32Mul_0, avx512F32Mul_1, avx512F32Mul_2},
+		Div:       {avx512F32Div_0, avx512F32Div_1, avx512F32Div_2},
+		Pow:       {avx512F32Pow_0, avx512F32Pow_1, avx512F32Pow_2},
+		Atan2:     {avx512F32Atan2_0, avx512F32Atan2_1, avx512F32Atan2_2},
+		Min:       {avx512F32Min_0, avx512F32Min_1, avx512F32Min_2},
+		Max:       {avx512F32Max_0, avx512F32Max_1, avx512F32Max_2},
+		Less:      {avx512F32Less_0, avx512F32Less_1, avx512F32Less_2},
+		Chain:     {avx512F32Chain_0, avx512F32Chain_1, avx512F32Chain_2},
+		MulAdd:    {avx512F32MulAdd_0, avx512F32MulAdd_1, avx512F32MulAdd_2, avx512F32MulAdd_3, avx512F32MulAdd_4, avx512F32MulAdd_5, avx512F32MulAdd_6},
+		NegMulAdd: {avx512F32NegMulAdd_0, avx512F32NegMulAdd_1, avx512F32NegMulAdd_2, avx512F32NegMulAdd_3, avx512F32NegMulAdd_4, avx512F32NegMulAdd_5, avx512F32NegMulAdd_6},
+		Select:    {avx512F32Select_0, avx512F32Select_1, avx512F32Select_2, avx512F32Select_3, avx512F32Select_4, avx512F32Select_5, avx512F32Select_6},
 	},
 	tiles: [tileKinds][9][9]kernelFunc{
 		{
@@ -2563,25 +757,34 @@ var avx512F64 = set{
 	name:  "avx512",
 	width: 64,
 	maps: [opCount][8]kernelFunc{
-		Copy:      {avx512F64Copy0, avx512F64Copy1},
-		Abs:       {avx512F64Abs0},
-		Sqrt:      {avx512F64Sqrt0},
-		Exp:       {avx512F64Exp0},
-		Log:       {avx512F64Log0},
-		Tanh:      {avx512F64Tanh0},
-		Sigmoid:   {avx512F64Sigmoid0},
-		Softplus:  {avx512F64Softplus0},
-		Add:       {avx512F64Add0, avx512F64Add1, avx512F64Add2},
-		Sub:       {avx512F64Sub0, avx512F64Sub1, avx512F64Sub2},
-		Mul:       {avx512F64Mul0, avx512F64Mul1, avx512F64Mul2},
-		Div:       {avx512F64Div0, avx512F64Div1, avx512F64Div2},
-		Min:       {avx512F64Min0, avx512F64Min1, avx512F64Min2},
-		Max:       {avx512F64Max0, avx512F64Max1, avx512F64Max2},
-		Less:      {avx512F64Less0, avx512F64Less1, avx512F64Less2},
-		Chain:     {avx512F64Chain0, avx512F64Chain1, avx512F64Chain2},
-		MulAdd:    {avx512F64MulAdd0, avx512F64MulAdd1, avx512F64MulAdd2, avx512F64MulAdd3, avx512F64MulAdd4, avx512F64MulAdd5, avx512F64MulAdd6},
-		NegMulAdd: {avx512F64NegMulAdd0, avx512F64NegMulAdd1, avx512F64NegMulAdd2, avx512F64NegMulAdd3, avx512F64NegMulAdd4, avx512F64NegMulAdd5, avx512F64NegMulAdd6},
-		Select:    {avx512F64Select0, avx512F64Select1, avx512F64Select2, avx512F64Select3, avx512F64Select4, avx512F64Select5, avx512F64Select6},
+		Copy:      {avx512F64Copy_0, avx512F64Copy_1},
+		Abs:       {avx512F64Abs_0},
+		Sqrt:      {avx512F64Sqrt_0},
+		Exp:       {avx512F64Exp_0},
+		Expm1:     {avx512F64Expm1_0},
+		Log:       {avx512F64Log_0},
+		Log1p:     {avx512F64Log1p_0},
+		Sin:       {avx512F64Sin_0},
+		Cos:       {avx512F64Cos_0},
+		Tan:       {avx512F64Tan_0},
+		Atan:      {avx512F64Atan_0},
+		Erf:       {avx512F64Erf_0},
+		Tanh:      {avx512F64Tanh_0},
+		Sigmoid:   {avx512F64Sigmoid_0},
+		Softplus:  {avx512F64Softplus_0},
+		Add:       {avx512F64Add_0, avx512F64Add_1, avx512F64Add_2},
+		Sub:       {avx512F64Sub_0, avx512F64Sub_1, avx512F64Sub_2},
+		Mul:       {avx512F64Mul_0, avx512F64Mul_1, avx512F64Mul_2},
+		Div:       {avx512F64Div_0, avx512F64Div_1, avx512F64Div_2},
+		Pow:       {avx512F64Pow_0, avx512F64Pow_1, avx512F64Pow_2},
+		Atan2:     {avx512F64Atan2_0, avx512F64Atan2_1, avx512F64Atan2_2},
+		Min:       {avx512F64Min_0, avx512F64Min_1, avx512F64Min_2},
+		Max:       {avx512F64Max_0, avx512F64Max_1, avx512F64Max_2},
+		Less:      {avx512F64Less_0, avx512F64Less_1, avx512F64Less_2},
+		Chain:     {avx512F64Chain_0, avx512F64Chain_1, avx512F64Chain_2},
+		MulAdd:    {avx512F64MulAdd_0, avx512F64MulAdd_1, avx512F64MulAdd_2, avx512F64MulAdd_3, avx512F64MulAdd_4, avx512F64MulAdd_5, avx512F64MulAdd_6},
+		NegMulAdd: {avx512F64NegMulAdd_0, avx512F64NegMulAdd_1, avx512F64NegMulAdd_2, avx512F64NegMulAdd_3, avx512F64NegMulAdd_4, avx512F64NegMulAdd_5, avx512F64NegMulAdd_6},
+		Select:    {avx512F64Select_0, avx512F64Select_1, avx512F64Select_2, avx512F64Select_3, avx512F64Select_4, avx512F64Select_5, avx512F64Select_6},
 	},
 	tiles: [tileKinds][9][9]kernelFunc{
 		{

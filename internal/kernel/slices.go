@@ -58,7 +58,7 @@ var checkTiles = sync.Pool{New: func() any { return new(checkTile) }}
 // Finite reports whether no value is NaN or infinite, which is when Σ 0·v = 0.
 func Finite[T Float](values []T) bool {
 	const vectors, worthATile = 4, 256
-	if kernels := current[T](); len(values) >= worthATile && kernels.width > 0 {
+	if kernels := current[T](); len(values) >= worthATile && kernels.tiles[scalarTile][1][vectors] != nil {
 		tile := checkTiles.Get().(*checkTile)
 		defer checkTiles.Put(tile)
 		row := vectors * kernels.width / SizeOf[T]()

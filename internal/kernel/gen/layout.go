@@ -1,12 +1,6 @@
 package main
 
-import (
-	"fmt"
-
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "fmt"
 
 // The operands, and the places of a tile's axes, as in package kernel.
 const (
@@ -17,117 +11,102 @@ const (
 // A frame is a kernel being written. Its methods address kernel.loops.
 type frame struct {
 	target
-	loops operand.Mem
-	nests int
-	mask  reg.Register // selects the lanes in use of the last vector
+	loops address
 }
 
 const axisBytes = 40
 
-func (f *frame) length(axis int) operand.Mem { return f.loops.Offset(axis * axisBytes) }
-func (f *frame) stride(axis, of int) operand.Mem {
-	return f.loops.Offset(axis*axisBytes + 8 + 8*of)
-}
-func (f *frame) maskBytes() operand.Mem { return f.loops.Offset(5 * axisBytes) }
-func (f *frame) useOfC() operand.Mem    { return f.loops.Offset(5*axisBytes + 8) }
+func (f frame) length(axis int) address     { return f.loops.plus(axis * axisBytes) }
+func (f frame) stride(axis, of int) address { return f.loops.plus(axis*axisBytes + 8 + 8*of) }
+func (f frame) maskBytes() address          { return f.loops.plus(5 * axisBytes) }
+func (f frame) useOfC() address             { return f.loops.plus(5*axisBytes + 8) }
 
-// begin starts a kernel, and returns it with its name.
-func (t target) begin(suffix, doc string) (*frame, string) {
-	name := t.prefix() + suffix
-	build.TEXT(name, build.NOSPLIT, "func(l, out, a, b, c *byte)")
-	fmt.Fprintf(&declarations, "// %s\n//\n//go:noescape\nfunc %s(l *loops, out, a, b, c unsafe.Pointer)\n\n", doc, name)
-	return &frame{target: t, loops: operand.Mem{Base: build.Load(build.Param("l"), build.GP64())}}, name
+// begin starts a kernel.
+func (t target) begin() frame { return frame{t, address{base: t.inRegister("l+0(FP)")}} }
+
+// inRegister copies a word to a new register.
+func (t target) inRegister(w word) *register {
+	r := t.m.integer()
+	t.m.move(r, w)
+	return r
 }
 
 // nest writes the kernel's two outer loops around body, and its end. Body gets
 // the first n operands' addresses, in registers if they are wanted there, and
 // must leave them as they are.
-func (f *frame) nest(n int, inRegisters bool, body func(at []operand.Op)) {
-	place := func() operand.Op {
-		if inRegisters {
-			return build.GP64()
-		}
-		return build.AllocLocal(8)
+func (f frame) nest(name string, n int, inRegisters bool, body func(at []word)) {
+	place := f.m.local
+	if inRegisters {
+		place = func() word { return f.m.integer() }
 	}
-	var row, at []operand.Op
-	for _, name := range []string{"out", "a", "b", "c"}[:n] {
-		row, at = append(row, build.AllocLocal(8)), append(at, place())
-		build.MOVQ(build.Load(build.Param(name), build.GP64()), row[len(row)-1])
+	var row, at []word
+	for i, name := range []string{"out", "a", "b", "c"}[:n] {
+		row, at = append(row, f.m.local()), append(at, place())
+		f.m.move(row[i], fmt.Sprintf("%s+%d(FP)", name, 8+8*i))
 	}
-	loop := func(label string, axis int, counter operand.Op, pointers []operand.Op, inside func()) {
-		build.MOVQ(inRegister(f.length(axis)), counter)
-		build.Label(label)
+	loop := func(label string, axis int, counter word, pointers []word, inside func()) {
+		f.m.move(counter, f.length(axis))
+		f.label(label)
 		inside()
 		for i, p := range pointers {
-			if operand.IsMem(p) {
-				build.ADDQ(inRegister(f.stride(axis, i)), p)
-			} else {
-				build.ADDQ(f.stride(axis, i), p)
-			}
+			f.m.increase(p, f.stride(axis, i))
 		}
-		build.DECQ(counter)
-		build.JNZ(operand.LabelRef(label))
+		f.m.countDown(counter, label)
 	}
-	f.nests++
-	loop(fmt.Sprint("outer", f.nests), 0, build.AllocLocal(8), row, func() {
+	loop(name+"s", 0, f.m.local(), row, func() {
 		for i := range at {
-			build.MOVQ(inRegister(row[i]), at[i])
+			f.m.move(at[i], row[i])
 		}
-		loop(fmt.Sprint("middle", f.nests), 1, place(), at, func() { body(at) })
+		loop(name, 1, place(), at, func() {
+			body(at)
+			f.label(name + "Done")
+		})
 	})
-	build.VZEROUPPER()
-	build.RET()
-}
-
-// inRegister copies a word to a new register.
-func inRegister(word operand.Op) reg.Register {
-	r := build.GP64()
-	build.MOVQ(word, r)
-	return r
+	f.m.leave()
 }
 
 // A ladder addresses up to eight places, a stride apart, from one or two bases.
 type ladder struct {
-	n              int
-	stride, triple reg.Register
-	bases          []reg.Register
+	target
+	n     int
+	steps [4]address // without a base
+	bases []*register
 }
 
-func newLadder(stride operand.Mem, n int) *ladder {
-	l := &ladder{n: n}
+func (t target) newLadder(stride address, n int) *ladder {
+	l := &ladder{target: t, n: n}
 	if n > 1 {
-		l.stride = inRegister(stride)
+		l.steps[1] = address{index: t.inRegister(stride), scale: 1}
+	}
+	step := l.steps[1].index
+	if n > 2 {
+		l.steps[2].index, l.steps[2].scale = t.m.twice(step)
 	}
 	if n > 3 {
-		l.triple = build.GP64()
-		build.LEAQ(operand.Mem{Base: l.stride, Index: l.stride, Scale: 2}, l.triple)
+		l.steps[3] = address{index: t.m.integer(), scale: 1}
+		t.m.locate(l.steps[3].index, address{base: step, index: step, scale: 2})
 	}
 	return l
 }
 
 // from stands the ladder at an address.
-func (l *ladder) from(address operand.Op) *ladder {
-	l.bases = []reg.Register{inRegister(address)}
+func (l *ladder) from(start word) *ladder {
+	l.bases = []*register{l.inRegister(start)}
 	if l.n > 4 {
-		l.bases = append(l.bases, build.GP64())
-		build.LEAQ(operand.Mem{Base: l.bases[0], Index: l.stride, Scale: 4}, l.bases[1])
+		l.bases = append(l.bases, l.m.integer())
+		l.m.locate(l.bases[1], address{base: l.bases[0], index: l.steps[1].index, scale: 4})
 	}
 	return l
 }
 
-func (l *ladder) rung(i int) operand.Mem {
-	place := operand.Mem{Base: l.bases[i/4]}
-	switch i % 4 {
-	case 1, 2:
-		place.Index, place.Scale = l.stride, uint8(i%4)
-	case 3:
-		place.Index, place.Scale = l.triple, 1
-	}
+func (l *ladder) rung(i int) address {
+	place := l.steps[i%4]
+	place.base = l.bases[i/4]
 	return place
 }
 
-func (l *ladder) move(by operand.Op) {
+func (l *ladder) move(by word) {
 	for _, base := range l.bases {
-		build.ADDQ(by, base)
+		l.m.increase(base, by)
 	}
 }

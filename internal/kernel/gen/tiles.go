@@ -1,31 +1,27 @@
 package main
 
-import (
-	"fmt"
-
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+import "fmt"
 
 // tiles writes the product's tiles that fit in the registers, in the order of kernel's tile kinds.
 func (t target) tiles() {
-	fmt.Fprintln(&tables, "tiles: [tileKinds][9][9]kernelFunc{")
+	t.tablef("tiles: [tileKinds][9][9]kernelFunc{\n")
 	for kind, label := range []string{"Scalar", "Vector", "MaskedScalar", "MaskedVector"} {
-		fmt.Fprintln(&tables, "{")
+		t.tablef("{\n")
 		for _, rows := range []int{1, 2, 3, 4, 5, 6, 8} {
-			fmt.Fprintf(&tables, "%d: {", rows)
+			t.tablef("%d: {", rows)
 			for _, cols := range []int{1, 2, 3, 4, 8} {
 				s := shape{rows: rows, cols: cols, vectors: kind&1 == 1, masked: kind&2 == 2}
-				if rows*cols+min(rows, cols)+1 <= t.width/2 && (cols == 1 || !s.masked) && (cols < 8 || rows == 1) {
-					fmt.Fprintf(&tables, "%d: %s, ", cols, t.writeTile(label, s))
+				if rows*cols+min(rows, cols)+1 <= t.m.registers() && (cols == 1 || !s.masked) && (cols < 8 || rows == 1) {
+					name := fmt.Sprintf("%s%s%dx%d", t.prefix, label, rows, cols)
+					t.kernel(name, func() { t.begin().tile(s) })
+					t.tablef("%d: %s, ", cols, name)
 				}
 			}
-			fmt.Fprintln(&tables, "},")
+			t.tablef("},\n")
 		}
-		fmt.Fprintln(&tables, "},")
+		t.tablef("},\n")
 	}
-	fmt.Fprintln(&tables, "},")
+	t.tablef("},\n")
 }
 
 type shape struct {
@@ -33,69 +29,71 @@ type shape struct {
 	vectors, masked bool // a's entries are vectors; only some lanes are in use
 }
 
-func (t target) writeTile(label string, s shape) string {
-	f, name := t.begin(fmt.Sprintf("%s%dx%d", label, s.rows, s.cols),
-		fmt.Sprintf("out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j], for i < %d, j < %d.", s.rows, s.cols))
+// tile writes out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j].
+func (f frame) tile(s shape) {
+	var lanes mask
 	if s.masked {
-		f.loadMask()
+		lanes = f.m.newMask(f.maskBytes())
 	}
 	sums := make(vec, s.rows*s.cols)
 	for i := range sums {
-		sums[i] = t.fresh()
+		sums[i] = f.m.vector()
 	}
-	f.nest(4, false, func(at []operand.Op) {
+	f.nest("tile", 4, false, func(at []word) {
 		// visit walks the tile's places in the output or in c.
-		visit := func(of int, do func(sum reg.Register, place operand.Mem)) {
-			row := newLadder(f.stride(tileCols, of), s.cols).from(at[of])
+		visit := func(of int, do func(sum *register, place address)) {
+			row, down := f.newLadder(f.stride(tileCols, of), s.cols).from(at[of]), word(nil)
+			if s.rows > 1 {
+				down = f.inRegister(f.stride(tileRows, of))
+			}
 			for i, sum := range sums {
 				if i > 0 && i%s.cols == 0 {
-					row.move(f.stride(tileRows, of))
+					row.move(down)
 				}
 				do(sum, row.rung(i%s.cols))
 			}
 		}
 		// branch writes code for the two uses of c, as vectors and as scalars, that come after the given one.
-		branch := func(label string, before uint8, do func(sum reg.Register, load func(to reg.Register) reg.Register)) {
-			for i, kind := range []string{"Vector", "Scalar"} {
-				build.CMPQ(f.useOfC(), operand.U8(before+1+uint8(i)))
-				build.JNE(operand.LabelRef("no" + kind + label))
-				visit(c, func(sum reg.Register, place operand.Mem) {
-					do(sum, func(to reg.Register) reg.Register {
+		branch := func(before int, labels [3]string, do func(sum *register, load func(to *register) *register)) {
+			for i, otherwise := range labels[:2] {
+				f.m.jumpIf(f.useOfC(), "NE", immediate(before+1+i), otherwise)
+				visit(c, func(sum *register, place address) {
+					do(sum, func(to *register) *register {
 						if i == 0 {
-							return f.loadTo(to, place, s.masked)
+							f.m.load(to, place, lanes)
+						} else {
+							f.m.broadcast(to, place)
 						}
-						by(t, build.VBROADCASTSS, build.VBROADCASTSD)(place, to)
 						return to
 					})
 				})
-				build.JMP(operand.LabelRef("after" + label))
-				build.Label("no" + kind + label)
+				if otherwise != labels[2] {
+					f.m.jump(labels[2])
+				}
+				f.label(otherwise)
 			}
 		}
-		branch("Term", 0, func(sum reg.Register, load func(reg.Register) reg.Register) { load(sum) })
+		branch(0, [3]string{"term", "zero", "start"}, func(sum *register, load func(*register) *register) { load(sum) })
 		for _, sum := range sums {
-			build.VXORPS(sum, sum, sum)
+			f.m.zero(sum)
 		}
-		build.Label("afterTerm")
-		f.sum(s, sums, at)
-		branch("Factor", 2, func(sum reg.Register, load func(reg.Register) reg.Register) {
-			by(t, build.VMULPS, build.VMULPD)(load(t.fresh()), sum, sum)
+		f.label("start")
+		f.sum(s, sums, at, lanes)
+		branch(2, [3]string{"factor", "store", "store"}, func(sum *register, load func(*register) *register) {
+			f.m.apply("MUL", sum, sum, load(f.m.vector()))
 		})
-		build.Label("afterFactor")
-		visit(out, func(sum reg.Register, place operand.Mem) { f.store(sum, place, s.masked) })
+		visit(out, func(sum *register, place address) { f.m.store(sum, place, lanes) })
 	})
-	return name
 }
 
 // sum writes the loop over k. The tile's shorter side waits in registers while the longer streams past.
-func (f *frame) sum(s shape, sums vec, at []operand.Op) {
-	count := inRegister(f.length(tileSum))
-	build.TESTQ(count, count)
-	build.JZ(operand.LabelRef("summed"))
-	left := newLadder(f.stride(tileRows, a), s.rows).from(at[a])
-	right := newLadder(f.stride(tileCols, b), s.cols).from(at[b])
-	leftStep, rightStep := inRegister(f.stride(tileSum, a)), inRegister(f.stride(tileSum, b))
-	build.Label("turn")
+func (f frame) sum(s shape, sums vec, at []word, lanes mask) {
+	count := f.inRegister(f.length(tileSum))
+	f.m.jumpIf(count, "EQ", immediate(0), "summed")
+	left := f.newLadder(f.stride(tileRows, a), s.rows).from(at[a])
+	right := f.newLadder(f.stride(tileCols, b), s.cols).from(at[b])
+	leftStep, rightStep := f.inRegister(f.stride(tileSum, a)), f.inRegister(f.stride(tileSum, b))
+	f.label("turn")
 	lefts, rights := make(vec, s.rows), make(vec, s.cols)
 	for n := range sums {
 		i, j := n/s.cols, n%s.cols
@@ -103,18 +101,21 @@ func (f *frame) sum(s shape, sums vec, at []operand.Op) {
 			i, j = n%s.rows, n/s.rows
 		}
 		if lefts[i] == nil && s.vectors {
-			lefts[i] = f.load(left.rung(i), s.masked)
+			lefts[i] = f.load(left.rung(i), lanes)
 		} else if lefts[i] == nil {
-			lefts[i] = f.broadcast(left.rung(i))[0]
+			lefts[i] = f.m.loadFactor(left.rung(i))
 		}
 		if rights[j] == nil {
-			rights[j] = f.load(right.rung(j), s.masked)
+			rights[j] = f.load(right.rung(j), lanes)
 		}
-		f.accumulate(vec{sums[i*s.cols+j]}, vec{lefts[i]}, vec{rights[j]})
+		if sum := sums[i*s.cols+j]; s.vectors {
+			f.m.multiplyAdd(sum, lefts[i], rights[j], sum, false)
+		} else {
+			f.m.addScaled(sum, lefts[i], rights[j])
+		}
 	}
 	left.move(leftStep)
 	right.move(rightStep)
-	build.DECQ(count)
-	build.JNZ(operand.LabelRef("turn"))
-	build.Label("summed")
+	f.m.countDown(count, "turn")
+	f.label("summed")
 }

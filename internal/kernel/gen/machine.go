@@ -1,0 +1,77 @@
+package main
+
+// A machine writes the instructions of one instruction set. Its code is the same
+// text in both precisions, which differ in the values of its macros.
+type machine interface {
+	scalarUnit
+	memoryUnit
+	vectorUnit
+	macros(size int) map[string]string
+}
+
+// A scalarUnit runs the loops.
+type scalarUnit interface {
+	integer() *register
+	// local is a place for a word that an inner loop does not need.
+	local() word
+	move(to, from word)
+	increase(w, by word)
+	// locate sets a register to an address that has an index or an offset.
+	locate(to *register, p address)
+	// twice returns the index and scale of an address that is two strides on.
+	twice(stride *register) (index *register, scale int)
+	jump(label string)
+	// jumpIf compares x with y by the relation: EQ, NE, LT, LE, GT or GE.
+	jumpIf(x word, relation string, y word, label string)
+	// countDown subtracts 1, and jumps unless that leaves 0.
+	countDown(counter word, label string)
+	leave()
+}
+
+// A mask selects the first lanes of a vector. An empty one selects all.
+type mask []*register
+
+// A memoryUnit moves vectors.
+type memoryUnit interface {
+	// simplify returns the same address in a form to which offsets may be added.
+	simplify(p address) address
+	newMask(bytes address) mask
+	load(to *register, from address, m mask)
+	store(from *register, to address, m mask)
+	broadcast(to *register, from address)
+	// loadPieces fills a register of at most 32 bytes from places of 16 bytes each.
+	loadPieces(from []address) *register
+	// openPool comes before constant and poolAddress.
+	openPool()
+	// constant loads an entry of the pool.
+	constant(entry int) *register
+	// poolAddress returns a register with an entry's address, and the bytes between entries.
+	poolAddress(entry int) (*register, int)
+}
+
+// A vectorUnit computes.
+type vectorUnit interface {
+	vector() *register
+	registers() int
+	zero(v *register)
+	copy(to, from *register)
+	// apply sets to = op(x) or op(x, y), for the ops that vector.go names.
+	apply(op string, to *register, sources ...*register)
+	// shift moves each lane's bits to the left, or for a negative count to the right.
+	shift(x *register, count int) *register
+	// multiplyAdd sets to = z + x·y, or z − x·y, with one rounding.
+	multiplyAdd(to, x, y, z *register, subtract bool)
+	// loadFactor loads one element, for addScaled: sum += factor·y.
+	loadFactor(from address) *register
+	addScaled(sum, factor, y *register)
+	// interleave pairs the lanes of the low or high half of each 16 bytes, for registers from loadPieces.
+	interleave(x, y *register, high bool) *register
+
+	// These three return conditions, for choose. A comparison with NaN is false.
+	less(x, y *register) *register
+	equal(x, y *register) *register
+	signed(x *register) *register
+	choose(condition, yes, no *register) *register
+	// jumpUnlessLess jumps unless x < y in every lane of every x.
+	jumpUnlessLess(x, y vec, label string)
+}
