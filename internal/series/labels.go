@@ -35,28 +35,36 @@ func (m *Matrix) permutation(side string, labels []string, lists [][]string) ([]
 		places[foldName(label)] = at
 	}
 	var found [][]int
+	var astray string // a name that is out of its place, among labels that are not all names
 	for _, names := range lists {
+		if len(names) != len(labels) || len(labels) == 0 {
+			continue
+		}
 		var order []int
-		for _, name := range names {
+		for i, name := range names {
 			if at, ok := places[foldName(name)]; ok {
-				order = append(order, at)
+				if order = append(order, at); at != i {
+					astray = name
+				}
 			}
 		}
 		switch {
-		case len(order) != len(names) || len(order) != len(labels) || len(places) != len(labels) || len(labels) == 0:
+		case len(order) < len(names) || len(places) < len(labels):
 		case slices.IsSorted(order):
 			return nil, nil
 		default:
 			found = append(found, order)
 		}
 	}
-	switch found = slices.CompactFunc(found, slices.Equal); len(found) {
-	case 0:
-		return nil, nil
-	case 1:
+	switch found = slices.CompactFunc(found, slices.Equal); {
+	case len(found) == 1:
 		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("%s: its %s, %s, name the elements of both x and xi, whose orders differ; put them in the order that is meant", m.file, side, quoteAll(labels))
+	case astray != "":
+		return nil, fmt.Errorf("%s: its %s are %s: %q is not where the problem has it, and not all are the problem's names; mend the labels", m.file, side, quoteAll(labels), astray)
 	}
-	return nil, fmt.Errorf("%s: its %s, %s, name the elements of both x and xi, whose orders differ; put them in the order that is meant", m.file, side, quoteAll(labels))
+	return nil, nil
 }
 
 func permute[T any](items []T, order []int) []T {

@@ -63,7 +63,8 @@ func scanLayout(pattern string, c cursor) (d date, ok bool) {
 			if !c.skip(pattern[i : i+1]) {
 				return d, false
 			}
-			for pattern[i] == ' ' && c.skip(" ") {
+			if pattern[i] == ' ' {
+				c = cursor(strings.TrimLeft(string(c), " "))
 			}
 			continue
 		}

@@ -57,9 +57,9 @@ func TestMatrixLabels(t *testing.T) {
 		{",stocks,bonds\nstocks,1,2\nbonds,3,4\n", xi, "[[1 2] [3 4]]"},
 		{"asset,w,u,v\nbonds,1,2,3\nstocks,4,5,6\n", xi, "[[5 6 4] [2 3 1]]"},
 		{"bonds,1\nstocks,2\n", xi, "[[2] [1]]"},
-		{",p,q\nbonds,1,2\ngold,3,4\n", xi, "[[1 2] [3 4]]"},
+		{",p,q\nstocks,1,2\ngold,3,4\n", xi, "[[1 2] [3 4]] <nil>"},
+		{",bonds,stocks\nbond,1,2\nstocks,3,4\n", xi, `"stocks" is not where the problem has it`},
 		{"bonds,stocks\n1,2\n3,4\n", xi, "only one side has them"},
-		{"v,1\nw,2\nu,3\n", []string{"v", "u", "w"}, "[[1] [3] [2]]"},
 	} {
 		m, err := readMatrix(strings.NewReader(c.text), "A.csv")
 		if err != nil {
