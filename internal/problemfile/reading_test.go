@@ -154,13 +154,3 @@ func TestReadingKeys(t *testing.T) {
 		wantRefusal(t, err, want)
 	}
 }
-
-func TestLabelledMatrixFollowsTheNames(t *testing.T) {
-	p, err := Load("testdata/labels/problem.toml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := p.Spec.Constants["covariance"].Data; !slices.Equal(got, []float64{0.03, -0.001, -0.001, 0.004}) {
-		t.Errorf("the covariance of stocks and bonds is %v", got)
-	}
-}

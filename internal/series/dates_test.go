@@ -78,6 +78,8 @@ func TestFileOrderIsRefusedWhereAnotherIsSuggested(t *testing.T) {
 		{"x", "Q3 24;Q2 24", unclear},
 		{"x", "März 2024;Dezember 2023", unclear},
 		{"x", "202403;202402", unclear},
+		{"x", "01022024;31012024;30012024", unclear},
+		{"x", "01.2024;12.2023;11.2023", unclear},
 		{"x", "1700000300;1700000100;1700000200", unclear},
 		{"year", "2000;2001;2000;2001", unclear},
 		{"time (s)", "0;0.1;0.2;0;0.1", unclear},

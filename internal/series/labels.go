@@ -17,9 +17,8 @@ func (m *Matrix) Arrange(lists ...[]string) error {
 		return err
 	}
 	// The other side of a covariance would have to move too, but not that of loadings.
-	if square := len(m.Rows) == len(m.Rows[0]); square && (rows != nil && m.columnLabels == nil || columns != nil && m.rowLabels == nil) {
-		return fmt.Errorf("%s: its labels, %s, are the problem's names in another order, and only one side has them; label both rows and columns, or put them in the problem's order",
-			m.file, quoteAll(slices.Concat(m.rowLabels, m.columnLabels)))
+	if square := len(m.Rows) == len(m.Rows[0]); square && (rows == nil) != (columns == nil) && !slices.IsSorted(slices.Concat(rows, columns)) {
+		return fmt.Errorf("%s: its labels are the problem's names in another order, and only one side has them; put the file in the problem's order, or label both rows and columns", m.file)
 	}
 	m.Rows, m.rowLabels, m.columnLabels = permute(m.Rows, rows), permute(m.rowLabels, rows), permute(m.columnLabels, columns)
 	for i, row := range m.Rows {
@@ -28,7 +27,7 @@ func (m *Matrix) Arrange(lists ...[]string) error {
 	return nil
 }
 
-// permutation returns the place of each name among the labels, or nil if they are to stay as they are.
+// permutation returns the place of each name among the labels, or nil if they are no list of names.
 func (m *Matrix) permutation(side string, labels []string, lists [][]string) ([]int, error) {
 	places := map[string]int{}
 	for at, label := range labels {
@@ -51,7 +50,7 @@ func (m *Matrix) permutation(side string, labels []string, lists [][]string) ([]
 		switch {
 		case len(order) < len(names) || len(places) < len(labels):
 		case slices.IsSorted(order):
-			return nil, nil
+			return order, nil
 		default:
 			found = append(found, order)
 		}

@@ -59,6 +59,7 @@ func TestMatrixLabels(t *testing.T) {
 		{"bonds,1\nstocks,2\n", xi, "[[2] [1]]"},
 		{",p,q\nstocks,1,2\ngold,3,4\n", xi, "[[1 2] [3 4]] <nil>"},
 		{",bonds,stocks\nbond,1,2\nstocks,3,4\n", xi, `"stocks" is not where the problem has it`},
+		{",bonds,stocks\n0,1,2\n1,3,4\n", xi, "only one side has them"},
 		{"bonds,stocks\n1,2\n3,4\n", xi, "only one side has them"},
 	} {
 		m, err := readMatrix(strings.NewReader(c.text), "A.csv")

@@ -154,7 +154,7 @@ func (p *preamble) findFirstRow() (header, error) {
 		} else if err != nil {
 			return header{}, err
 		}
-		separator := p.separators[max(0, slices.IndexFunc(p.separators, func(s string) bool { return len(splitLine(line, s)) > 1 }))]
+		separator := p.separatorOfRow(line)
 		cells := splitLine(line, separator)
 		h := matchHeader([][]string{make([]string, len(cells))}, p.format, 0, separator)
 		switch {
@@ -170,6 +170,27 @@ func (p *preamble) findFirstRow() (header, error) {
 			return h, nil
 		}
 	}
+}
+
+// separatorOfRow is the format's if the line has it, and else the one that yields the most numbers.
+func (p *preamble) separatorOfRow(line string) (best string) {
+	most := -1
+	for _, separator := range p.separators {
+		cells := splitLine(line, separator)
+		if separator == p.format.Separator && len(cells) > 1 {
+			return separator
+		}
+		score := min(len(cells)-1, 1) // of two that yield as many, one that the line has
+		for _, cell := range cells {
+			if isNumber(cell) {
+				score += 2
+			}
+		}
+		if score > most {
+			best, most = separator, score
+		}
+	}
+	return best
 }
 
 // isRow reports whether a line belongs to the body of a table: it starts with a

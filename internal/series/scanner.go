@@ -36,6 +36,7 @@ type scanner struct {
 	ended     error    // what came after the rows ahead
 
 	first, last int      // the lines of the first row of data, and of the latest with a value
+	numbered    bool     // the first row starts with a number
 	skipped     int      // rows that were not data
 	width       int      // the cells of the latest row of data
 	ragged      bool     // an earlier row had fewer cells than the one before it
@@ -148,7 +149,8 @@ func (s *scanner) next() (d date, err error) {
 		}
 	}
 	if s.first == 0 {
-		if s.first, s.period = r.line, d.months; !s.dated() && s.format.Dates != noDates {
+		s.first, s.period, s.numbered = r.line, d.months, r.typed == nil && isNumber(r.cells[0])
+		if !s.dated() && s.format.Dates != noDates {
 			s.trends = newTrends(s.header)
 		}
 	}
@@ -178,6 +180,8 @@ func (s *scanner) classify(r *record) (d date, isData bool, err error) {
 		if !isMetadata && s.values.holdsValue(r) {
 			return d, false, s.notADate(r)
 		}
+	} else if s.numbered && isTotal(r.text(0)) {
+		return d, false, fmt.Errorf("%q is no row of data; remove the line, or end the table above it with process.lines = [%d, %d]", r.text(0), s.first, s.last)
 	} else if r.typed != nil || s.values.holdsValue(r) {
 		return d, true, nil
 	} else {
@@ -194,6 +198,10 @@ func (s *scanner) classify(r *record) (d date, isData bool, err error) {
 		s.skipped++
 	}
 	return d, isData, nil
+}
+
+func isTotal(label string) bool {
+	return label != "" && !isDigit(label[0]) && slices.Contains([]string{"total", "totals", "sum", "average", "mean"}, strings.ToLower(strings.TrimSuffix(label, ":")))
 }
 
 func (s *scanner) chooseLines() string {

@@ -3,10 +3,13 @@ package series
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 )
 
 var ab = Format{Columns: []string{"a", "b"}}
@@ -159,6 +162,7 @@ func TestRefusals(t *testing.T) {
 		"date,a,b\nmars 2024,1,2\n":      `f.csv:2: column "date": "mars 2024" is not a date`,
 		"date,a,b\n2024-01-01,1,\n":      `"b" is missing from 1 of 1 rows`,
 		"a,b\n4..1,\n1,2\n":              `f.csv:2: column "a": "4..1" is not a number`,
+		"n,a,b\n1,1,2\nTotal,1,2\n":      `f.csv:3: "Total" is no row of data`,
 		"a;b\n1.234;5\n":                 `f.csv:2: "1.234" may have decimals or thousands, and no other cell tells; set process.decimal`,
 		"a,b\n\"1,234\",5\n":             "set process.decimal",
 
@@ -217,5 +221,30 @@ func TestFormatCheck(t *testing.T) {
 		`"A " twice`:             {Columns: []string{"a", "A "}},
 	} {
 		wantError(t, f.Check(), want)
+	}
+}
+
+func TestShortNumbersRoundAsStrconvDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		cell := rapid.StringMatching(`-?[0-9]{1,9}(\.[0-9]{0,9})?`).Draw(t, "cell")
+		want, _ := strconv.ParseFloat(cell, 64)
+		if got, ok := parseNumber(cell, '.'); !ok || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func BenchmarkRead(b *testing.B) {
+	var text strings.Builder
+	text.WriteString("time,a,b,c,d\n")
+	for i := range 100_000 {
+		fmt.Fprintf(&text, "%s,%.4f,%.4f,17.25,x\n", time.Unix(int64(60*i), 0).UTC().Format(time.DateTime), 100*math.Sin(float64(i)), math.Cos(float64(i)))
+	}
+	b.SetBytes(int64(text.Len()))
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := read(text.String(), ab); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -105,9 +105,16 @@ func (t *trend) add(r *record) {
 	t.last, t.lastText = value, text
 }
 
-// isTimeNumber reports whether a number could be a year, with or without more
-// digits for its parts, or a count of seconds or their thousandths since 1970.
+// isTimeNumber reports whether a number could be a year, with or without its
+// parts before or after it, or a count of seconds or their thousandths since 1970.
 func isTimeNumber(value float64) bool {
+	digits := value
+	if value < 13 { // 12.2023
+		digits = math.Round(value*1e6) / 100
+	}
+	if digits == math.Trunc(digits) && digits < 1e8 && isLikelyYear(math.Mod(digits, 1e4)) {
+		return true
+	}
 	for scale := 1.0; scale <= 1e10; scale *= 100 {
 		if isLikelyYear(value/scale) && value == math.Trunc(value) {
 			return true

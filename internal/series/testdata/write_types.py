@@ -8,7 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 days = pd.to_datetime(["2024-07-01", "2024-01-01"]).as_unit("ns")
-frame = pd.DataFrame({"zoned": days.tz_localize("UTC").tz_convert("Europe/Berlin"), "zoneless": days + pd.to_timedelta([1, 0])})
+frame = pd.DataFrame(
+    {
+        "zoned": days.tz_localize("UTC").tz_convert("Europe/Berlin"),
+        "zoneless": days + pd.to_timedelta([1, 0]),
+    }
+)
 for frequency in ["M", "Q", "W", "h", "Q-MAR"]:
     frame[frequency] = days.to_period(frequency)
 table = pa.Table.from_pandas(frame).replace_schema_metadata()
@@ -26,7 +31,9 @@ for name, column in {
     "list": pa.array([[1], []]),
     "view": pa.array([[1], []], pa.list_view(pa.int8())),
     "runs": pa.RunEndEncodedArray.from_arrays([2], ["x"]),
-    "union": pa.UnionArray.from_sparse(pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]),
+    "union": pa.UnionArray.from_sparse(
+        pa.array([0, 1], pa.int8()), [pa.array([1, 2]), pa.array(["a", "b"])]
+    ),
     "interval": pa.array([(1, 2, 3), None], pa.month_day_nano_interval()),
     "bytes": pa.array([b"\xff", b"\x00"]),
     "nothing": pa.nulls(2),
