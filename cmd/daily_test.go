@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -77,4 +78,25 @@ func TestAStateWithoutAHistoryGainsOne(t *testing.T) {
 	f.fails("spf-gen rates.toml --observed rates.csv --until 2020-02-20"+dailyJob, "ends before 2020-02-25", "mistyped")
 	f.run(revise("2020-02-26"))
 	f.sameCSV("spf-gen rates.toml --observed rates.csv"+dailyJob+"; cat out.csv", "resumed.csv")
+}
+
+func TestAJobOfFormat1WithBoundsGoesOn(t *testing.T) {
+	f := newFolder(t)
+	for name, from := range map[string]string{"bounded.toml": ".toml", "model.arrow": "-model.arrow", "state": "-state.arrow", "out.csv": ".csv"} {
+		f.copy(name, "testdata/format1/bounded"+from)
+	}
+	f.copy("rates.csv", "testdata/rates.csv")
+	const gen, decisions = "spf-gen bounded.toml --observed rates.csv", " | tail -n 4 | cut -d, -f11,12 | tr , ' '"
+	before := f.run("cat out.csv")
+	if after := f.run(gen + dailyJob + "; cat out.csv"); !strings.HasPrefix(after, before) || strings.Count(after, "\n") != 61 {
+		t.Fatalf("the output is now\n%s", after)
+	}
+	got, want := strings.Fields(f.run("cat out.csv"+decisions)), strings.Fields(f.run(gen+" | spf-sim --follower optimum --format csv"+decisions))
+	for i := range 8 {
+		const tolerance = 0.2 * 0.03 // times the larger typical move
+		x, _ := strconv.ParseFloat(got[i], 64)
+		if best, err := strconv.ParseFloat(want[i], 64); err != nil || math.Abs(x-best) > tolerance {
+			t.Errorf("the new decisions are %v, and the optimum %v", got, want)
+		}
+	}
 }

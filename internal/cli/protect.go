@@ -33,7 +33,7 @@ func (c *Call) protect(input string) error {
 func (c *Call) CheckTables(paths ...string) error {
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !c.isStdout(path) && isForeign(path) {
-			return fmt.Errorf("%s is no output of a stage, and may be a problem file or raw data; name another file, or remove it first", path)
+			return fmt.Errorf("%s is not as a stage writes it, and may be a problem, raw data or an output saved in another form; name another file, or move it away first", path)
 		}
 	}
 	return nil

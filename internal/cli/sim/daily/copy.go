@@ -100,7 +100,8 @@ func (c *copier) fromCSV(in io.Reader) error {
 		return err
 	}
 	copied := lines.InputOffset()
-	if err != nil || !bytes.Equal(bytes.TrimSpace(pending.Next(int(copied))), bytes.TrimSpace(c.to.CSVHeader())) {
+	header := bytes.TrimPrefix(pending.Next(int(copied)), []byte("\ufeff")) // a spreadsheet adds the mark
+	if err != nil || !bytes.Equal(bytes.TrimSpace(header), bytes.TrimSpace(c.to.CSVHeader())) {
 		return errOtherColumns
 	}
 	for {
