@@ -5,7 +5,6 @@ python scenarios.py SEED | spf-sim -m model.arrow | spf-eval
 """
 
 import sys
-import tomllib
 
 import numpy as np
 
@@ -14,7 +13,7 @@ import spf
 PATHS, FREEDOM = 500, 4
 
 problem = spf.resolve("least-squares")
-tables = tomllib.loads(problem)
+tables = spf.tables(problem)
 steps, h = tables["time"]["steps"], tables["time"]["horizon"] / tables["time"]["steps"]
 reversion, mean, volatility = (np.array(tables["process"][key]) for key in ("reversion", "mean", "volatility"))
 m, k = volatility.shape

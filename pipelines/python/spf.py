@@ -1,5 +1,6 @@
 """Read and write SPF's Arrow files as numpy arrays. Needs Python 3.11, numpy and pyarrow."""
 
+import base64
 import os
 import subprocess
 import sys
@@ -40,7 +41,23 @@ class Paths:
     @property
     def problem(self) -> dict[str, Any]:
         """The tables of the problem file."""
-        return tomllib.loads(self.metadata["spf.problem"])
+        return tables(self.metadata["spf.problem"])
+
+
+def tables(problem: str) -> dict[str, Any]:
+    """Return the tables of a resolved problem, with its arrays as lists.
+
+    A sparse matrix is a dict of `shape` and the arrays `values`, `index` and `start`, for scipy's `csr_array`.
+    """
+
+    def unpack(table: dict[str, Any]) -> Any:
+        if not isinstance(table.get("shape"), list) or not isinstance(table.get("values"), str):
+            return {key: unpack(value) if isinstance(value, dict) else value for key, value in table.items()}
+        types = {"values": "<f8", "index": "<i4", "start": "<i4"}
+        parts = {key: np.frombuffer(base64.b64decode(table[key]), types[key]) for key in types if key in table}
+        return table | parts if "index" in parts else parts["values"].reshape(table["shape"]).tolist()
+
+    return {name: unpack(table) for name, table in tomllib.loads(problem).items()}
 
 
 def resolve(problem: File) -> str:

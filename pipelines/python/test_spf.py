@@ -148,6 +148,16 @@ class Module(unittest.TestCase):
 
 
 class Swaps(unittest.TestCase):
+    def test_packed_arrays(self):
+        dense = np.random.default_rng(0).normal(size=(400, 3))
+        np.savetxt("dense.csv", dense, delimiter=",")
+        Path("sparse.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 3 1\n2 3 0.5\n")
+        Path("packed.toml").write_text(ROWS_PROBLEM + 'constants = {A = "dense.csv", S = "sparse.mtx"}')
+        constants = spf.tables(spf.resolve("packed.toml"))["constants"]
+        self.assertEqual(constants["A"], dense.tolist())
+        parts = {key: list(part) for key, part in constants["S"].items()}
+        self.assertEqual(parts, {"shape": [2, 3], "values": [0.5], "index": [2], "start": [0, 0, 1]})
+
     def test_scenarios_from_python(self):
         sh(f"{SCENARIOS} 1 | spf-train --episodes 20 -o heavy.arrow")
         scores = distances(f"{SCENARIOS} 2 | spf-sim -m heavy.arrow | spf-eval --baselines previous")
