@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/spf-project/spf/internal/testenv"
@@ -15,6 +14,7 @@ import (
 var (
 	fencedBlock = regexp.MustCompile("(?ms)^(?:<!-- file: (\\S+) -->\n)?```(\\w*)\n(.*?)^```$")
 	sharedFile  = regexp.MustCompile(`<!-- shared: (\S+) (\S+) -->`)
+	helpFlag    = regexp.MustCompile(`(?m)^  (--[a-z-]+)`)
 	setUpLine   = regexp.MustCompile(`(?m)^(make|go|git|cd|export|curl) (.*\\\n)*.*$`)
 )
 
@@ -50,8 +50,12 @@ func TestEveryFlagIsInTheManual(t *testing.T) {
 	page, err := os.ReadFile("../docs/stages.md")
 	f.check(err)
 	for _, command := range commands {
-		for _, flag := range regexp.MustCompile(`(?m)^  (--[a-z-]+)`).FindAllStringSubmatch(f.run(command.Name+" --help"), -1) {
-			if !strings.Contains(string(page), "`"+flag[1]) {
+		flags := helpFlag.FindAllStringSubmatch(f.run(command.Name+" --help"), -1)
+		if len(flags) <= len(command.Flags) { // all have some flags besides their own
+			t.Errorf("found only %d flags in the help of %s", len(flags), command.Name)
+		}
+		for _, flag := range flags {
+			if !regexp.MustCompile("`(-\\w, )?" + flag[1] + "[ `]").Match(page) {
 				t.Errorf("docs/stages.md lacks %s %s", command.Name, flag[1])
 			}
 		}

@@ -85,10 +85,14 @@ func (c *Call) Float(name string) float64 {
 func (c *Call) Output() string { return c.String("output") }
 
 // Exclude returns the error of a wrong call if flag was given with any of the others.
+// Their defaults do not apply beside it, so they stay out of the history.
 func (c *Call) Exclude(flag string, others ...string) error {
 	for _, other := range others {
 		if c.IsSet(flag) && c.IsSet(other) {
 			return Usagef("--%s does not go with --%s; leave one out", flag, other)
+		}
+		if c.IsSet(flag) {
+			delete(c.values, other)
 		}
 	}
 	return nil
@@ -120,6 +124,8 @@ func (c *Call) Provenance(input map[string]string) map[string]string {
 		case flag.unrecorded || value == "":
 		case flag.isSwitch:
 			words = append(words, "--"+flag.name)
+		case flag.isPath:
+			words = append(words, "--"+flag.name, "FILE")
 		default:
 			words = append(words, "--"+flag.name, value)
 		}

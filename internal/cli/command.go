@@ -17,6 +17,7 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
 )
 
@@ -60,6 +61,9 @@ func (cmd *Command) Execute(args []string, env Env) int {
 	err := cmd.execute(args, env)
 	if err == nil || isClosedPipe(err) {
 		return 0
+	}
+	if settings := remedy.Settings(err); settings != nil {
+		err = fmt.Errorf("%w (--%s)", err, strings.Join(settings, ", --"))
 	}
 	var wrong usageError
 	if errors.As(err, &wrong) {

@@ -77,6 +77,9 @@ func (f Flag) Short(letter string) Flag { f.alias = letter; return f }
 // Unrecorded keeps a flag that does not change the result out of the output's history.
 func (f Flag) Unrecorded() Flag { f.unrecorded = true; return f }
 
+// Recorded puts a Path in the history, without the name of its file.
+func (f Flag) Recorded() Flag { f.unrecorded = false; return f }
+
 // Flags that several commands take.
 var (
 	SeedFlag    = Int("seed", 0, math.MaxInt64, "the `N` that fixes all random numbers")

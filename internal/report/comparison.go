@@ -1,10 +1,10 @@
 package report
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -26,9 +26,10 @@ func (c Comparison) timeline() Timeline { return Timeline{c.Times, c.Dates} }
 
 // scores is the table of what matters most, and details that of the rest.
 func (c Comparison) scores() [][]string {
-	rows := [][]string{{"follower", "relative distance", "distance", "suboptimality", "time/decision"}}
+	rows := [][]string{{"follower", "relative distance", "distance", "suboptimality", "repaired", "time/decision"}}
 	for _, f := range c.Followers {
-		rows = append(rows, []string{f.Name, estimate(f.RelativeDistance), estimate(f.Distance), estimate(f.Suboptimality), Duration(f.Seconds)})
+		rows = append(rows, []string{f.Name, estimate(f.RelativeDistance), estimate(f.Distance), estimate(f.Suboptimality),
+			fmt.Sprintf("%.3g%%", 100*f.Repaired), Duration(f.Seconds)})
 	}
 	return rows
 }
@@ -77,57 +78,33 @@ func (c Comparison) WriteText(w io.Writer) error {
 
 // WriteJSON writes the scores as one object, with null for an undefined number.
 func (c Comparison) WriteJSON(w io.Writer) error {
-	return writeJSON(w, struct {
-		Paths     int       `json:"paths"`
-		Steps     int       `json:"steps"`
-		Followers followers `json:"followers"`
-		Lost      int       `json:"lost"`
-		Notes     []string  `json:"notes"`
-		History   []string  `json:"history"`
-	}{c.Paths, len(c.Times) - 1, c.Followers, c.Lost, append([]string{}, c.Notes...), append([]string{}, c.History...)})
-}
-
-// followers are one JSON object, in their own order.
-type followers []eval.Scores
-
-func (all followers) MarshalJSON() ([]byte, error) {
-	var members [][]byte
-	for _, f := range all {
-		scores, err := json.Marshal(struct {
-			Distance               number `json:"distance"`
-			DistanceStdErr         number `json:"distance_stderr"`
-			RelativeDistance       number `json:"relative_distance"`
-			RelativeDistanceStdErr number `json:"relative_distance_stderr"`
-			Suboptimality          number `json:"suboptimality"`
-			SuboptimalityStdErr    number `json:"suboptimality_stderr"`
-			Regret                 number `json:"regret"`
-			RegretStdErr           number `json:"regret_stderr"`
-			MedianDistance         number `json:"median_distance"`
-			P99Distance            number `json:"p99_distance"`
-			First                  number `json:"first"`
-			Second                 number `json:"second"`
-			Seconds                number `json:"seconds_per_decision"`
-			Step                   number `json:"step_size"`
-			Averaging              number `json:"averaging"`
-		}{
-			number(f.Distance.Mean), number(f.Distance.StdErr), number(f.RelativeDistance.Mean), number(f.RelativeDistance.StdErr),
-			number(f.Suboptimality.Mean), number(f.Suboptimality.StdErr), number(f.Regret.Mean), number(f.Regret.StdErr),
-			number(f.MedianDistance), number(f.P99Distance), number(f.First), number(f.Second),
-			number(f.Seconds), number(f.Step), number(f.Averaging),
-		})
-		if err != nil {
-			return nil, err
+	var followers object
+	for _, f := range c.Followers {
+		var outputs object
+		for _, name := range slices.Sorted(maps.Keys(f.Outputs)) {
+			outputs = append(outputs, member{name, f.Outputs[name]})
 		}
-		members = append(members, fmt.Appendf(nil, "%q:%s", f.Name, scores))
+		followers = append(followers, member{f.Name, object{
+			{"distance", f.Distance.Mean}, {"distance_stderr", f.Distance.StdErr},
+			{"relative_distance", f.RelativeDistance.Mean}, {"relative_distance_stderr", f.RelativeDistance.StdErr},
+			{"suboptimality", f.Suboptimality.Mean}, {"suboptimality_stderr", f.Suboptimality.StdErr},
+			{"regret", f.Regret.Mean}, {"regret_stderr", f.Regret.StdErr},
+			{"median_distance", f.MedianDistance}, {"p99_distance", f.P99Distance}, {"first", f.First}, {"second", f.Second},
+			{"seconds_per_decision", f.Seconds}, {"step_size", f.Step}, {"averaging", f.Averaging},
+			{"repaired", f.Repaired}, {"objective", f.Objective}, {"next_loss", f.NextLoss}, {"outputs", outputs},
+		}})
 	}
-	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
+	return writeJSON(w, object{
+		{"paths", c.Paths}, {"steps", len(c.Times) - 1}, {"followers", followers}, {"lost", c.Lost},
+		{"notes", append([]string{}, c.Notes...)}, {"history", append([]string{}, c.History...)},
+	})
 }
 
 // Table has a row for each step and follower, of means over paths. Its regret
 // is the suboptimality summed from step 1 to the row's.
 func (c Comparison) Table(metadata map[string]string) arrow.Record {
 	var names []string
-	var values [5][]float64
+	var values [6][]float64
 	regret := make([]float64, len(c.Followers))
 	for j := range c.Times {
 		for i, f := range c.Followers {
@@ -136,13 +113,13 @@ func (c Comparison) Table(metadata map[string]string) arrow.Record {
 				regret[i] += suboptimality.Mean
 			}
 			names = append(names, f.Name)
-			for k, v := range [...]float64{distance.Mean, distance.StdErr, suboptimality.Mean, suboptimality.StdErr, regret[i]} {
+			for k, v := range [...]float64{distance.Mean, distance.StdErr, suboptimality.Mean, suboptimality.StdErr, regret[i], f.RepairedByStep[j]} {
 				values[k] = append(values[k], v)
 			}
 		}
 	}
 	columns := append(c.timeline().columns(len(c.Followers)), table.Column{Name: "follower", Values: table.Strings(names)})
-	for k, name := range []string{"distance", "distance_stderr", "suboptimality", "suboptimality_stderr", "regret"} {
+	for k, name := range []string{"distance", "distance_stderr", "suboptimality", "suboptimality_stderr", "regret", "repaired"} {
 		columns = append(columns, table.Column{Name: name, Values: table.FloatsOrNull(values[k])})
 	}
 	return table.New(metadata, columns...)

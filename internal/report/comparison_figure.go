@@ -21,10 +21,22 @@ func (c Comparison) Figure() Figure {
 }
 
 func (c Comparison) overTime() Row {
-	return Row{
+	row := Row{
 		c.scoreChart("Distance", "|x - optimum|²", func(f eval.Scores) []eval.Estimate { return f.DistanceByStep }),
 		c.scoreChart("Suboptimality", "f(x) - f(optimum)", func(f eval.Scores) []eval.Estimate { return f.SuboptimalityByStep }),
 	}
+	axis, x := c.timeline().axis()
+	size := binSize(len(x) - 1)
+	repairs := Chart{Title: binned("Repaired", size), X: axis, Y: Axis{Label: "share of decisions"}}
+	for i, f := range c.Followers {
+		if f.Repaired > 0 {
+			repairs.Curves = append(repairs.Curves, Curve{Name: f.Name, Style: Style(i), X: binMeans(x[1:], size), Y: binMeans(f.RepairedByStep[1:], size)})
+		}
+	}
+	if repairs.Curves != nil {
+		row = append(row, repairs)
+	}
+	return row
 }
 
 // scoreChart draws one score at steps 1..N; at step 0 all followers are alike.

@@ -42,16 +42,10 @@ func (e Energy) WriteText(w io.Writer) error {
 
 // WriteJSON writes the energy as one object, with null for an undefined number.
 func (e Energy) WriteJSON(w io.Writer) error {
-	return writeJSON(w, struct {
-		Energy    number         `json:"energy"`
-		StdErr    number         `json:"stderr"`
-		First     number         `json:"first"`
-		Second    number         `json:"second"`
-		Estimator loss.Estimator `json:"estimator"`
-		Paths     int            `json:"paths"`
-		Steps     int            `json:"steps"`
-		History   []string       `json:"history"`
-	}{number(e.Energy), number(e.StdErr), number(e.First), number(e.Second), e.Estimator, e.Paths, len(e.Times) - 1, append([]string{}, e.History...)})
+	return writeJSON(w, object{
+		{"energy", e.Energy}, {"stderr", e.StdErr}, {"first", e.First}, {"second", e.Second}, {"estimator", e.Estimator},
+		{"paths", e.Paths}, {"steps", len(e.Times) - 1}, {"history", append([]string{}, e.History...)},
+	})
 }
 
 // Table has a row for each step, with firstⱼ and secondⱼ. Their sum over the rows, times h, is the energy.

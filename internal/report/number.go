@@ -64,14 +64,28 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// A number is null in JSON unless it is finite.
-type number float64
+// An object is JSON whose members keep their order. A number that is not finite is null.
+type object []member
 
-func (n number) MarshalJSON() ([]byte, error) {
-	if !isFinite(float64(n)) {
-		return []byte("null"), nil
+type member struct {
+	name  string
+	value any
+}
+
+func (o object) MarshalJSON() ([]byte, error) {
+	members := make([]string, len(o))
+	for i, m := range o {
+		if v, ok := m.value.(float64); ok && !isFinite(v) {
+			m.value = nil
+		}
+		value, err := json.Marshal(m.value)
+		if err != nil {
+			return nil, err
+		}
+		name, _ := json.Marshal(m.name) // a string never fails
+		members[i] = string(name) + ":" + string(value)
 	}
-	return json.Marshal(float64(n))
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
 func writeJSON(w io.Writer, v any) error {

@@ -33,6 +33,7 @@ func comparison(steps int, value func(j int) float64) Comparison {
 		input.DistanceByStep = append(input.DistanceByStep, eval.Estimate{Mean: value(j), StdErr: value(j)})
 	}
 	input.SuboptimalityByStep, failed.SuboptimalityByStep = input.DistanceByStep, failed.DistanceByStep
+	input.RepairedByStep, failed.RepairedByStep = make([]float64, steps+1), make([]float64, steps+1)
 	return Comparison{Result: &eval.Result{
 		Paths: 2, Times: times, Followers: []eval.Scores{input, failed},
 		Samples: []eval.Sample{{Optimum: path, X: [][]float64{path, path}}},

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
@@ -73,12 +74,16 @@ func Compare(p *problem.Problem, f follower.Follower, blocks []*process.Block, b
 }
 
 // Add takes a block of one whole path. Its decisions, if it has any, are scored under the name Input.
-func (e *Evaluator) Add(path *process.Block) error {
+// repaired marks the rows that a check mended; it is empty if there was none.
+func (e *Evaluator) Add(path *process.Block, repaired []bool) error {
 	if e.rows == 0 && len(path.X) > 0 {
 		e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input})
 	}
 	if err := e.checkLength(path); err != nil {
 		return err
+	}
+	if len(path.X) > 0 {
+		e.tally.countRepairs(repaired)
 	}
 	if !e.queue.Fits(path) {
 		if err := e.flush(); err != nil {
@@ -110,7 +115,7 @@ func (e *Evaluator) checkLength(b *process.Block) error {
 	if e.rows == 0 {
 		e.rows = b.Rows()
 		if err := sysmem.Check(2 * float64(e.rows) * float64(e.rowBytes()+bytesByStep*len(e.entrants))); err != nil {
-			return fmt.Errorf("scoring a path of %d steps %w; use fewer steps, or fewer --baselines", b.Steps, err)
+			return remedy.By(fmt.Errorf("scoring a path of %d steps %w; use fewer steps, or fewer baselines", b.Steps, err), "baselines")
 		}
 	}
 	switch {
@@ -179,7 +184,7 @@ func (e *Evaluator) Result() (*Result, error) {
 	if e.tally.Paths == 0 {
 		return nil, errors.New("there are no paths to score")
 	}
-	r := e.tally.result(e.entrants)
+	r := e.tally.result(e.problem, e.entrants)
 	e.conditions.fill(r)
 	return r, nil
 }

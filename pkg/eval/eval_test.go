@@ -10,9 +10,12 @@ import (
 	"testing"
 
 	"github.com/spf-project/spf/internal/problemfile"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 )
 
@@ -57,7 +60,7 @@ func pathsOf(p *problem.Problem, b *process.Block, decide func(xi float64) float
 func evaluate(p *problem.Problem, paths []process.Block, baselines ...string) (*Result, error) {
 	e := must(New(p, baselines))
 	for i := range paths {
-		if err := e.Add(&paths[i]); err != nil {
+		if err := e.Add(&paths[i], nil); err != nil {
 			return nil, err
 		}
 	}
@@ -100,6 +103,8 @@ func TestScoresFollowTheirDefinitions(t *testing.T) {
 	near(t, "the relative distance", input.RelativeDistance.Mean, mean/(stat.PopVariance(elements[0], nil)+stat.PopVariance(elements[1], nil)), 1e-12)
 	near(t, "the suboptimality", input.Suboptimality.Mean, mean/2, 1e-12)
 	near(t, "the regret", input.Regret.Mean, steps*mean/2, 1e-12)
+	near(t, "the objective", input.Objective, mean/2, 1e-12)
+	near(t, "the next loss of optimum", r.Followers[2].NextLoss, r.Followers[1].Objective, 1e-12)
 	near(t, "the median", input.MedianDistance, stat.Quantile(0.5, stat.Empirical, all, nil), 0.004)
 	near(t, "the 99th percentile", input.P99Distance, stat.Quantile(0.99, stat.Empirical, all, nil), 0.004)
 	near(t, "the last step's distance", input.DistanceByStep[steps].Mean, stat.Mean(last, nil), 1e-12)
@@ -165,6 +170,39 @@ func TestOnlyInfeasibleDecisionsAreNoted(t *testing.T) {
 		}
 	}
 }
+
+// A follower that sits at 0 is repaired where |ξ| is over the tolerance.
+func TestRepairsAreCounted(t *testing.T) {
+	const paths, tolerance = 70, 1.0
+	p := brownian(quadratic, "")
+	b, want := scenarios(p, paths), 0.0
+	e := must(New(p, []string{"psg"}))
+	for _, path := range pathsOf(p, b, math.Tanh) {
+		repaired := make([]bool, path.Rows())
+		for j := range repaired {
+			repaired[j] = floats.Norm(path.XiAt(j), 2) > tolerance*math.Sqrt2 || j == 0
+			if repaired[j] && j > 0 {
+				want += 1 / float64(paths*p.Steps)
+			}
+		}
+		must(0, e.Add(&path, repaired))
+	}
+	checker := checked.New(still{}, p, []float64{1, 1}, []float64{1, 0, 0, 1}, tolerance)
+	for _, r := range []*Result{must(e.Result()), must(Compare(p, checker, []*process.Block{b}, "psg"))} {
+		near(t, "the share repaired", r.Followers[0].Repaired, want, 1e-12)
+		near(t, "psg's", r.Followers[1].Repaired, 0, 0)
+		if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "were repaired") {
+			t.Errorf("notes %q", r.Notes)
+		}
+	}
+}
+
+type still struct{}
+
+func (still) StateSize() int                           { return 2 }
+func (still) Start(_ follower.Tick, x []float64) error { clear(x); return nil }
+func (still) Step(_ follower.Tick, x []float64) error  { clear(x); return nil }
+func (still) Clone() follower.Follower                 { return still{} }
 
 func TestPathsOfUnequalLengthAreRefused(t *testing.T) {
 	p := brownian(quadratic, "")

@@ -2,7 +2,10 @@ package eval
 
 import (
 	"math"
+	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
@@ -28,8 +31,8 @@ type judge struct {
 	objective *graph.Machine[float64]
 	marker    *graph.Machine[float64]
 
-	loop                  follower.Loop
-	times, least, outside []float64
+	loop                         follower.Loop
+	times, least, outside, terms []float64
 }
 
 // A trial is a block, whose X is the optimum, with each entrant's marks on it.
@@ -44,20 +47,38 @@ type trial struct {
 type marks struct {
 	x                       []float64 // [step][element][lane]
 	distance, suboptimality []float64 // [step][lane]
+	sums                    []float64 // of the terms over steps 1..N, [term][lane]
+	repairs                 []int     // by step, if the follower checks
 	infeasible              bool
 	elapsed                 time.Duration
 	err                     error
 }
 
+// The terms of which only a mean is kept. The outputs follow the first two.
+const (
+	objectiveTerm = iota
+	nextLossTerm
+	outputTerms
+)
+
+// numbers returns the problem's outputs that are one number, and need no multiplier.
+func numbers(p *problem.Problem) []problem.Output {
+	return slices.DeleteFunc(slices.Clone(p.Outputs), func(o problem.Output) bool { return o.Size != 1 || o.Value.DependsOn(p.Leaves.Y) })
+}
+
 func newJudge(p *problem.Problem, entrants []entrant) *judge {
 	x, best, least, xi, t := p.Leaves.X, graph.Input(p.D), graph.Input(1), p.Leaves.Xi, p.Leaves.T
-	f := optimum.Objective(p, x, xi, t)
+	f, last := optimum.Objective(p, x, xi, t), graph.Input(p.D)
+	terms := []graph.Value{f, optimum.Objective(p, last, xi, t)}
+	for _, output := range numbers(p) {
+		terms = append(terms, output.Value)
+	}
 	outside := x.Sub(optimum.Project(p, x)).Abs().Sub(x.Abs().Shift(1).Scale(1e-6)).Largest()
-	marks := []graph.Value{x.Sub(best).Square().Sum(), f.Sub(least), outside}
+	marks := []graph.Value{x.Sub(best).Square().Sum(), f.Sub(least), outside, graph.Concat(terms...)}
 	return &judge{
 		p: p, entrants: entrants, solver: optimum.NewSolver(p),
 		objective: graph.Compile[float64]([]graph.Value{x, xi, t}, []graph.Value{f}).NewMachine(),
-		marker:    graph.Compile[float64]([]graph.Value{x, xi, t, best, least}, marks).NewMachine(),
+		marker:    graph.Compile[float64]([]graph.Value{x, xi, t, best, least, last}, marks).NewMachine(),
 	}
 }
 
@@ -121,13 +142,23 @@ func (j *judge) decide(e entrant, t *trial, m *marks) error {
 	return j.solver.Start(t.Lanes, first, t.XiAt(0), j.times[0])
 }
 
-// follow runs a follower, and times it from its first step on.
+// follow runs a follower, counts its repairs, and times it from its first step on.
 func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
 	began := time.Now()
+	checker, checks := f.(interface{ Repaired() []bool })
+	m.repairs = m.repairs[:0]
 	j.loop.Problem, j.loop.Follower = j.p, f
 	j.loop.After = func(_ follower.Tick, row int) error {
 		if row == 0 {
 			began = time.Now()
+		}
+		if checks {
+			m.repairs = append(m.repairs, 0)
+			for _, repaired := range checker.Repaired() {
+				if repaired {
+					m.repairs[row]++
+				}
+			}
 		}
 		return nil
 	}
@@ -139,10 +170,16 @@ func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
 func (j *judge) measure(t *trial, m *marks) {
 	m.distance, m.suboptimality = kernel.Resize(m.distance, len(j.least)), kernel.Resize(m.suboptimality, len(j.least))
 	j.outside, m.infeasible = kernel.Resize(j.outside, t.Lanes), false
+	size := (outputTerms + len(numbers(j.p))) * t.Lanes
+	j.terms, m.sums = kernel.Resize(j.terms, size), kernel.Resize(m.sums, size)
+	clear(m.sums)
 	for step := range j.times {
 		j.marker.Run(t.Lanes,
-			[][]float64{t.Row(m.x, step), t.XiAt(step), j.times[step:], t.XAt(step), t.Row(j.least, step)},
-			[][]float64{t.Row(m.distance, step), t.Row(m.suboptimality, step), j.outside})
+			[][]float64{t.Row(m.x, step), t.XiAt(step), j.times[step:], t.XAt(step), t.Row(j.least, step), t.Row(m.x, max(step-1, 0))},
+			[][]float64{t.Row(m.distance, step), t.Row(m.suboptimality, step), j.outside, j.terms})
+		if step > 0 {
+			floats.Add(m.sums, j.terms)
+		}
 		for _, outside := range j.outside {
 			m.infeasible = m.infeasible || outside > 0
 		}

@@ -18,12 +18,16 @@ type Result struct {
 // Scores are one follower's means over paths and steps 1..N.
 type Scores struct {
 	Name             string
-	Distance         Estimate // |x − x*|²
-	RelativeDistance Estimate // the distance over the mean of |x* − its mean|²
-	Suboptimality    Estimate // f(x) − f(x*), with the ℓ₁ term
-	Regret           Estimate // the suboptimality summed over a path's steps
-	MedianDistance   float64  // to within 0.4%
-	P99Distance      float64  // to within 0.4%
+	Distance         Estimate           // |x − x*|²
+	RelativeDistance Estimate           // the distance over the mean of |x* − its mean|²
+	Suboptimality    Estimate           // f(x) − f(x*), with the ℓ₁ term
+	Regret           Estimate           // the suboptimality summed over a path's steps
+	Objective        float64            // f(x), with the ℓ₁ term
+	NextLoss         float64            // f at the decision of the step before
+	Repaired         float64            // the share of decisions that failed their check, and were mended
+	Outputs          map[string]float64 // those of the problem's that are one number
+	MedianDistance   float64            // to within 0.4%
+	P99Distance      float64            // to within 0.4%
 
 	// The two optimality conditions, as the parts of the energy.
 	First, Second float64
@@ -33,6 +37,7 @@ type Scores struct {
 
 	// Means over paths at steps 0..N.
 	DistanceByStep, SuboptimalityByStep []Estimate
+	RepairedByStep                      []float64
 }
 
 // An Estimate is a mean over paths with its standard error, which needs two paths.

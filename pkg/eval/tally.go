@@ -19,12 +19,27 @@ type tally struct {
 	Result
 	scores []score
 	spread Spread
+	given  []int // the repairs that came with the input's decisions, by step
+}
+
+// countRepairs takes a path's marks.
+func (t *tally) countRepairs(repaired []bool) {
+	if len(t.given) == 0 {
+		t.given = make([]int, len(repaired))
+	}
+	for j, mended := range repaired {
+		if mended {
+			t.given[j]++
+		}
+	}
 }
 
 // A score is one entrant's running totals.
 type score struct {
 	distance, suboptimality             moments // of the paths' means
 	distanceByStep, suboptimalityByStep []moments
+	terms                               []moments // of the paths' means
+	repairs                             []int     // by step
 	distances                           histogram
 	elapsed                             time.Duration
 	fault                               string // the first reason for an undefined score
@@ -36,7 +51,10 @@ func (t *tally) add(p *problem.Problem, s *trial) {
 	if t.Paths == 0 {
 		t.Times, t.scores = p.Grid().Times(s.First, s.Steps), make([]score, len(s.marks))
 		for i := range t.scores {
-			t.scores[i].distanceByStep, t.scores[i].suboptimalityByStep = make([]moments, rows), make([]moments, rows)
+			t.scores[i] = score{
+				distanceByStep: make([]moments, rows), suboptimalityByStep: make([]moments, rows),
+				terms: make([]moments, len(s.marks[i].sums)/s.Lanes), repairs: make([]int, rows),
+			}
 		}
 	}
 	t.Lost += s.lost
@@ -61,8 +79,14 @@ func (c *score) add(s *trial, m *marks, before int) {
 	if m.err != nil && c.fault == "" {
 		c.fault = m.err.Error()
 	}
+	for j, n := range m.repairs {
+		c.repairs[j] += n
+	}
 	for lane, path := range s.Paths {
 		share := 1 / float64(before+lane+1)
+		for i := range c.terms {
+			c.terms[i].add(m.sums[i*s.Lanes+lane]/float64(s.Steps), share)
+		}
 		var distances, suboptimalities float64
 		for j := range s.Rows() {
 			distance, suboptimality := m.distance[j*s.Lanes+lane], m.suboptimality[j*s.Lanes+lane]
@@ -82,7 +106,7 @@ func (c *score) add(s *trial, m *marks, before int) {
 	}
 }
 
-func (t *tally) result(entrants []entrant) *Result {
+func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 	r, steps, variance := t.Result, float64(len(t.Times)-1), t.spread.Variance()
 	if r.Lost > 0 {
 		r.Notes = append(r.Notes, optimum.LostNote(r.Lost))
@@ -96,10 +120,20 @@ func (t *tally) result(entrants []entrant) *Result {
 			Name:     e.name,
 			Distance: c.distance.estimate(r.Paths, 1), RelativeDistance: c.distance.estimate(r.Paths, 1/variance),
 			Suboptimality: c.suboptimality.estimate(r.Paths, 1), Regret: c.suboptimality.estimate(r.Paths, steps),
+			Objective: defined(c.terms[objectiveTerm].mean), NextLoss: defined(c.terms[nextLossTerm].mean), Outputs: map[string]float64{},
 			MedianDistance: c.distances.quantile(0.5), P99Distance: c.distances.quantile(0.99),
 			Step: math.NaN(), Averaging: math.NaN(),
 			Seconds:        c.elapsed.Seconds() / float64(r.Paths) / steps,
 			DistanceByStep: estimates(c.distanceByStep, r.Paths), SuboptimalityByStep: estimates(c.suboptimalityByStep, r.Paths),
+		}
+		for n, output := range numbers(p) {
+			s.Outputs[output.Name] = defined(c.terms[outputTerms+n].mean)
+		}
+		if e.name == Input {
+			copy(c.repairs, t.given)
+		}
+		if s.Repaired, s.RepairedByStep = shares(c.repairs, r.Paths); s.Repaired > 0 {
+			r.Notes = append(r.Notes, fmt.Sprintf("%.3g%% of the decisions of %s were repaired, so its scores are not those of the follower alone", 100*s.Repaired, e.name))
 		}
 		if e.err != nil || e.name == Input && e.follower == nil {
 			s.Seconds = math.NaN()
@@ -118,6 +152,15 @@ func (t *tally) result(entrants []entrant) *Result {
 		r.Followers = append(r.Followers, s)
 	}
 	return &r
+}
+
+// shares turns counts of paths at steps 0..N into shares: of steps 1..N together, and of each step.
+func shares(counts []int, paths int) (all float64, byStep []float64) {
+	total := -counts[0]
+	for _, n := range counts {
+		total, byStep = total+n, append(byStep, float64(n)/float64(paths))
+	}
+	return float64(total) / float64(paths*(len(counts)-1)), byStep
 }
 
 func estimates(byStep []moments, paths int) []Estimate {

@@ -2,7 +2,11 @@
 // and runs one along paths. The rules are in the packages neural, baseline and checked.
 package follower
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/spf-project/spf/internal/remedy"
+)
 
 // A Follower moves decisions from step to step. It keeps scratch space but no
 // history: all that a path remembers is in its state, so a run can stop and go on.
@@ -21,4 +25,4 @@ type Follower interface {
 type MinimumTracker interface{ Lost() int }
 
 // ErrNotFinite is a follower's failure in some lanes. The other lanes' decisions are still good.
-var ErrNotFinite = errors.New("x is no longer finite; raise time.steps, or pass --tolerance to repair such rows")
+var ErrNotFinite = remedy.By(errors.New("x is no longer finite; raise time.steps, or set a tolerance to repair such rows"), "tolerance")

@@ -65,7 +65,9 @@ func (f *factorer) through(v Value, i int) []factoredTerm {
 	n := v.node()
 	arg := n.args[i]
 	rows, size := v.Len(), arg.Len()
-	pick := func(from func(row int) int) []factoredTerm { return f.mix(sparse.Selection(rows, size, from), f.gathered(arg)) }
+	pick := func(from func(row int) int) []factoredTerm {
+		return f.mix(sparse.Selection(rows, size, from), f.gathered(arg))
+	}
 	repeated := func() []factoredTerm {
 		if size == rows {
 			return f.of[arg]

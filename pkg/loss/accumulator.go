@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/malliavin"
@@ -57,7 +58,7 @@ func NewAccumulator(p *problem.Problem, estimator Estimator, first, steps int, w
 		a.groups = make([]group, int(min(max(groupBytes/Bytes(p, steps), fewestGroups), mostGroups)))
 	}
 	if err := sysmem.Check(float64(len(a.groups)+2) * Bytes(p, steps)); err != nil {
-		return nil, fmt.Errorf("the energy of %d steps %w; use fewer --steps", steps, err)
+		return nil, remedy.By(fmt.Errorf("the energy of %d steps %w; use fewer steps", steps, err), "steps")
 	}
 	a.times = p.Grid().Times(first, steps)
 	eta, err := optimum.Eta(p)
@@ -138,14 +139,14 @@ func (a *Accumulator) AddBlock(b *process.Block) error {
 		in := [][]float64{b.XAt(j), b.XiAt(j), a.times[j:], b.DW[p.K*b.Lanes:], w.dx, w.dxi}
 		w.machine.RunOpen(b.Lanes, j*p.K, append(in, sums...), sums)
 		if !kernel.Finite(sums[0]) || !kernel.Finite(sums[1]) {
-			return fmt.Errorf("step %d: %w", j, ErrNotFinite)
+			return fmt.Errorf("step %d: %w", j, errNotFinite)
 		}
 		return nil
 	})
 }
 
-// ErrNotFinite is the failure of a decision at which the conditions are undefined.
-var ErrNotFinite = errors.New("the objective's derivatives are not finite at a decision; x has left its domain")
+// errNotFinite is the failure of a decision at which the conditions are undefined.
+var errNotFinite = errors.New("the objective's derivatives are not finite at a decision; x has left its domain")
 
 // entries lays step j's derivatives out as a block.
 func (a *Accumulator) entries(mover *malliavin.Mover, block, paths []float64, elements, j, lanes int) []float64 {

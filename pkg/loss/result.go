@@ -34,7 +34,7 @@ func (a *Accumulator) Result() (*Result, error) {
 	case all.paths == 0:
 		return nil, errors.New("there are no paths")
 	case all.paths == 1 && a.estimator == Weight && a.p.K > 0:
-		return nil, errors.New("the weight estimator needs two paths, and there is one; raise --paths, or add spf-malliavin for the flow estimator")
+		return nil, errors.New("the weight estimator needs two paths, and there is one; simulate more, or add spf-malliavin for the flow estimator")
 	}
 	r := a.estimate(all)
 

@@ -83,14 +83,16 @@ func cut[T any](column []T, rows, lo, hi int) []T {
 	return append(column[:0], column[lo*width:hi*width]...)
 }
 
-// Path returns a block of one path as a lane, in the same memory. Of several
-// paths it is only something to Gather from.
-func (b *Block) Path() *process.Block {
+// Path returns a block of one path as a lane, in the same memory.
+func (b *Block) Path() *process.Block { return b.unmoved() }
+
+// unmoved leaves the columns in the table's order, which is that of lanes only for one path.
+func (b *Block) unmoved() *process.Block {
 	return &process.Block{Lanes: len(b.Paths), Steps: b.Len - 1, First: b.First, Paths: b.Paths, DW: b.DW, Xi: b.Xi, X: b.X, Continues: b.Continues}
 }
 
 // ToLanes copies the paths into lanes. If they continue, lanes must hold the piece before.
-func (b *Block) ToLanes(lanes *process.Block) { lanes.Gather(b.Path()) }
+func (b *Block) ToLanes(lanes *process.Block) { lanes.Gather(b.unmoved()) }
 
 // FromLanes returns values, [step][element][lane], as a column, in dst if that is large enough.
 func (b *Block) FromLanes(dst, lanes []float64) []float64 {

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
 )
 
@@ -71,7 +72,7 @@ func (r *Reader) checkGrid(column arrow.Array, lo, hi int) (int, error) {
 		if math.IsNaN(t) {
 			return lo + i, nullError(T)
 		}
-		return lo + i, fmt.Errorf("t is %g, but the problem's grid has %g; give the problem that made the rows, with its --steps", t, grid.Time(int(step)))
+		return lo + i, remedy.By(fmt.Errorf("t is %g, but the problem's grid has %g; give the problem that made the rows, with its steps", t, grid.Time(int(step))), "problem", "steps")
 	}
 	return 0, nil
 }

@@ -46,7 +46,7 @@ const (
 	KeyFollower  = "spf.follower" // a model's Digest, or a baseline's name
 	KeySolver    = "spf.solver"
 	KeyLags      = "spf.lags"
-	KeySettings  = "spf.settings"
+	keySettings  = "spf.settings"
 )
 
 // The values of KeyKind.

@@ -19,7 +19,7 @@ func ModelTable(m *neural.Model) (arrow.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), KeySettings: string(settings)}, kindModel)
+	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), keySettings: string(settings)}, kindModel)
 	return tensorTable(metadata, m.Tensors()), nil
 }
 
@@ -37,7 +37,7 @@ func ReadModel(in Input) (*neural.Model, error) {
 		m        *neural.Model
 		settings neural.Settings
 	)
-	if err = json.Unmarshal([]byte(metadata[KeySettings]), &settings); err == nil {
+	if err = json.Unmarshal([]byte(metadata[keySettings]), &settings); err == nil {
 		m, err = neural.Load(p, settings, tensors)
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/internal/problemfile"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -142,13 +143,13 @@ func (s shard) problem(options Options) (*problem.Problem, error) {
 	text, ok := s.metadata[KeyProblem]
 	switch {
 	case !ok && options.Problem == nil:
-		return nil, fmt.Errorf("%s has no %s in its metadata, which pandas and polars drop; pass --problem FILE", s.name, KeyProblem)
+		return nil, remedy.By(fmt.Errorf("%s has no %s in its metadata, which pandas and polars drop; give the problem that made the rows", s.name, KeyProblem), "problem")
 	case !ok:
 		return options.Problem, nil
 	}
 	p, err := parseProblem(text, s.name, options.Problem, options.Known)
 	if err == nil && options.Problem != nil && !problem.Same(p, options.Problem) {
-		return nil, fmt.Errorf("%s carries its own problem, and --problem names another; leave --problem out", s.name)
+		return nil, remedy.By(fmt.Errorf("%s carries its own problem, and another was given; leave that out", s.name), "problem")
 	}
 	return p, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
 )
 
@@ -151,22 +152,22 @@ const maxStep = 1 << 40
 
 // startPath checks a row that does not simply follow the one before.
 func (r *Reader) startPath(path, step int64) error {
-	const remedy = "sort the rows by path and step"
+	const sort = "sort the rows by path and step"
 	switch {
 	case path < 0 || step < 0 || step > maxStep:
 		return errors.New("paths and steps count from 0; renumber them")
 	case r.started && path == r.path && step == r.step:
 		return errors.New("the row is there twice; drop one")
 	case r.started && (path < r.path || path == r.path && step < r.step):
-		return fmt.Errorf("the row is out of order, after %s; %s", place(r.path, r.step), remedy)
+		return fmt.Errorf("the row is out of order, after %s; %s", place(r.path, r.step), sort)
 	case r.started && path == r.path && step > r.step+1:
-		return fmt.Errorf("step %d is missing before this row; keep every step of a path, and %s", r.step+1, remedy)
+		return fmt.Errorf("step %d is missing before this row; keep every step of a path, and %s", r.step+1, sort)
 	case r.started && path == r.path:
-		return fmt.Errorf("the problem has only %d steps; give the problem that made the rows, with its --steps", r.step)
+		return remedy.By(fmt.Errorf("the problem has only %d steps; give the problem that made the rows, with its steps", r.step), "problem", "steps")
 	case r.unfinished():
-		return fmt.Errorf("path %d ended at step %d of %d; keep every step of a path, and %s", r.path, r.step, r.Problem.Steps, remedy)
+		return fmt.Errorf("path %d ended at step %d of %d; keep every step of a path, and %s", r.path, r.step, r.Problem.Steps, sort)
 	case step != 0 && !r.Observed:
-		return fmt.Errorf("step 0 is missing before this row; keep every step of a path, and %s", remedy)
+		return fmt.Errorf("step 0 is missing before this row; keep every step of a path, and %s", sort)
 	case len(r.shards) == 1:
 		return nil
 	}
@@ -175,7 +176,7 @@ func (r *Reader) startPath(path, step int64) error {
 		r.seen[seed] = &pathSet{}
 	}
 	if other := r.seen[seed].add(path, r.shard); other >= 0 {
-		return fmt.Errorf("%s has the same path of the same seed; give each shard its own --first-path or --seed", r.shards[other].name)
+		return remedy.By(fmt.Errorf("%s has the same path of the same seed; give each shard its own first path or seed in spf-gen", r.shards[other].name), "first-path", "seed")
 	}
 	return nil
 }

@@ -170,6 +170,26 @@ func TestLongPathsComeInBoundedPieces(t *testing.T) {
 	}
 }
 
+func TestEachPathGivesWholePaths(t *testing.T) {
+	for _, steps := range []int{3, 700} { // many to a block, and many blocks to one
+		h, all := randomRows(NewHeader(walk(t, steps), false, false).With(X, DX, DXi), []int64{2, 5, 6}, steps+1)
+		r, err := Open(inputs(encodeBlock(t, h, table.Stream, all)), Options{})
+		check(t, err)
+		n := 0
+		check(t, r.EachPath(func(b *Block, _ bool) error {
+			if !slices.Equal(b.Paths, all.Paths[n:n+1]) || b.First != 0 || b.Len != steps+1 ||
+				!slices.Equal(b.Xi, part(all.Xi, n, 3)) || !slices.Equal(b.DX, part(all.DX, n, 3)) {
+				t.Errorf("%d steps: path %d differs", steps, n)
+			}
+			n++
+			return nil
+		}))
+		if n != 3 {
+			t.Errorf("%d steps: %d paths", steps, n)
+		}
+	}
+}
+
 // fromJSON writes rows as another program might: plain lists, narrow types, and only the problem as metadata.
 func fromJSON(t failer, metadata map[string]string, rows string) []byte {
 	list := arrow.ListOf(arrow.PrimitiveTypes.Float32)
@@ -252,12 +272,12 @@ func TestFaultsInTheMetadataAreNamed(t *testing.T) {
 		metadata map[string]string
 		options  Options
 	}{
-		"pass --problem":           {},
-		"has spf.format 2":         {metadata: map[string]string{KeyFormat: "2"}},
-		"is a model file":          {metadata: map[string]string{KeyKind: kindModel}},
-		"spf.problem:1":            {metadata: map[string]string{KeyProblem: "?"}},
-		"--problem names another":  {map[string]string{KeyProblem: problemfile.Resolved(p)}, Options{Problem: walk(t, 2)}},
-		"no column x; spf-sim add": {options: Options{Problem: p, Need: []string{X}}},
+		"which pandas and polars drop": {},
+		"has spf.format 2":             {metadata: map[string]string{KeyFormat: "2"}},
+		"is a model file":              {metadata: map[string]string{KeyKind: kindModel}},
+		"spf.problem:1":                {metadata: map[string]string{KeyProblem: "?"}},
+		"another was given":            {map[string]string{KeyProblem: problemfile.Resolved(p)}, Options{Problem: walk(t, 2)}},
+		"no column x; spf-sim add":     {options: Options{Problem: p, Need: []string{X}}},
 	} {
 		if _, err := passOn(table.Stream, c.options, fromJSON(t, c.metadata, rowsOf("0 0", "0 1"))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
 )
 
@@ -59,7 +60,7 @@ func (h Header) labels(format table.Format) (map[string][]string, error) {
 		}
 		if lags == 0 || lags*h.Width(name) > maxCells {
 			if format == table.CSV {
-				return nil, fmt.Errorf("dx and dxi have too many elements for a column each; pass --lags to spf-malliavin, or write Arrow")
+				return nil, remedy.By(fmt.Errorf("dx and dxi have too many elements for a column each; write Arrow, or keep fewer lags in spf-malliavin"), "lags")
 			}
 			lags = 1
 		}

@@ -6,13 +6,14 @@ import (
 	"hash/fnv"
 	"slices"
 
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
 // ErrOtherRun is the failure to resume from a checkpoint that this run would not have written.
-var ErrOtherRun = errors.New("the checkpoint is of another problem, other scenarios or other settings; repeat the first command, or leave out --resume")
+var ErrOtherRun = remedy.By(errors.New("the checkpoint is of another problem, other scenarios or other settings; repeat the first run, or do not resume"), "resume")
 
 const checkpointPrefix = "checkpoint."
 

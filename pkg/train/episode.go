@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -59,7 +60,7 @@ func newEpisode[T kernel.Float](o *objective, from *source, paths, lanes int, fl
 	rows := float64(p.Steps+1) * float64(p.M+p.K)
 	floats += float64(paths)*(rows+float64(weights)/float64(lanes)) + 2*rows*float64(lanes*parallel.Workers())
 	if err := sysmem.Check(floats * float64(kernel.SizeOf[T]())); err != nil {
-		return nil, fmt.Errorf("an episode %w; lower --steps, --paths or --width", err)
+		return nil, remedy.By(fmt.Errorf("an episode %w; lower the steps, paths or width", err), "steps", "paths", "width")
 	}
 	e := &episode[T]{objective: o, source: from, paths: paths, drawers: make([]drawer, parallel.Workers())}
 	e.flat = kernel.Aligned[T](weights)

@@ -96,7 +96,7 @@ func TestStepwiseGradientEqualsFiniteDifferences(t *testing.T) {
 					b := &s.blocks[i]
 					for j := 1; j <= s.p.Steps; j++ {
 						out := append(s.squaresAt(s.buffersFor(s.taped, j), b.sums, j), b.sums[j-1:])
-						machine.RunOpen(b.lanes, s.open(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
+						machine.RunOpen(b.lanes, s.directions(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
 					}
 				}
 				return s.loss(s.totalSums())

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
@@ -66,9 +67,9 @@ func Check(p *problem.Problem, s neural.Settings) error {
 	case !slices.Contains([]string{Energy, Objective, Both}, s.Loss):
 		return fmt.Errorf("there is no loss %q; choose energy, f or both", s.Loss)
 	case m.forward && s.Loss != Objective:
-		return fmt.Errorf("--method %s differentiates the mean of f only; use --loss f, or --method paper", s.Method)
+		return remedy.By(fmt.Errorf("the method %s differentiates the mean of f only; use the loss f, or the method paper", s.Method), "loss", "method")
 	case s.Follower == neural.Paper && s.Corrections != 0:
-		return fmt.Errorf("the follower of --method %s has no correction; leave out --corrections", s.Method)
+		return remedy.By(fmt.Errorf("the follower of the method %s has no correction; ask for none", s.Method), "corrections")
 	case s.Paths < 0 || s.Episodes < 0:
 		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
 	}
@@ -80,10 +81,10 @@ func checkMemory(p *problem.Problem, s neural.Settings) error {
 	const bytesPerWeight, leastCopies = 200, 2 // with its gradients and moments; of the energy's sums
 	width := float64(s.Width)
 	if err := sysmem.Check(bytesPerWeight * width * (float64(s.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
-		return fmt.Errorf("the network %w; lower --width or --depth", err)
+		return remedy.By(fmt.Errorf("the network %w; lower its width or depth", err), "width", "depth")
 	}
 	if err := sysmem.Check(leastCopies * loss.Bytes(p, p.Steps)); err != nil && s.Loss != Objective {
-		return fmt.Errorf("the energy of %d steps %w; lower --steps, or use --loss f", p.Steps, err)
+		return remedy.By(fmt.Errorf("the energy of %d steps %w; use fewer steps, or the loss f", p.Steps, err), "steps", "loss")
 	}
 	return nil
 }
@@ -108,7 +109,7 @@ func withWidth(p *problem.Problem, s neural.Settings) neural.Settings {
 func withBudget(m *neural.Model, estimator loss.Estimator) neural.Settings {
 	const work, overhead, least, few, most = 1.7e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
 	s, o := m.Settings, newObjective(m, estimator)
-	cost := float64(o.p.Steps) * graph.OpenCost(o.meanOpen(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
+	cost := float64(o.p.Steps) * graph.OpenCost(o.meanDirections(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
 	affordable := func(paths int) int {
 		return int(min(max(work/(cost*float64(paths)+overhead), least), most)) / 100 * 100
 	}

@@ -59,10 +59,10 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 	case estimator == loss.Weight:
 		o.squares = append(o.squares, o.atNext(c.ByWeight(o.past, root)))
 	default:
-		f := malliavin.NewFlow(s, p.Process, o.meanOpen())
+		f := malliavin.NewFlow(s, p.Process, o.meanDirections())
 		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX.Seal(), f.NextDXi.Seal())
 		d := leavesLike(o.next[1:])
-		second := o.atNext(c.ByFlow(d[0], d[1], o.meanOpen()).Scale(root))
+		second := o.atNext(c.ByFlow(d[0], d[1], o.meanDirections()).Scale(root))
 		o.squares = append(o.squares, graph.Substitute(second, d, o.next[1:]))
 	}
 	return o
@@ -73,8 +73,8 @@ func (o *objective) atNext(v graph.Value) graph.Value {
 	return graph.Substitute(v, o.state[:1], o.next[:1])
 }
 
-func (o *objective) open(j int) int { return (j - 1) * o.p.K }
-func (o *objective) meanOpen() int  { return o.p.Steps * o.p.K / 2 }
+func (o *objective) directions(j int) int { return (j - 1) * o.p.K }
+func (o *objective) meanDirections() int  { return o.p.Steps * o.p.K / 2 }
 
 func (o *objective) weights() []graph.Value {
 	leaves := make([]graph.Value, len(o.step.Weights))

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -45,7 +46,7 @@ func (s Scenarios) fillers(p *problem.Problem, seed uint64) (func() fillFunc, er
 		}
 	}
 	if len(starts) == 0 {
-		return nil, fmt.Errorf("no path has the %d rows of a training path; lower --steps", p.Steps+1)
+		return nil, remedy.By(fmt.Errorf("no path has the %d rows of a training path; use fewer steps", p.Steps+1), "steps")
 	}
 	return func() fillFunc {
 		var queue process.Queue

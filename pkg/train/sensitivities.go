@@ -91,7 +91,7 @@ func (s *sensitivities[T]) differentiate(episode int, weights, gradient []float6
 		for j := 1; j <= s.p.Steps; j++ {
 			w.in = append(append(s.buffers(w.in[:0], b, j), w.states[0]...), w.gradients...)
 			w.out = append(append(append(w.out[:0], w.states[1]...), w.gradients...), b.sums[j-1:])
-			w.advance.RunOpen(b.lanes, s.open(1), w.in, w.out)
+			w.advance.RunOpen(b.lanes, s.directions(1), w.in, w.out)
 			w.states[0], w.states[1] = w.states[1], w.states[0]
 		}
 		w.finish.Run(b.lanes, w.gradients, b.tensors)

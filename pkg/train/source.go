@@ -3,11 +3,11 @@ package train
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/optimum"
@@ -58,7 +58,7 @@ func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error
 	default:
 		paths := validationPaths(p)
 		if err := sysmem.Check(8 * float64(paths) * float64(p.Steps) * float64(p.D+p.M+p.K)); err != nil {
-			return nil, fmt.Errorf("validation %w; lower --steps", err)
+			return nil, remedy.By(fmt.Errorf("validation %w; use fewer steps", err), "steps")
 		}
 		fill := simulate(process.Validation)
 		for first := 0; first < paths; first += process.FullLanes {
@@ -115,32 +115,23 @@ func (s *source) newDrawer() drawFunc {
 // newStarter returns a function, for one goroutine, that writes a block's x₀.
 // Paths start from one ξ₀ or from a set of rows, so each is solved only once.
 func (s *source) newStarter() func(b *process.Block, x []float64) error {
-	solver, xi := s.solver.Clone(), make([]float64, s.p.M)
 	var (
-		key   []byte
-		start []float64
+		solver          = s.solver.Clone()
+		xi, last, start []float64
 	)
 	return func(b *process.Block, x []float64) error {
 		for lane := range b.Lanes {
-			for i := range xi {
-				if v := b.Xi[i*b.Lanes+lane]; v != xi[i] {
-					xi[i], start = v, nil
-				}
-			}
-			if start == nil {
-				key = key[:0]
-				for _, v := range xi {
-					key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
-				}
+			if xi = process.PickLanes(xi[:0], b.XiAt(0), b.Lanes, lane); start == nil || !slices.Equal(xi, last) {
+				key, _ := binary.Append(nil, binary.LittleEndian, xi) // floats never fail
 				known, ok := s.starts.Load(string(key))
 				if !ok {
 					fresh := make([]float64, s.p.D)
-					if err := solver.Start(1, fresh, slices.Clone(xi), 0); err != nil {
+					if err := solver.Start(1, fresh, xi, 0); err != nil {
 						return optimum.Locate(err, b.Paths[lane:], 0)
 					}
 					known, _ = s.starts.LoadOrStore(string(key), fresh)
 				}
-				start = known.([]float64)
+				start, xi, last = known.([]float64), last, xi
 			}
 			for i, v := range start {
 				x[i*b.Lanes+lane] = v

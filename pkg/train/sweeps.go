@@ -46,13 +46,13 @@ func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T
 	steps, blocks, workers := o.p.Steps, (paths+lanes-1)/lanes, parallel.Workers()
 	s := &sweeps[T]{workers: make([]sweeper[T], workers), sumAt: make([][]int, steps+1), sumCount: steps}
 	s.compile(o)
-	tapeFloats := float64(steps+1) * sizeOf(s.taped, lanes, o.meanOpen())
+	tapeFloats := float64(steps+1) * sizeOf(s.taped, lanes, o.meanDirections())
 	s.kept = len(o.squares) > 0 && float64(blocks*kernel.SizeOf[T]())*tapeFloats <= maxTapeBytes
 	if s.tapes = make([]tape[T], workers); s.kept {
 		s.tapes = make([]tape[T], blocks)
 	}
-	floats := float64(len(s.tapes))*tapeFloats + float64((blocks+workers)*steps)*sizeOf(o.squares, lanes, o.meanOpen()) +
-		float64(workers)*float64(s.backward.Scratch(lanes, o.open(steps)))
+	floats := float64(len(s.tapes))*tapeFloats + float64((blocks+workers)*steps)*sizeOf(o.squares, lanes, o.meanDirections()) +
+		float64(workers)*float64(s.backward.Scratch(lanes, o.directions(steps)))
 	var err error
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, floats); err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T
 	for j := 1; j <= steps; j++ {
 		for _, square := range o.squares {
 			s.sumAt[j] = append(s.sumAt[j], s.sumCount)
-			s.sumCount += square.Shape().Size(1, o.open(j))
+			s.sumCount += square.Shape().Size(1, o.directions(j))
 		}
 	}
 	for i := range s.blocks {
@@ -96,7 +96,7 @@ func sizeOf(values []graph.Value, lanes, open int) (floats float64) {
 // buffersFor returns space for the values at step j of a full block.
 func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
 	for _, v := range values {
-		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.blocks[0].lanes, s.open(max(j, 1)))))
+		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.blocks[0].lanes, s.directions(max(j, 1)))))
 	}
 	return buffers
 }
@@ -173,7 +173,7 @@ func (s *sweeps[T]) sweepForward(w *sweeper[T], b *block[T], tape tape[T], sums 
 	for j := 1; j <= s.p.Steps; j++ {
 		w.in = append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...)
 		w.out = append(s.squaresAt(append(w.out[:0], tape[j]...), sums, j), sums[j-1:])
-		w.record.RunOpen(b.lanes, s.open(j), w.in, w.out)
+		w.record.RunOpen(b.lanes, s.directions(j), w.in, w.out)
 	}
 }
 
@@ -186,7 +186,7 @@ func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *block[T], tape tape[T], tota
 		w.in = append(append(append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...), tape[j]...), w.bars[0]...)
 		w.in = append(s.squaresAt(w.in, totals, j), b.tensors...)
 		w.out = append(append(w.out[:0], b.tensors...), w.bars[1]...)
-		w.backward.RunOpen(b.lanes, s.open(j), w.in, w.out)
+		w.backward.RunOpen(b.lanes, s.directions(j), w.in, w.out)
 		w.bars[0], w.bars[1] = w.bars[1], w.bars[0]
 	}
 }

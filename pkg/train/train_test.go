@@ -51,11 +51,15 @@ func TestAQuadraticIsExactBeforeTraining(t *testing.T) {
 	}
 }
 
-func TestLogisticMeetsItsTarget(t *testing.T) {
+// Each target is about five times what was measured, and at most a fortieth of the distance before training.
+func TestExamplesMeetTheirTargets(t *testing.T) {
 	testenv.Slow(t)
-	r := must(train.Run(t.Context(), must(problemfile.Load(testenv.Shared(t, "problems/logistic.toml"))), options("spf", 1500, 128)))
-	if !(best(r) < 1e-4) {
-		t.Errorf("the relative distance is %g", best(r))
+	for name, target := range map[string]float64{"gbm": 3e-8, "logistic": 1e-6, "nelson-siegel": 1.5e-4, "portfolio": 4e-4} {
+		t.Run(name, func(t *testing.T) {
+			if r := must(train.Run(t.Context(), must(problemfile.Load(name)), options("spf", 1000, 64))); !(best(r) < target) {
+				t.Errorf("the relative distance is %g, and the target %g", best(r), target)
+			}
+		})
 	}
 }
 

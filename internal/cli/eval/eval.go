@@ -90,7 +90,7 @@ func compare(r *stream.Reader, baselines []string) (c report.Comparison, err err
 		if c.Dates == nil {
 			c.Dates = append(c.Dates, b.Times...)
 		}
-		return evaluator.Add(b.Path())
+		return evaluator.Add(b.Path(), b.Repaired)
 	})
 	if err != nil {
 		return c, err

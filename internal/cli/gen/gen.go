@@ -27,7 +27,7 @@ var Command = &cli.Command{
 		cli.SeedFlag.Default(1),
 		cli.StepsFlag,
 		cli.Int("first-path", 0, process.MaxPath-1, "number the paths from `N`, for one shard of a larger run").Default(0),
-		cli.Path("observed", "write the rows of this CSV or Arrow `FILE` as one path; - follows standard input live"),
+		cli.Path("observed", "write the rows of this CSV or Arrow `FILE` as one path; - follows standard input live").Recorded(),
 		cli.Text("from", "the first observed `DATE`, as 2013-01-31; without dates, the row's number"),
 		cli.Text("until", "the last observed `DATE`"),
 		cli.Switch("resolve", "print the problem as a file that needs no other, with its data fitted"),
