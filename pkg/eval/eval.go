@@ -17,6 +17,8 @@ import (
 // An Evaluator scores paths as they pass. It holds a few blocks at a time, and
 // its scores do not depend on the number of threads.
 type Evaluator struct {
+	SkipNextLoss bool // leave it undefined, which saves an evaluation of f for each decision
+
 	problem    *problem.Problem
 	tally      tally
 	conditions conditions
@@ -156,7 +158,7 @@ func (e *Evaluator) markIfEnough() error {
 
 func (e *Evaluator) mark() error {
 	if e.judges == nil {
-		e.judges = []*judge{newJudge(e.problem, e.entrants)}
+		e.judges = []*judge{newJudge(e.problem, e.entrants, e.SkipNextLoss)}
 	}
 	for len(e.judges) < min(e.ready, parallel.Workers()) {
 		e.judges = append(e.judges, e.judges[0].clone())

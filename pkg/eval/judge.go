@@ -66,10 +66,13 @@ func numbers(p *problem.Problem) []problem.Output {
 	return slices.DeleteFunc(slices.Clone(p.Outputs), func(o problem.Output) bool { return o.Size != 1 || o.Value.DependsOn(p.Leaves.Y) })
 }
 
-func newJudge(p *problem.Problem, entrants []entrant) *judge {
+func newJudge(p *problem.Problem, entrants []entrant, skipNextLoss bool) *judge {
 	x, best, least, xi, t := p.Leaves.X, graph.Input(p.D), graph.Input(1), p.Leaves.Xi, p.Leaves.T
 	f, last := optimum.Objective(p, x, xi, t), graph.Input(p.D)
 	terms := []graph.Value{f, optimum.Objective(p, last, xi, t)}
+	if skipNextLoss {
+		terms[nextLossTerm] = graph.Const(math.NaN())
+	}
 	for _, output := range numbers(p) {
 		terms = append(terms, output.Value)
 	}

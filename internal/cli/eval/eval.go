@@ -50,7 +50,7 @@ func run(c *cli.Call) error {
 	if !c.IsSet("baselines") {
 		baselines = baseline.Names(r.Problem)
 	}
-	comparison, err := compare(r, baselines)
+	comparison, err := compare(r, baselines, c.Bool("json"))
 	if err != nil {
 		return err
 	}
@@ -79,12 +79,13 @@ func parseBaselines(c *cli.Call) (names []string, err error) {
 	return names, nil
 }
 
-func compare(r *stream.Reader, baselines []string) (c report.Comparison, err error) {
+func compare(r *stream.Reader, baselines []string, nextLoss bool) (c report.Comparison, err error) {
 	p := r.Problem
 	evaluator, err := eval.New(p, baselines)
 	if err != nil {
 		return c, err
 	}
+	evaluator.SkipNextLoss = !nextLoss
 	c = report.Comparison{Names: p.Names, Objective: p.Spec.Objective.F}
 	err = r.EachPath(func(b *stream.Block, _ bool) error {
 		if c.Dates == nil {
