@@ -86,7 +86,7 @@ func TestStiffProcessesFailByName(t *testing.T) {
 	f.scalar(1, 100, "kind = 'ou', reversion = 1000, mean = 0, volatility = 1, start = [1]")
 	f.fails("spf-gen p.toml", "p.toml:", "steps")
 	f.scalar(10, 1000, "kind = 'sde', drift = '-1000 * xi', diffusion = 'dw', noises = 1, start = 1, solver = 'euler'")
-	f.fails("spf-gen p.toml | spf-sim --follower previous", "path 0, step 3", "raise time.steps")
+	f.fails("spf-gen p.toml | spf-sim --follower previous", "p.toml:", "set time.steps to at least")
 }
 
 func TestCIRAtZero(t *testing.T) {

@@ -161,7 +161,6 @@ var faults = []struct{ text, want string }{
 	{edited("reversion = 1", "reversion = 1\ndrift = 'xi'"), `p.toml:11: process.drift is not a key of kind "ou"`},
 	{edited("reversion = 1", "reversion = [1, 2]"), "p.toml:11: process.volatility has 3 elements but process.reversion has 2"},
 	{edited("reversion = 1", "reversion = [[1], [2], [3]]"), "a 3×3 matrix"},
-	{edited("reversion = 1", "reversion = 1000"), "p.toml:10: process.reversion: the reversion is too fast for 4 steps"},
 	{edited("reversion = 1", "reversion = nan"), "holds NaN"},
 	{edited("reversion = 1", "reversion = '0,5'"), "without quotes"},
 	{edited("reversion = 1", "reversion = 1\ntransform = 'sqrt'"), "p.toml:11: process.transform"},
@@ -258,8 +257,8 @@ func TestStepsCanRescueAGrid(t *testing.T) {
 	if err != nil || p.H != 0.005 || p.D != 2 {
 		t.Fatalf("got %+v, %v", p, err)
 	}
-	if _, err := LoadSteps("logistic", 4); err == nil {
-		t.Error("the coarse grid was taken")
+	if coarse, err := LoadSteps("logistic", 4); err != nil || coarse.CheckGrid() == nil || p.CheckGrid() != nil {
+		t.Errorf("the coarse grid alone must be refused; loading it gave %v", err)
 	}
 }
 

@@ -52,7 +52,8 @@ func Cases(t testing.TB) (cases []Case) {
 		{"bounds and l1", "lower = -0.3\nupper = 0.8\nl1 = 0.05", ou(2), "euler", 2},
 		{"simplex", "simplex = true", ou(2), "euler", 2},
 	} {
-		p, err := problemfile.Parse(fmt.Sprintf(`
+		// As stored problems, they may have so few steps.
+		p, err := problemfile.ParseResolved(fmt.Sprintf(`
 			[time]
 			horizon = 0.5
 			steps = 5
@@ -66,7 +67,7 @@ func Cases(t testing.TB) (cases []Case) {
 			%s
 			[constants]
 			A = %s
-			V = %s`, c.decision, c.process, matrix(4, 3), matrix(4, c.k)), c.name, "")
+			V = %s`, c.decision, c.process, matrix(4, 3), matrix(4, c.k)), c.name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -91,6 +91,15 @@ func build(spec Spec, like *Problem) (*Problem, error) {
 // Grid is the problem's grid.
 func (p *Problem) Grid() process.Grid { return process.Grid{Horizon: p.Horizon, Steps: p.Steps} }
 
+// CheckGrid refuses a grid that is too coarse to draw paths on, with the steps needed.
+// A stored problem keeps the grid that it has.
+func (p *Problem) CheckGrid() error {
+	if p.Spec.Stored {
+		return nil
+	}
+	return process.CheckGrid(p.Process, p.Grid(), MaxSteps)
+}
+
 // Time is tⱼ. Observed rows may go on past j = Steps.
 func (p *Problem) Time(j int) float64 { return p.Grid().Time(j) }
 
@@ -103,7 +112,7 @@ func (p *Problem) Constrained() bool {
 // there are no other constraints, and no exact kinks.
 func (p *Problem) OnlyShorthands() bool { return len(p.Programme.Rows) == p.shorthands }
 
-// Generator returns a generator of the problem's paths, for one goroutine.
+// Generator returns a generator of the problem's paths, for one goroutine. Call CheckGrid first.
 func (p *Problem) Generator() *process.Generator { return p.generator().Clone() }
 
 // Rows returns the real rows that the process was fitted to, or nil if there are none.

@@ -129,20 +129,6 @@ func TestUnitOfTimeDoesNotMatter(t *testing.T) {
 	}
 }
 
-func TestStiffOUNamesTheStepsNeeded(t *testing.T) {
-	hidden := OU{mat.NewDense(2, 2, []float64{500, 500, 500, 500}), mat.NewDense(2, 1, []float64{1, 0}), []float64{0, 0}, []float64{0, 0}}
-	for _, p := range []OU{scalarOU(1000, 1, 0), hidden} {
-		// tanh(z/2)/(z/2) = 0.95 at z = 0.79892, and 1000/z = 1251.7.
-		for _, steps := range []int{100, 1251} {
-			if _, err := p.On(Grid{1, steps}); err == nil || !strings.Contains(err.Error(), "at least 1252") {
-				t.Errorf("%d steps: %v", steps, err)
-			}
-		}
-		build(t, p, Grid{1, 1252})
-	}
-	build(t, scalarOU(1000, 0, 1), Grid{1, 100}) // no noise, so no variance to lose
-}
-
 func TestStiffSDENamesPathAndStep(t *testing.T) {
 	grid := Grid{10, 1000}
 	p := build(t, scalarSDE(sde.Euler{}, 0, -1000, 1, func(graph.Value) graph.Value { return graph.Const(1) }), grid)

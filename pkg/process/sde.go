@@ -1,6 +1,8 @@
 package process
 
 import (
+	"fmt"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/spf-project/spf/pkg/graph"
@@ -35,6 +37,28 @@ func (p stepped) Start() []float64 { return p.of.Start }
 
 func (p stepped) Step(xi, t, dw graph.Value) graph.Value {
 	return p.of.Solver.Step(p.of.Equation, xi, t, dw, p.h)
+}
+
+// fault halves the step. A long grid passes if a short one does, and is otherwise tried on its first steps.
+func (p stepped) fault(grid Grid) fault {
+	const (
+		limit, aim   = 0.1, 0.08
+		short, first = 251, 4096 // a prime, so that the steps do not keep time with a season
+	)
+	if grid.Steps > short {
+		if f := p.fault(Grid{grid.Horizon, short}); f.share <= aim {
+			return f
+		}
+	}
+	worst := fault{limit: limit, aim: aim}
+	for i, e := range sde.Halve(p.of.Solver, p.of.Equation, p.of.Start, p.of.Noises, grid.H(), min(grid.Steps, first)) {
+		for j, share := range []float64{e.Mean, e.Variance, e.Noise} {
+			if share > worst.share {
+				worst.share, worst.of = share, fmt.Sprintf("%s of xi[%d]", []string{"the mean", "the variance", "the noise in a step"}[j], i)
+			}
+		}
+	}
+	return worst
 }
 
 func (p stepped) Determined() bool { return p.of.Noises <= len(p.of.Start) }

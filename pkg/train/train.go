@@ -105,6 +105,11 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 	if err := Check(p, options.Settings); err != nil {
 		return nil, err
 	}
+	if options.Scenarios == nil && options.Resume == nil {
+		if err := p.CheckGrid(); err != nil {
+			return nil, err
+		}
+	}
 	t = &trainer{options: options, identity: identify(options)}
 	settings, method := withWidth(p, options.Settings), methods[options.Method]
 	if !isRandom(p) && options.Scenarios == nil {

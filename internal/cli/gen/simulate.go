@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/spf-project/spf/internal/cli"
@@ -12,6 +13,9 @@ import (
 
 // simulate writes paths of the problem's process.
 func simulate(c *cli.Call, p *problem.Problem) error {
+	if err := p.CheckGrid(); err != nil {
+		return fmt.Errorf("%s: %w", c.Args[0], err)
+	}
 	h := stream.NewHeader(p, false, false)
 	h.Metadata[stream.KeySeed], h.Metadata[stream.KeyFirstPath] = c.String("seed"), c.String("first-path")
 	out, err := c.CreateStream(h)
