@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/follower/pilot"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -89,10 +89,11 @@ func (c Case) Paths(t testing.TB, lanes int) *process.Block {
 func (c Case) Model(t testing.TB, settings neural.Settings) *neural.Model {
 	settings.Solver, settings.Width, settings.Depth = c.Solver, 6, 2
 	paths := c.Paths(t, 16)
-	paths.X = make([]float64, (paths.Steps+1)*c.Problem.D*paths.Lanes)
-	if err := optimum.NewSolver(c.Problem).Along(paths, paths.X); err != nil {
+	exact, err := baseline.Exact(c.Problem)
+	if err != nil {
 		t.Fatal(err)
 	}
+	paths.X = Follow(t, exact, c.Problem, paths, nil)
 	calibration, err := pilot.Run(c.Problem, []*process.Block{paths})
 	if err != nil {
 		t.Fatal(err)

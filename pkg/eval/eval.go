@@ -20,6 +20,7 @@ type Evaluator struct {
 	SkipNextLoss bool // leave it undefined, which saves an evaluation of f for each decision
 
 	problem    *problem.Problem
+	exact      follower.Follower
 	tally      tally
 	conditions conditions
 	entrants   []entrant
@@ -32,16 +33,16 @@ type Evaluator struct {
 
 // New returns an evaluator that sets the named baselines beside the rows' own decisions.
 func New(p *problem.Problem, baselines []string) (*Evaluator, error) {
-	e := &Evaluator{problem: p}
+	exact, err := baseline.Exact(p)
+	if err != nil {
+		return nil, err
+	}
+	e := &Evaluator{problem: p, exact: exact}
 	for _, name := range baselines {
 		if slices.ContainsFunc(e.entrants, func(e entrant) bool { return e.name == name }) {
 			continue
 		}
 		e.entrants = append(e.entrants, entrant{name: name})
-		if name == baseline.Optimum || name == baseline.Previous {
-			continue
-		}
-		var err error
 		if e.entrants[len(e.entrants)-1].follower, err = baseline.New(name, p); err != nil {
 			return nil, err
 		}
@@ -158,7 +159,7 @@ func (e *Evaluator) markIfEnough() error {
 
 func (e *Evaluator) mark() error {
 	if e.judges == nil {
-		e.judges = []*judge{newJudge(e.problem, e.entrants, e.SkipNextLoss)}
+		e.judges = []*judge{newJudge(e.problem, e.exact, e.entrants, e.SkipNextLoss)}
 	}
 	for len(e.judges) < min(e.ready, parallel.Workers()) {
 		e.judges = append(e.judges, e.judges[0].clone())

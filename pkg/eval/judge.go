@@ -19,7 +19,7 @@ import (
 // An entrant is one source of decisions.
 type entrant struct {
 	name     string
-	follower follower.Follower // nil if the decisions come with the rows or from the optimum
+	follower follower.Follower // nil if the decisions come with the rows
 	err      error             // why it cannot run
 }
 
@@ -27,7 +27,7 @@ type entrant struct {
 type judge struct {
 	p         *problem.Problem
 	entrants  []entrant
-	solver    *optimum.Solver
+	exact     follower.Loop
 	objective *graph.Machine[float64]
 	marker    *graph.Machine[float64]
 
@@ -66,10 +66,10 @@ func numbers(p *problem.Problem) []problem.Output {
 	return slices.DeleteFunc(slices.Clone(p.Outputs), func(o problem.Output) bool { return o.Size != 1 || o.Value.DependsOn(p.Leaves.Y) })
 }
 
-func newJudge(p *problem.Problem, entrants []entrant, skipNextLoss bool) *judge {
+func newJudge(p *problem.Problem, exact follower.Follower, entrants []entrant, skipNextLoss bool) *judge {
 	x, best, least, xi, t := p.Leaves.X, graph.Input(p.D), graph.Input(1), p.Leaves.Xi, p.Leaves.T
-	f, last := optimum.Objective(p, x, xi, t), graph.Input(p.D)
-	terms := []graph.Value{f, optimum.Objective(p, last, xi, t)}
+	f, last := p.Objective, graph.Input(p.D)
+	terms := []graph.Value{f, graph.Substitute(f, []graph.Value{x}, []graph.Value{last})}
 	if skipNextLoss {
 		terms[nextLossTerm] = graph.Const(math.NaN())
 	}
@@ -79,14 +79,15 @@ func newJudge(p *problem.Problem, entrants []entrant, skipNextLoss bool) *judge 
 	outside := x.Sub(optimum.Project(p, x)).Abs().Sub(x.Abs().Shift(1).Scale(1e-6)).Largest()
 	marks := []graph.Value{x.Sub(best).Square().Sum(), f.Sub(least), outside, graph.Concat(terms...)}
 	return &judge{
-		p: p, entrants: entrants, solver: optimum.NewSolver(p),
+		p: p, entrants: entrants, exact: follower.Loop{Problem: p, Follower: exact},
 		objective: graph.Compile[float64]([]graph.Value{x, xi, t}, []graph.Value{f}).NewMachine(),
 		marker:    graph.Compile[float64]([]graph.Value{x, xi, t, best, least, last}, marks).NewMachine(),
 	}
 }
 
 func (j *judge) clone() *judge {
-	c := &judge{p: j.p, solver: j.solver.Clone(), objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine()}
+	c := &judge{p: j.p, objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine()}
+	c.exact = follower.Loop{Problem: j.p, Follower: j.exact.Follower.Clone()}
 	for _, e := range j.entrants {
 		if e.follower != nil {
 			e.follower = e.follower.Clone()
@@ -101,12 +102,12 @@ func (j *judge) mark(t *trial) error {
 	size := t.Rows() * t.Lanes
 	j.times = j.p.Grid().Times(t.First, t.Steps)
 	t.X, j.least = kernel.Resize(t.X, j.p.D*size), kernel.Resize(j.least, size)
-	lost, began := j.solver.Lost(), time.Now()
-	if err := j.solver.Along(&t.Block, t.X); err != nil {
-		return optimum.Locate(err, t.Paths, t.First)
+	lost, began := follower.Lost(j.exact.Follower), time.Now()
+	if err := j.exact.Run(&t.Block, t.X); err != nil {
+		return err
 	}
 	solving := time.Since(began)
-	t.lost = j.solver.Lost() - lost
+	t.lost = follower.Lost(j.exact.Follower) - lost
 	for step := range j.times {
 		j.objective.Run(t.Lanes, [][]float64{t.XAt(step), t.XiAt(step), j.times[step:]}, [][]float64{t.Row(j.least, step)})
 	}
@@ -132,17 +133,19 @@ func (j *judge) decide(e entrant, t *trial, m *marks) error {
 	switch {
 	case e.err != nil:
 		return e.err
-	case e.follower != nil:
-		return j.follow(e.follower, t, m)
-	case e.name == Input:
+	case e.follower == nil:
 		copy(m.x, t.given)
 		return nil
 	case e.name == baseline.Previous:
 		copy(m.x[len(first):], t.X)
-	default:
+	case e.name == baseline.Optimum:
 		copy(m.x, t.X)
+	default:
+		return j.follow(e.follower, t, m)
 	}
-	return j.solver.Start(t.Lanes, first, t.XiAt(0), j.times[0])
+	start := t.Slice(0, 1)
+	j.loop.Problem, j.loop.Follower, j.loop.After = j.p, e.follower, nil
+	return j.loop.Run(&start, first)
 }
 
 // follow runs a follower, counts its repairs, and times it from its first step on.

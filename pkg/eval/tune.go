@@ -3,13 +3,11 @@ package eval
 import (
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -48,14 +46,20 @@ func newTuner(p *problem.Problem) tuner {
 }
 
 func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
-	solver, generator := optimum.NewSolver(p), p.Generator()
-	c := &course{p: p, quadratic: solver.Quadratic()}
+	exact, err := baseline.Exact(p)
+	if err != nil {
+		return nil, err
+	}
+	l, generator := p.Leaves, p.Generator()
+	curvature := graph.Tangent(p.Gradient(l.X, l.Xi, l.T), l.X, graph.Input(p.D))
+	c := &course{p: p, quadratic: len(curvature.Leaves()) <= 1} // the direction is its only leaf
 	generator.Begin(process.Tuning, 0, 0, paths)
 	if err := generator.Next(&c.Block, steps+1); err != nil {
 		return nil, err
 	}
 	c.X = make([]float64, c.Rows()*p.D*paths)
-	return c, optimum.Locate(solver.Along(&c.Block, c.X), c.Paths, 0)
+	loop := follower.Loop{Problem: p, Follower: exact}
+	return c, loop.Run(&c.Block, c.X)
 }
 
 // tune gives a Tunable follower the settings that bring it closest to the optimum.
@@ -69,33 +73,25 @@ func (t tuner) tune(name string, f follower.Follower) error {
 		lay, finest = t.gradient, 0.125
 	}
 	c, err := lay()
-	if err == nil {
-		err = c.tune(tunable, finest)
-	}
 	if err != nil {
 		return fmt.Errorf("tuning %s on simulated paths: %w", name, err)
 	}
+	c.tune(tunable, finest)
 	return nil
 }
 
-func (c *course) tune(f baseline.Tunable, finest float64) error {
-	// Every try has the same start, which is costly.
-	first, rest, loop := c.Slice(0, 1), c.Slice(1, c.Rows()), follower.Loop{Problem: c.p, Follower: f}
-	if err := loop.Run(&first, nil); err != nil {
-		return err
-	}
-	start, x := slices.Clone(loop.State), make([]float64, len(rest.X))
+func (c *course) tune(f baseline.Tunable, finest float64) {
+	loop, x := follower.Loop{Problem: c.p, Follower: f}, make([]float64, len(c.X))
 	eta := f.Tuning().Step
 	set := func(at point) {
 		*f.Tuning() = baseline.Tuning{Step: eta * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
 	}
 	distance := func(at point) (sum float64) {
-		copy(loop.State, start)
-		if set(at); loop.Run(&rest, x) != nil {
+		if set(at); loop.Run(&c.Block, x) != nil {
 			return math.NaN()
 		}
-		for i, best := range rest.X {
-			sum += (x[i] - best) * (x[i] - best)
+		for i := len(c.XAt(0)); i < len(x); i++ {
+			sum += (x[i] - c.X[i]) * (x[i] - c.X[i])
 		}
 		return sum
 	}
@@ -113,7 +109,6 @@ func (c *course) tune(f baseline.Tunable, finest float64) error {
 		best[0] -= margin / 4
 	}
 	set(best)
-	return nil
 }
 
 // margin is log₂ of the factor between a tuned step size and one that diverges.

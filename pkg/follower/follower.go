@@ -8,8 +8,8 @@ import (
 	"github.com/spf-project/spf/internal/remedy"
 )
 
-// A Follower moves decisions from step to step. It keeps scratch space but no
-// history: all that a path remembers is in its state, so a run can stop and go on.
+// A Follower moves decisions from step to step. All that a path remembers is in its state,
+// unless the follower is a Carrier, so a run can stop and go on. Start comes before Step on every path.
 type Follower interface {
 	// StateSize is the number of elements in a path's state. The first d are the decision.
 	StateSize() int
@@ -21,8 +21,36 @@ type Follower interface {
 	Clone() Follower
 }
 
+// A Carrier keeps more of a path than its state, such as multipliers and a metric. Start resets it.
+// Both methods are for a block of one lane.
+type Carrier interface {
+	// Carried appends to dst what a saved run needs to go on with the same bits. It is cheap enough for every row.
+	Carried(dst []float64) []float64
+	// Resume takes that back. After nil the follower goes on from its state alone.
+	Resume(carried []float64) error
+}
+
+// A Checker estimates the error of its decisions. Each method gives a value for each lane, of the latest step.
+type Checker interface {
+	Errors() []float64
+	Corrections() []int
+	// Repaired marks the lanes that needed more than the pure follower's step.
+	Repaired() []bool
+}
+
+// A Pricer knows the multipliers of the latest step, Leaves.Y × lanes.
+type Pricer interface{ Multipliers() []float64 }
+
 // A MinimumTracker follows a local minimum exactly, and counts the steps at which it vanished.
 type MinimumTracker interface{ Lost() int }
 
 // ErrNotFinite is a follower's failure in some lanes. The other lanes' decisions are still good.
 var ErrNotFinite = remedy.By(errors.New("x is no longer finite; raise time.steps, or set a tolerance to repair such rows"), "tolerance")
+
+// Lost is the number of local minima that a follower has lost, or 0 if it is no MinimumTracker.
+func Lost(f Follower) int {
+	if tracker, ok := f.(MinimumTracker); ok {
+		return tracker.Lost()
+	}
+	return 0
+}

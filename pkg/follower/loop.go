@@ -6,25 +6,29 @@ import (
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// A Loop takes a follower through blocks: whole paths, pieces of one, or single
-// rows. It serves one goroutine, and allocates only while its state grows.
+// A Loop takes a follower through blocks: whole paths, pieces of one, or single rows.
+// It carries the problem's states along. It serves one goroutine, and allocates only while its state grows.
 type Loop struct {
 	Problem  *problem.Problem
 	Follower Follower
-	State    []float64 // after the latest row, StateSize × lanes
+	State    []float64 // the follower's, after the latest row: StateSize × lanes
+	States   States    // the problem's
 
 	// After, if set, is called when a row has been decided. Its error ends the run.
 	After func(tick Tick, row int) error
 }
 
-// Run starts the follower in a block's first row, or goes on from State if the
+// Run starts the follower in a block's first row, or goes on from the latest row if the
 // block continues. It writes the decisions to x, [step][element][lane], unless x is nil.
-func (l *Loop) Run(b *process.Block, x []float64) (err error) {
+// A row that fails leaves States as they were.
+func (l *Loop) Run(b *process.Block, x []float64) error {
 	for row := range b.Rows() {
-		tick := TickAt(l.Problem, b, row)
-		if row > 0 || b.Continues {
+		tick, err := l.States.Tick(l.Problem, b, row, l.State)
+		switch {
+		case err != nil:
+		case row > 0 || b.Continues:
 			err = l.Follower.Step(tick, l.State)
-		} else {
+		default:
 			l.State = kernel.Resize(l.State, l.Follower.StateSize()*b.Lanes)
 			err = l.Follower.Start(tick, l.State)
 		}
@@ -36,6 +40,7 @@ func (l *Loop) Run(b *process.Block, x []float64) (err error) {
 				return err
 			}
 		}
+		l.States.Keep(tick)
 	}
 	return nil
 }

@@ -12,15 +12,22 @@ type Tick struct {
 	T     float64   // tⱼ
 	Xi    []float64 // ξⱼ, m × lanes
 	DW    []float64 // Δwⱼ, k × lanes
+	Seen  []float64 // Leaves.Seen × lanes: m rows, or none if the problem does not name it
+	State []float64 // the problem's states at step j, S × lanes
 
 	LastT  float64   // tⱼ₋₁; unused where the paths begin
 	LastXi []float64 // ξⱼ₋₁, likewise
+
+	LastSeen, LastState []float64 // at step j−1, likewise
 }
 
-// TickAt returns a block's row. It allocates nothing.
+// TickAt returns a block's row. It allocates nothing. A problem with states or seen needs States.Tick, which a Loop calls.
 func TickAt(p *problem.Problem, b *process.Block, row int) Tick {
 	j := b.First + row
-	return Tick{Paths: b.Paths, Step: j, T: p.Time(j), Xi: b.XiAt(row), DW: b.DWAt(row), LastT: p.Time(max(j-1, 0)), LastXi: b.LastXiAt(row)}
+	return Tick{
+		Paths: b.Paths, Step: j, T: p.Time(j), Xi: b.XiAt(row), DW: b.DWAt(row), Seen: b.Row(b.Seen, row),
+		LastT: p.Time(max(j-1, 0)), LastXi: b.LastXiAt(row),
+	}
 }
 
 // Lanes is the number of paths in the block.

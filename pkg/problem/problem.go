@@ -61,6 +61,9 @@ type Problem struct {
 	f, sample  function
 	starts     *process.Rows
 	generator  func() *process.Generator
+
+	startGiven    graph.Value // StartState, but for the elements of Leaves.State that are not NaN
+	statePrograms func() (start, next *graph.Program[float64])
 }
 
 // Leaves are the inputs in which all of a problem's expressions are written.
@@ -85,6 +88,7 @@ func build(spec Spec, like *Problem) (*Problem, error) {
 		}
 	}
 	p.generator = sync.OnceValue(func() *process.Generator { return process.NewGenerator(p.Process, p.Grid(), p.starts) })
+	p.statePrograms = sync.OnceValues(p.compileStatePrograms)
 	return p, nil
 }
 

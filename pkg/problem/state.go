@@ -20,6 +20,7 @@ type carried struct {
 	State
 	recipe
 	leaf, start, next graph.Value
+	first             graph.Value // its start, in the leaves of earlier states
 }
 
 // A recipe identifies a history, so that it is kept once however often it is named.
@@ -43,7 +44,7 @@ func (b *builder) declareStates() error {
 		if taken[name] {
 			return errorAt(key, "a state can't be called %q, as it needs a column name of its own; rename it", name)
 		}
-		s := &carried{State: State{Name: name, Size: start.Len()}, start: start}
+		s := &carried{State: State{Name: name, Size: start.Len()}, start: start, first: start}
 		if err := b.carry(s, "the state "+name); err != nil {
 			return errorAt(key, "%s: %w", key, err)
 		}
@@ -142,14 +143,14 @@ func (b *builder) history(r recipe) (*carried, error) {
 			leaves, starts = append(leaves, leaf), append(starts, b.states[i].start)
 			s.OfXiAlone = s.OfXiAlone && b.states[i].OfXiAlone
 		case leaf == b.Leaves.X:
-			leaves, starts = append(leaves, leaf), append(starts, filled(b.Start, 0, b.D))
 			s.OfXiAlone = false
 		}
 	}
 	if err := b.carry(s, "lag, ewm or window"); err != nil {
 		return nil, err
 	}
-	s.start = tile(graph.Substitute(r.of, leaves, starts), copies)
+	first := graph.Substitute(r.of, []graph.Value{b.Leaves.X}, []graph.Value{filled(b.Start, 0, b.D)})
+	s.first, s.start = tile(first, copies), tile(graph.Substitute(first, leaves, starts), copies)
 	return s, nil
 }
 
@@ -192,17 +193,41 @@ func (b *builder) layStates(roots []*graph.Value) (leaves, slots []graph.Value) 
 			need(s.next)
 		}
 	}
-	var starts, nexts []graph.Value
+	var firsts, starts, nexts []graph.Value
 	for _, s := range b.states {
 		if needed[s.leaf] {
 			s.Offset, b.S = b.S, b.S+s.Size
 			b.States, leaves = append(b.States, s.State), append(leaves, s.leaf)
-			starts, nexts = append(starts, s.start), append(nexts, s.next)
+			firsts, starts, nexts = append(firsts, s.first), append(starts, s.start), append(nexts, s.next)
 		}
 	}
 	b.Leaves.State, slots = merge(leaves)
 	b.StartState, b.NextState = graph.Concat(starts...), graph.Concat(nexts...)
+	for i, given := range slots {
+		firsts[i] = graph.Select(given.Less(infinity), given, graph.Substitute(firsts[i], leaves[:i], firsts[:i]))
+	}
+	b.startGiven = graph.Concat(firsts...)
 	return leaves, slots
+}
+
+// StatePrograms compute the states, if there are any. The inputs of next are X, Xi, T, Seen and State.
+// Those of start are the same without X: it keeps the elements of State that are not NaN, and starts the others.
+func (p *Problem) StatePrograms() (start, next *graph.Program[float64]) { return p.statePrograms() }
+
+func (p *Problem) compileStatePrograms() (start, next *graph.Program[float64]) {
+	l := p.Leaves
+	inputs := []graph.Value{l.X, l.Xi, l.T, l.Seen, l.State}
+	return graph.Compile[float64](inputs[1:], []graph.Value{p.startGiven}), graph.Compile[float64](inputs, []graph.Value{p.NextState})
+}
+
+// StateKey names, for a message, the state that holds element i of Leaves.State.
+func (p *Problem) StateKey(i int) string {
+	for _, s := range p.States {
+		if i < s.Offset+s.Size && s.Name != "" {
+			return "state." + s.Name
+		}
+	}
+	return "the history of a lag, ewm or window"
 }
 
 // merge returns one new leaf as long as all the parts, and its slice for each.

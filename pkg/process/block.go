@@ -17,12 +17,21 @@ type Block struct {
 	// The columns, [step][element][lane]. Δw leads into its row, and is zero where a path begins.
 	DW, Xi []float64
 	X      []float64 // decisions, if any have been made
+	Seen   []float64 // 1 for each element of ξ that was observed, else 0; empty if all were
+	// Measured holds the problem's named states, with NaN for those not measured; it is empty if none was.
+	Measured []float64
+
+	// History, if not empty, holds the problem's states where the paths begin, S × lanes,
+	// with NaN for those that start as the problem says.
+	History []float64
 
 	Continues bool      // the paths began before this block
 	Before    []float64 // ξ in the row before the first, if they did
 }
 
-func (b *Block) columns() [3]*[]float64 { return [...]*[]float64{&b.DW, &b.Xi, &b.X} }
+func (b *Block) columns() [5]*[]float64 {
+	return [...]*[]float64{&b.DW, &b.Xi, &b.X, &b.Seen, &b.Measured}
+}
 
 // Rows is the number of rows in each path.
 func (b *Block) Rows() int { return b.Steps + 1 }
@@ -70,6 +79,8 @@ func (b *Block) Gather(rows *Block) {
 	}
 	b.Lanes, b.Steps, b.First, b.Continues = rows.Lanes, rows.Steps, rows.First, rows.Continues
 	b.Paths = append(b.Paths[:0], rows.Paths...)
+	b.History = kernel.Resize(b.History, len(rows.History))
+	kernel.Transpose(b.History, rows.History, b.Lanes, len(rows.History)/b.Lanes)
 	for i, column := range b.columns() {
 		from := *rows.columns()[i]
 		*column = kernel.Resize(*column, len(from))
@@ -92,6 +103,7 @@ func (q *Queue) Fits(path *Block) bool {
 func (q *Queue) Add(path *Block) {
 	r := &q.rows
 	r.Lanes, r.Steps, r.First, r.Paths = r.Lanes+1, path.Steps, path.First, append(r.Paths, path.Paths[0])
+	r.History = append(r.History, path.History...)
 	for i, column := range r.columns() {
 		*column = append(*column, *path.columns()[i]...)
 	}
@@ -101,7 +113,7 @@ func (q *Queue) Add(path *Block) {
 func (q *Queue) Flush(b *Block) {
 	r := &q.rows
 	b.Gather(r)
-	r.Lanes, r.Paths = 0, r.Paths[:0]
+	r.Lanes, r.Paths, r.History = 0, r.Paths[:0], r.History[:0]
 	for _, column := range r.columns() {
 		*column = (*column)[:0]
 	}

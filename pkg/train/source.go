@@ -10,20 +10,21 @@ import (
 	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/eval"
-	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
 // A source gives the paths to train on, and those to validate on with their exact optimum.
 type source struct {
-	p          *problem.Problem
-	solver     *optimum.Solver
-	newFiller  func() fillFunc
-	validation []*process.Block // their X is the optimum
-	spread     eval.Spread
-	starts     sync.Map // x₀ by the bytes of ξ₀
-	lost       int      // the validation steps at which a local minimum vanished
+	p            *problem.Problem
+	exact, start follower.Follower
+	newFiller    func() fillFunc
+	validation   []*process.Block // their X is the optimum
+	spread       eval.Spread
+	starts       sync.Map // x₀ by the bytes of ξ₀
+	lost         int      // the validation steps at which a local minimum vanished
 }
 
 // A drawFunc writes the training paths first..first+lanes−1 and their x₀. It serves one goroutine.
@@ -41,7 +42,15 @@ func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error
 			return generator.Fill(b, domain, seed, first, lanes)
 		}
 	}
-	s := &source{p: p, solver: optimum.NewSolver(p)}
+	exact, err := baseline.Exact(p)
+	if err != nil {
+		return nil, err
+	}
+	start, err := baseline.New(baseline.Optimum, p)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{p: p, exact: exact, start: start}
 	s.newFiller = func() fillFunc { return simulate(process.Training) }
 
 	var blocks []*process.Block
@@ -86,11 +95,11 @@ func (s *source) solve(blocks []*process.Block) error {
 	s.validation = blocks
 	lost := make([]int, len(blocks))
 	err := parallel.For(len(blocks), func(_, i int) error {
-		b, solver := blocks[i], s.solver.Clone()
+		b, loop := blocks[i], follower.Loop{Problem: s.p, Follower: s.exact.Clone()}
 		b.X = make([]float64, b.Rows()*s.p.D*b.Lanes)
-		err := solver.Along(b, b.X)
-		lost[i] = solver.Lost()
-		return optimum.Locate(err, b.Paths, 0)
+		err := loop.Run(b, b.X)
+		lost[i] = follower.Lost(loop.Follower)
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("validation %w", err)
@@ -116,7 +125,7 @@ func (s *source) newDrawer() drawFunc {
 // Paths start from one ξ₀ or from a set of rows, so each is solved only once.
 func (s *source) newStarter() func(b *process.Block, x []float64) error {
 	var (
-		solver          = s.solver.Clone()
+		loop            = follower.Loop{Problem: s.p, Follower: s.start.Clone()}
 		xi, last, start []float64
 	)
 	return func(b *process.Block, x []float64) error {
@@ -126,8 +135,8 @@ func (s *source) newStarter() func(b *process.Block, x []float64) error {
 				known, ok := s.starts.Load(string(key))
 				if !ok {
 					fresh := make([]float64, s.p.D)
-					if err := solver.Start(1, fresh, xi, 0); err != nil {
-						return optimum.Locate(err, b.Paths[lane:], 0)
+					if err := loop.Run(&process.Block{Lanes: 1, Paths: b.Paths[lane : lane+1], Xi: xi}, fresh); err != nil {
+						return err
 					}
 					known, _ = s.starts.LoadOrStore(string(key), fresh)
 				}

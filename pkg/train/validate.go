@@ -3,7 +3,6 @@ package train
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -23,19 +22,17 @@ func (s *source) score(m *neural.Model) (float64, error) {
 	distances, decisions := make([]float64, len(s.validation)), 0
 	err = parallel.For(len(s.validation), func(_, i int) error {
 		b := s.validation[i]
-		rest, loop := b.Slice(1, b.Rows()), follower.Loop{Problem: s.p, Follower: f.Clone(), State: slices.Clone(b.XAt(0))}
-		if s.p.Start != nil {
-			if err := s.newStarter()(b, loop.State); err != nil {
-				return err
-			}
-		}
+		loop := follower.Loop{Problem: s.p, Follower: f.Clone()}
 		loop.After = func(_ follower.Tick, row int) error {
-			for n, best := range rest.XAt(row) {
+			if row == 0 {
+				return nil
+			}
+			for n, best := range b.XAt(row) {
 				distances[i] += (loop.State[n] - best) * (loop.State[n] - best)
 			}
 			return nil
 		}
-		return loop.Run(&rest, nil)
+		return loop.Run(b, nil)
 	})
 	if errors.Is(err, follower.ErrNotFinite) {
 		return math.Inf(1), nil

@@ -28,6 +28,23 @@ func (e exact) Step(tick follower.Tick, x []float64) error {
 	return tick.Locate(e.Solver.Track(tick.Lanes(), x, tick.LastXi, tick.Xi, tick.LastT, tick.T))
 }
 
+// Exact returns the follower whose decisions are the optimum, at step 0 too.
+func Exact(p *problem.Problem) (follower.Follower, error) {
+	return solved{exact{follower.NewStarter(p), p.D}}, nil
+}
+
+type solved struct{ exact }
+
+func (s solved) Clone() follower.Follower { return solved{exact{s.Starter.Clone(), s.d}} }
+
+func (s solved) Start(tick follower.Tick, x []float64) error {
+	return tick.Locate(s.Solver.Cold(tick.Lanes(), x, tick.Xi, tick.T))
+}
+
+func (s solved) Step(tick follower.Tick, x []float64) error {
+	return tick.Locate(s.Solver.Track(tick.Lanes(), x, tick.LastXi, tick.Xi, tick.LastT, tick.T))
+}
+
 // previous is the minimiser of the step before: xⱼ = x*ⱼ₋₁. Its state is (xⱼ, x*ⱼ).
 type previous struct{ exact }
 

@@ -1,0 +1,82 @@
+package follower
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// States carry a problem's states along a block of paths. The zero value is ready for one problem and one goroutine.
+type States struct {
+	Latest []float64 // at the latest row that was kept, S × lanes
+	Seen   []float64 // in that row, if the problem names it
+
+	start, advance *graph.Machine[float64]
+	next, given    []float64
+	ones           []float64
+	time           [1]float64
+}
+
+// Tick returns a block's row with the problem's states at it. They follow from the latest
+// row and its decisions, the first d × lanes of lastX, or else start. Measurements replace them.
+func (s *States) Tick(p *problem.Problem, b *process.Block, row int, lastX []float64) (Tick, error) {
+	tick, begins := TickAt(p, b, row), row == 0 && !b.Continues
+	if size := p.Leaves.Seen.Len() * b.Lanes; len(tick.Seen) != size {
+		for len(s.ones) < size {
+			s.ones = append(s.ones, 1)
+		}
+		tick.Seen = s.ones[:size]
+	}
+	if tick.LastSeen, tick.LastState = s.Seen, s.Latest; begins {
+		tick.LastSeen = tick.Seen
+	}
+	if p.S == 0 {
+		return tick, nil
+	}
+	if s.start == nil {
+		start, advance := p.StatePrograms()
+		s.start, s.advance = start.NewMachine(), advance.NewMachine()
+	}
+	s.next = kernel.Resize(s.next, p.S*b.Lanes)
+	if tick.State = s.next; begins {
+		s.begin(b, tick)
+		tick.LastState = tick.State
+	} else {
+		s.time[0] = tick.LastT
+		s.advance.Run(b.Lanes, [][]float64{lastX, tick.LastXi, s.time[:], s.Seen, s.Latest}, [][]float64{s.next})
+		overlay(s.next, b.Row(b.Measured, row))
+	}
+	if at := kernel.FirstNotFinite(s.next); at >= 0 {
+		return tick, fmt.Errorf("path %d, step %d: %s is not finite; keep its formula within its domain, and from growing without bound",
+			b.Paths[at%b.Lanes], tick.Step, p.StateKey(at/b.Lanes))
+	}
+	return tick, nil
+}
+
+func (s *States) begin(b *process.Block, tick Tick) {
+	s.given = kernel.Resize(s.given, len(s.next))
+	for i := copy(s.given, b.History); i < len(s.given); i++ {
+		s.given[i] = math.NaN()
+	}
+	overlay(s.given, b.Row(b.Measured, 0))
+	s.time[0] = tick.T
+	s.start.Run(b.Lanes, [][]float64{tick.Xi, s.time[:], tick.Seen, s.given}, [][]float64{s.next})
+}
+
+// overlay copies the values that are not NaN.
+func overlay(dst, values []float64) {
+	for i, v := range values {
+		if !math.IsNaN(v) {
+			dst[i] = v
+		}
+	}
+}
+
+// Keep makes the row that Tick last returned the latest.
+func (s *States) Keep(tick Tick) {
+	s.Latest, s.next, s.Seen = s.next, s.Latest, append(s.Seen[:0], tick.Seen...)
+}
