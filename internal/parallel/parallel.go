@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Workers is the number of goroutines that For may use.
@@ -16,11 +15,11 @@ func Workers() int { return runtime.GOMAXPROCS(0) }
 // failed, so the outcome does not depend on the number of workers.
 func For(n int, work func(worker, i int) error) error {
 	var (
-		next, running atomic.Int64
-		group         sync.WaitGroup
-		mutex         sync.Mutex
-		failed        = n
-		failure       error
+		next    atomic.Int64
+		helping sync.RWMutex // a helper that starts too late for any work is not waited for
+		mutex   sync.Mutex
+		failed  = n
+		failure error
 	)
 	run := func(worker int) {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
@@ -35,13 +34,13 @@ func For(n int, work func(worker, i int) error) error {
 		}
 	}
 	for worker := 1; worker < min(n, Workers()); worker++ {
-		running.Add(1)
-		group.Add(1)
-		start(func() { run(worker); group.Done(); running.Add(-1) })
+		start(func() { helping.RLock(); run(worker); helping.RUnlock() })
 	}
 	run(0)
-	spinUntil(func() bool { return running.Load() == 0 })
-	group.Wait()
+	if !cores.spinUntil(helping.TryLock) {
+		helping.Lock()
+	}
+	defer helping.Unlock()
 	return failure
 }
 
@@ -72,18 +71,10 @@ func serve(task func()) {
 		)
 		select {
 		case offers <- &slot:
-			spinUntil(func() bool { return slot.Load() != nil })
+			cores.spinUntil(func() bool { return slot.Load() != nil })
 		default:
 		}
 		slot.CompareAndSwap(nil, &withdrawn)
 		task = *slot.Load()
-	}
-}
-
-// spinUntil keeps the core busy until done, for a short while at most.
-func spinUntil(done func() bool) {
-	const patience = 200 * time.Microsecond
-	for began := time.Now(); !done() && time.Since(began) < patience; {
-		continue
 	}
 }
