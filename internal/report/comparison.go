@@ -91,7 +91,7 @@ func (c Comparison) WriteJSON(w io.Writer) error {
 			{"regret", f.Regret.Mean}, {"regret_stderr", f.Regret.StdErr},
 			{"median_distance", f.MedianDistance}, {"p99_distance", f.P99Distance}, {"first", f.First}, {"second", f.Second},
 			{"seconds_per_decision", f.Seconds}, {"step_size", f.Step}, {"averaging", f.Averaging},
-			{"repaired", f.Repaired}, {"objective", f.Objective}, {"next_loss", f.NextLoss}, {"outputs", outputs},
+			{"repaired", f.Repaired}, {"objective", f.Objective}, {"next_loss", f.NextLoss}, {"violation", f.Violation}, {"outputs", outputs},
 		}})
 	}
 	return writeJSON(w, object{

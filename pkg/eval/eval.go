@@ -21,6 +21,7 @@ type Evaluator struct {
 
 	problem    *problem.Problem
 	exact      follower.Follower
+	prices     int
 	tally      tally
 	conditions conditions
 	entrants   []entrant
@@ -37,7 +38,7 @@ func New(p *problem.Problem, baselines []string) (*Evaluator, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluator{problem: p, exact: exact}
+	e := &Evaluator{problem: p, exact: exact, prices: pricesNeeded(p)}
 	for _, name := range baselines {
 		if slices.ContainsFunc(e.entrants, func(e entrant) bool { return e.name == name }) {
 			continue
@@ -109,7 +110,7 @@ const manyElements = 20
 // rowBytes is the memory that a row of a trial takes.
 func (e *Evaluator) rowBytes() int {
 	p := e.problem
-	return 8 * (2*(p.K+p.M+p.D) + p.D + len(e.entrants)*(p.D+2))
+	return 8 * (2*(p.K+p.M+p.D+p.Leaves.Seen.Len()) + p.D + e.prices + len(e.entrants)*(p.D+2))
 }
 
 // checkLength refuses paths that are too short, too long for the memory, or unlike those before.

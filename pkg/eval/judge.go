@@ -11,7 +11,6 @@ import (
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -27,15 +26,23 @@ type entrant struct {
 type judge struct {
 	p         *problem.Problem
 	entrants  []entrant
-	exact     follower.Loop
+	exact     follower.Follower
+	steered   bool // decisions move the states, so each entrant has an optimum of its own
+	prices    int  // the multipliers that outputs need
 	objective *graph.Machine[float64]
 	marker    *graph.Machine[float64]
 
-	loop                         follower.Loop
-	times, least, outside, terms []float64
+	loop                     follower.Loop
+	states                   follower.States
+	least, y                 []float64 // the optimum's f and multipliers along the trial
+	own                      solution
+	violation, breach, terms []float64
 }
 
-// A trial is a block, whose X is the optimum, with each entrant's marks on it.
+// A solution is the optimum of one row, with its f and multipliers.
+type solution struct{ x, least, y []float64 }
+
+// A trial is a block, whose X is the optimum in its own loop, with each entrant's marks on it.
 type trial struct {
 	process.Block
 	given []float64 // the input's decisions, laid out like X
@@ -49,45 +56,24 @@ type marks struct {
 	distance, suboptimality []float64 // [step][lane]
 	sums                    []float64 // of the terms over steps 1..N, [term][lane]
 	repairs                 []int     // by step, if the follower checks
+	violation               float64   // the largest over steps 1..N
 	infeasible              bool
 	elapsed                 time.Duration
 	err                     error
 }
 
-// The terms of which only a mean is kept. The outputs follow the first two.
-const (
-	objectiveTerm = iota
-	nextLossTerm
-	outputTerms
-)
-
-// numbers returns the problem's outputs that are one number, and need no multiplier.
-func numbers(p *problem.Problem) []problem.Output {
-	return slices.DeleteFunc(slices.Clone(p.Outputs), func(o problem.Output) bool { return o.Size != 1 || o.Value.DependsOn(p.Leaves.Y) })
-}
-
 func newJudge(p *problem.Problem, exact follower.Follower, entrants []entrant, skipNextLoss bool) *judge {
-	x, best, least, xi, t := p.Leaves.X, graph.Input(p.D), graph.Input(1), p.Leaves.Xi, p.Leaves.T
-	f, last := p.Objective, graph.Input(p.D)
-	terms := []graph.Value{f, graph.Substitute(f, []graph.Value{x}, []graph.Value{last})}
-	if skipNextLoss {
-		terms[nextLossTerm] = graph.Const(math.NaN())
-	}
-	for _, output := range numbers(p) {
-		terms = append(terms, output.Value)
-	}
-	outside := x.Sub(optimum.Project(p, x)).Abs().Sub(x.Abs().Shift(1).Scale(1e-6)).Largest()
-	marks := []graph.Value{x.Sub(best).Square().Sum(), f.Sub(least), outside, graph.Concat(terms...)}
 	return &judge{
-		p: p, entrants: entrants, exact: follower.Loop{Problem: p, Follower: exact},
-		objective: graph.Compile[float64]([]graph.Value{x, xi, t}, []graph.Value{f}).NewMachine(),
-		marker:    graph.Compile[float64]([]graph.Value{x, xi, t, best, least, last}, marks).NewMachine(),
+		p: p, entrants: entrants, exact: exact, steered: p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
+		objective: compileObjective(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
 	}
 }
 
 func (j *judge) clone() *judge {
-	c := &judge{p: j.p, objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine()}
-	c.exact = follower.Loop{Problem: j.p, Follower: j.exact.Follower.Clone()}
+	c := &judge{
+		p: j.p, exact: j.exact.Clone(), steered: j.steered, prices: j.prices,
+		objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine(),
+	}
 	for _, e := range j.entrants {
 		if e.follower != nil {
 			e.follower = e.follower.Clone()
@@ -97,55 +83,105 @@ func (j *judge) clone() *judge {
 	return c
 }
 
-// mark fills in a trial. It fails only if the optimum cannot be found.
+// mark fills in a trial. It fails only if the optimum cannot be found in its own loop.
 func (j *judge) mark(t *trial) error {
 	size := t.Rows() * t.Lanes
-	j.times = j.p.Grid().Times(t.First, t.Steps)
-	t.X, j.least = kernel.Resize(t.X, j.p.D*size), kernel.Resize(j.least, size)
-	lost, began := follower.Lost(j.exact.Follower), time.Now()
-	if err := j.exact.Run(&t.Block, t.X); err != nil {
+	t.X, j.least, j.y = kernel.Resize(t.X, j.p.D*size), kernel.Resize(j.least, size), kernel.Resize(j.y, j.prices*size)
+	lost, solving, began := follower.Lost(j.exact), time.Duration(0), time.Now()
+	err := j.run(j.exact, &t.Block, t.X, func(tick follower.Tick, row int) error {
+		solving += time.Since(began)
+		j.value(tick, j.shared(t, row))
+		began = time.Now()
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	solving := time.Since(began)
-	t.lost = follower.Lost(j.exact.Follower) - lost
-	for step := range j.times {
-		j.objective.Run(t.Lanes, [][]float64{t.XAt(step), t.XiAt(step), j.times[step:]}, [][]float64{t.Row(j.least, step)})
-	}
+	t.lost = follower.Lost(j.exact) - lost
 	if t.marks == nil {
 		t.marks = make([]marks, len(j.entrants))
 	}
 	for i, e := range j.entrants {
 		m := &t.marks[i]
 		m.x, m.elapsed = kernel.Resize(m.x, j.p.D*size), solving
+		m.distance, m.suboptimality = kernel.Resize(m.distance, size), kernel.Resize(m.suboptimality, size)
+		m.sums = kernel.Resize(m.sums, (outputTerms+len(numbers(j.p)))*t.Lanes)
 		if m.err = j.decide(e, t, m); m.err != nil {
-			for i := range m.x {
-				m.x[i] = math.NaN()
-			}
+			undefine(m.x)
+		} else {
+			m.err = j.measure(t, m, j.steered && !slices.Equal(m.x, t.X))
 		}
-		j.measure(t, m)
+		if m.err != nil {
+			m.violation = math.NaN()
+			undefine(m.distance, m.suboptimality, m.sums)
+		}
 	}
 	return nil
 }
 
-// decide writes an entrant's decisions.
+func undefine(columns ...[]float64) {
+	for _, column := range columns {
+		for i := range column {
+			column[i] = math.NaN()
+		}
+	}
+}
+
+func (j *judge) run(f follower.Follower, b *process.Block, x []float64, after func(follower.Tick, int) error) error {
+	j.loop.Problem, j.loop.Follower, j.loop.After = j.p, f, after
+	return j.loop.Run(b, x)
+}
+
+// shared is a row of the optimum in its own loop.
+func (j *judge) shared(t *trial, row int) solution {
+	return solution{t.XAt(row), t.Row(j.least, row), t.Row(j.y, row)}
+}
+
+// value completes the solution that the exact follower has just found.
+func (j *judge) value(tick follower.Tick, s solution) {
+	j.objective.Run(tick.Lanes(), [][]float64{s.x, tick.Xi, {tick.T}, tick.Seen, tick.State}, [][]float64{s.least})
+	if pricer, ok := j.exact.(follower.Pricer); ok && j.prices > 0 {
+		copy(s.y, pricer.Multipliers())
+	} else {
+		undefine(s.y)
+	}
+}
+
+// solve finds the optimum at an entrant's own states.
+func (j *judge) solve(tick follower.Tick, row int) (solution, error) {
+	s, lanes, move := &j.own, tick.Lanes(), j.exact.Step
+	if row == 0 {
+		s.x, s.least, s.y = kernel.Resize(s.x, j.exact.StateSize()*lanes), kernel.Resize(s.least, lanes), kernel.Resize(s.y, j.prices*lanes)
+		move = j.exact.Start
+	}
+	err := move(tick, s.x)
+	if err == nil {
+		j.value(tick, *s)
+	}
+	return *s, err
+}
+
+// decide writes an entrant's decisions. Where it can, it takes them from the optimum's.
 func (j *judge) decide(e entrant, t *trial, m *marks) error {
-	first := t.Row(m.x, 0)
+	start, first := t.Slice(0, 1), t.Row(m.x, 0)
 	switch {
 	case e.err != nil:
 		return e.err
 	case e.follower == nil:
 		copy(m.x, t.given)
 		return nil
-	case e.name == baseline.Previous:
+	case e.name == baseline.Previous && !j.steered:
 		copy(m.x[len(first):], t.X)
 	case e.name == baseline.Optimum:
 		copy(m.x, t.X)
 	default:
 		return j.follow(e.follower, t, m)
 	}
-	start := t.Slice(0, 1)
-	j.loop.Problem, j.loop.Follower, j.loop.After = j.p, e.follower, nil
-	return j.loop.Run(&start, first)
+	if j.p.Start == nil || j.steered {
+		copy(first, t.X)
+		return nil
+	}
+	return j.run(e.follower, &start, first, nil)
 }
 
 // follow runs a follower, counts its repairs, and times it from its first step on.
@@ -153,8 +189,7 @@ func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
 	began := time.Now()
 	checker, checks := f.(interface{ Repaired() []bool })
 	m.repairs = m.repairs[:0]
-	j.loop.Problem, j.loop.Follower = j.p, f
-	j.loop.After = func(_ follower.Tick, row int) error {
+	err := j.run(f, &t.Block, m.x, func(_ follower.Tick, row int) error {
 		if row == 0 {
 			began = time.Now()
 		}
@@ -167,27 +202,35 @@ func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
 			}
 		}
 		return nil
-	}
-	err := j.loop.Run(&t.Block, m.x)
+	})
 	m.elapsed = time.Since(began)
 	return err
 }
 
-func (j *judge) measure(t *trial, m *marks) {
-	m.distance, m.suboptimality = kernel.Resize(m.distance, len(j.least)), kernel.Resize(m.suboptimality, len(j.least))
-	j.outside, m.infeasible = kernel.Resize(j.outside, t.Lanes), false
-	size := (outputTerms + len(numbers(j.p))) * t.Lanes
-	j.terms, m.sums = kernel.Resize(j.terms, size), kernel.Resize(m.sums, size)
+// measure marks decisions at the states to which they lead, and solves each row again if those are their own.
+func (j *judge) measure(t *trial, m *marks, ownStates bool) error {
+	j.violation, j.breach, j.terms = kernel.Resize(j.violation, t.Lanes), kernel.Resize(j.breach, t.Lanes), kernel.Resize(j.terms, len(m.sums))
+	m.violation, m.infeasible = 0, false
 	clear(m.sums)
-	for step := range j.times {
-		j.marker.Run(t.Lanes,
-			[][]float64{t.Row(m.x, step), t.XiAt(step), j.times[step:], t.XAt(step), t.Row(j.least, step), t.Row(m.x, max(step-1, 0))},
-			[][]float64{t.Row(m.distance, step), t.Row(m.suboptimality, step), j.outside, j.terms})
-		if step > 0 {
-			floats.Add(m.sums, j.terms)
+	for row := range t.Rows() {
+		best, last := j.shared(t, row), t.Row(m.x, max(row-1, 0))
+		tick, err := j.states.Tick(j.p, &t.Block, row, last)
+		if err == nil && ownStates {
+			best, err = j.solve(tick, row)
 		}
-		for _, outside := range j.outside {
-			m.infeasible = m.infeasible || outside > 0
+		if err != nil {
+			return err
+		}
+		j.marker.Run(t.Lanes,
+			[][]float64{t.Row(m.x, row), tick.Xi, {tick.T}, tick.Seen, tick.State, best.x, best.least, best.y, last},
+			[][]float64{t.Row(m.distance, row), t.Row(m.suboptimality, row), j.violation, j.breach, j.terms})
+		if j.states.Keep(tick); row == 0 {
+			continue
+		}
+		floats.Add(m.sums, j.terms)
+		for lane, violation := range j.violation {
+			m.violation, m.infeasible = max(m.violation, violation), m.infeasible || j.breach[lane] > 0
 		}
 	}
+	return nil
 }

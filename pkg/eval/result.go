@@ -24,6 +24,7 @@ type Scores struct {
 	Regret           Estimate           // the suboptimality summed over a path's steps
 	Objective        float64            // f(x), with the ℓ₁ term
 	NextLoss         float64            // f at the decision of the step before
+	Violation        float64            // the most by which any decision breaks a bound or a constraint
 	Repaired         float64            // the share of decisions that failed their check, and were mended
 	Outputs          map[string]float64 // those of the problem's that are one number
 	MedianDistance   float64            // to within 0.4%
@@ -43,7 +44,7 @@ type Scores struct {
 // An Estimate is a mean over paths with its standard error, which needs two paths.
 type Estimate struct{ Mean, StdErr float64 }
 
-// A Sample is one path's decisions beside its optimum, each [step][element].
+// A Sample is one path's decisions beside those of the baseline optimum, each [step][element].
 type Sample struct {
 	Path    int64
 	Optimum []float64

@@ -11,8 +11,8 @@ import (
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// samples is the number of paths that a Result shows.
-const samples = 3
+// A Result shows so many paths: the first, and as many more as fit in sampleNumbers.
+const samples, sampleNumbers = 3, 8 << 20
 
 // A tally adds up trials path by path, so its sums do not depend on how paths were grouped.
 type tally struct {
@@ -43,6 +43,7 @@ type score struct {
 	distances                           histogram
 	elapsed                             time.Duration
 	fault                               string // the first reason for an undefined score
+	violation                           float64
 	infeasible                          bool
 }
 
@@ -63,7 +64,7 @@ func (t *tally) add(p *problem.Problem, s *trial) {
 		t.scores[i].add(s, &s.marks[i], t.Paths)
 	}
 	for lane, path := range s.Paths {
-		if t.Paths++; t.Paths <= samples {
+		if t.Paths++; t.Paths == 1 || t.Paths <= min(samples, sampleNumbers/(rows*p.D*(len(s.marks)+1))) {
 			sample := Sample{Path: path, Optimum: process.PickLanes(nil, s.X, s.Lanes, lane)}
 			for _, m := range s.marks {
 				sample.X = append(sample.X, process.PickLanes(nil, m.x, s.Lanes, lane))
@@ -75,7 +76,7 @@ func (t *tally) add(p *problem.Problem, s *trial) {
 
 func (c *score) add(s *trial, m *marks, before int) {
 	c.elapsed += m.elapsed
-	c.infeasible = c.infeasible || m.infeasible
+	c.violation, c.infeasible = max(c.violation, m.violation), c.infeasible || m.infeasible
 	if m.err != nil && c.fault == "" {
 		c.fault = m.err.Error()
 	}
@@ -122,7 +123,7 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 			Suboptimality: c.suboptimality.estimate(r.Paths, 1), Regret: c.suboptimality.estimate(r.Paths, steps),
 			Objective: defined(c.terms[objectiveTerm].mean), NextLoss: defined(c.terms[nextLossTerm].mean), Outputs: map[string]float64{},
 			MedianDistance: c.distances.quantile(0.5), P99Distance: c.distances.quantile(0.99),
-			Step: math.NaN(), Averaging: math.NaN(),
+			Violation: defined(c.violation), Step: math.NaN(), Averaging: math.NaN(),
 			Seconds:        c.elapsed.Seconds() / float64(r.Paths) / steps,
 			DistanceByStep: estimates(c.distanceByStep, r.Paths), SuboptimalityByStep: estimates(c.suboptimalityByStep, r.Paths),
 		}

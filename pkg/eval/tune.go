@@ -37,10 +37,14 @@ type course struct {
 func newTuner(p *problem.Problem) tuner {
 	const budget = 2e7 // multiply-adds for one try of a setting
 	const lanes, mostPaths = process.WideLanes, 128
-	steps := min(p.Steps, 1000)
+	const mostNumbers, fewestSteps = 4 << 20, 20 // of the optimum, which is solved and kept
+	steps := min(p.Steps, 1000, max(mostNumbers/p.D, fewestSteps))
+	fit := max(mostNumbers/(steps*p.D), 1)
 	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(p.Leaves.X, p.Leaves.Xi, p.Leaves.T)))
 	lay := func(paths float64, least, most int) func() (*course, error) {
-		return sync.OnceValues(func() (*course, error) { return newCourse(p, max(least, int(min(paths, float64(most)))), steps) })
+		return sync.OnceValues(func() (*course, error) {
+			return newCourse(p, min(max(least, int(min(paths, float64(most)))), fit), steps)
+		})
 	}
 	return tuner{gradient: lay(lanes*math.Floor(paths/lanes), lanes, mostPaths), hessian: lay(paths/float64(p.D), 2, mostPaths)}
 }

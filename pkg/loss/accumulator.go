@@ -49,10 +49,21 @@ type group struct {
 // A standard error is taken from as many groups as fit in groupBytes, within bounds.
 const fewestGroups, mostGroups, groupBytes = 4, 16, 48 << 20
 
+// Check refuses a problem for which the energy is not defined.
+func Check(p *problem.Problem) error {
+	if feature := p.Beyond(); feature != "" {
+		return fmt.Errorf("the energy is not defined for a problem with %s; score its decisions against the optimum instead", feature)
+	}
+	return nil
+}
+
 // NewAccumulator returns an accumulator for paths of steps first..first+steps.
 // It fails if they are too long for the memory. Without errors, it gives no
 // standard error and needs less memory.
 func NewAccumulator(p *problem.Problem, estimator Estimator, first, steps int, withErrors bool) (*Accumulator, error) {
+	if err := Check(p); err != nil {
+		return nil, err
+	}
 	a := &Accumulator{p: p, estimator: estimator, groups: make([]group, 1), workers: make([]worker, parallel.Workers())}
 	if withErrors {
 		a.groups = make([]group, int(min(max(groupBytes/Bytes(p, steps), fewestGroups), mostGroups)))

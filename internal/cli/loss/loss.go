@@ -41,6 +41,9 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
+	if err := loss.Check(r.Problem); err != nil {
+		return fmt.Errorf("%s: %w, with spf-eval", r.Name(), err)
+	}
 	everyLag := r.Lags == 0 || !r.Observed && r.Lags >= r.Problem.Steps
 	switch {
 	case estimator == loss.Flow && !everyLag:

@@ -42,6 +42,9 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
+	if feature := model.Problem.Beyond(); feature != "" {
+		return fmt.Errorf("%s: derivatives are not given for a problem with %s; score its decisions with spf-eval", c.String("model"), feature)
+	}
 	in, err := c.OpenStream(stream.Options{Known: model.Problem, Need: []string{stream.DW, stream.X}, PassOn: true})
 	if err != nil {
 		return err

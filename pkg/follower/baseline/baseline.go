@@ -18,22 +18,23 @@ const (
 type entry struct {
 	name    string
 	sampled bool // it needs objective.sample
+	prox    bool // it keeps only to bounds, the simplex and l1
 	build   func(*problem.Problem) (follower.Follower, error)
 }
 
 var baselines = []entry{
 	{name: Optimum, build: newExact},
 	{name: Previous, build: newPrevious},
-	{name: "psg", build: newPSG},
-	{name: "psg-sampled", build: newSampledPSG, sampled: true},
+	{name: "psg", build: newPSG, prox: true},
+	{name: "psg-sampled", build: newSampledPSG, sampled: true, prox: true},
 	{name: "newton", build: newNewton},
-	{name: "predict-correct", build: newPredictCorrect},
+	{name: "predict-correct", build: newPredictCorrect, prox: true},
 }
 
 // Names lists the baselines that can follow p, or all of them if p is nil.
 func Names(p *problem.Problem) (names []string) {
 	for _, b := range baselines {
-		if p == nil || !b.sampled || p.HasSample() {
+		if p == nil || b.suits(p) == nil {
 			names = append(names, b.name)
 		}
 	}
@@ -62,10 +63,21 @@ func New(name string, p *problem.Problem) (follower.Follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.sampled && !p.HasSample() {
-		return nil, fmt.Errorf("%s needs a noisy objective; add objective.sample to the problem, or use psg", name)
+	if err := b.suits(p); err != nil {
+		return nil, err
 	}
 	return b.build(p)
+}
+
+// suits says why a baseline cannot follow a problem.
+func (b entry) suits(p *problem.Problem) error {
+	switch {
+	case b.prox && !p.OnlyShorthands():
+		return fmt.Errorf("%s keeps only to lower, upper, simplex and l1, and the problem has other constraints or kinks; use newton or optimum", b.name)
+	case b.sampled && !p.HasSample():
+		return fmt.Errorf("%s needs a noisy objective; add objective.sample to the problem, or use psg", b.name)
+	}
+	return nil
 }
 
 // Tuning is the settings of a gradient step.

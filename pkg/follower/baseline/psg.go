@@ -45,7 +45,7 @@ func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.V
 	if p.Upper != nil {
 		average = average.Min(graph.Const(p.Upper...))
 	}
-	program := graph.Compile[float64]([]graph.Value{x, z, xi, eps, numbers}, []graph.Value{average, next})
+	program := graph.Compile[float64]([]graph.Value{x, z, xi, p.Leaves.Seen, p.Leaves.State, eps, numbers}, []graph.Value{average, next})
 	step, err := optimum.Eta(p)
 	return &psg{starter: follower.NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: Tuning{Step: step}}, err
 }
@@ -75,6 +75,6 @@ func (f *psg) Step(tick follower.Tick, state []float64) error {
 	oldX, oldZ := halves(f.old, f.d*lanes)
 	x, z := halves(state, f.d*lanes)
 	f.numbers = [...]float64{tick.T, f.tuning.Step, f.tuning.Averaging}
-	f.machine.Run(lanes, [][]float64{oldX, oldZ, tick.Xi, f.draws, f.numbers[:]}, [][]float64{x, z})
+	f.machine.Run(lanes, [][]float64{oldX, oldZ, tick.Xi, tick.Seen, tick.State, f.draws, f.numbers[:]}, [][]float64{x, z})
 	return nil
 }
