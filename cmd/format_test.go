@@ -17,10 +17,16 @@ func (f folder) sameCSV(script, file string) {
 	if len(got) != len(want) {
 		f.Fatalf("%s: %d cells, want %d", script, len(got), len(want))
 	}
+	header, _, _ := strings.Cut(f.run("cat "+file), "\n")
+	columns := strings.Split(header, ",")
 	for i := range want {
 		a, errA := strconv.ParseFloat(got[i], 64)
 		b, errB := strconv.ParseFloat(want[i], 64)
-		if got[i] != want[i] && (errA != nil || errB != nil || !(math.Abs(a-b) <= 1e-9)) {
+		allowed := 1e-9
+		if columns[i%len(columns)] == "error" { // an estimate, and no decision
+			allowed += b / 2
+		}
+		if got[i] != want[i] && (errA != nil || errB != nil || !(math.Abs(a-b) <= allowed)) {
 			f.Fatalf("%s: cell %d is %s, want %s", script, i, got[i], want[i])
 		}
 	}

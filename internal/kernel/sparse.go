@@ -61,7 +61,7 @@ func (s *Sparse[T]) Apply(out, in *T, width int) {
 			clear(sums)
 			for _, e := range entries[:r.length] {
 				for i, v := range element(in, e.col)[:len(sums)] {
-					sums[i] += T(e.value * v)
+					sums[i] += T(e.value * v) //nolint:unconvert // the conversion forbids fusing
 				}
 			}
 			entries = entries[r.length:]
@@ -78,13 +78,13 @@ func (s *Sparse[T]) applyOne(out, in unsafe.Pointer) {
 		switch r.length {
 		case 1:
 			for i, row := range rows[:len(these)] {
-				*(*T)(unsafe.Add(out, int(row)*size)) = 0 + T(these[i].value**(*T)(unsafe.Add(in, these[i].col*size)))
+				*(*T)(unsafe.Add(out, int(row)*size)) = 0 + T(these[i].value**(*T)(unsafe.Add(in, these[i].col*size))) //nolint:unconvert // the conversion forbids fusing
 			}
 		default:
 			for _, row := range rows[:r.count] {
 				var sum T
 				for _, e := range these[:r.length] {
-					sum += T(e.value * *(*T)(unsafe.Add(in, e.col*size)))
+					sum += T(e.value * *(*T)(unsafe.Add(in, e.col*size))) //nolint:unconvert // the conversion forbids fusing
 				}
 				*(*T)(unsafe.Add(out, int(row)*size)), these = sum, these[r.length:]
 			}

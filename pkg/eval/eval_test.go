@@ -12,7 +12,6 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
-	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 	"gonum.org/v1/gonum/floats"
@@ -187,7 +186,7 @@ func TestRepairsAreCounted(t *testing.T) {
 		}
 		must(0, e.Add(&path, repaired))
 	}
-	checker := checked.New(still{}, p, []float64{1, 1}, []float64{1, 0, 0, 1}, tolerance)
+	checker := follower.NewChecked(p, still{}, 0, []float64{1, 1}, tolerance)
 	for _, r := range []*Result{must(e.Result()), must(Compare(p, checker, []*process.Block{b}, "psg"))} {
 		near(t, "the share repaired", r.Followers[0].Repaired, want, 1e-12)
 		near(t, "psg's", r.Followers[1].Repaired, 0, 0)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
-	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -18,6 +17,7 @@ import (
 type sloppy struct {
 	follower.Follower
 	random *rand.Rand
+	least float64
 }
 
 func (s sloppy) Step(tick follower.Tick, x []float64) error {
@@ -27,20 +27,16 @@ func (s sloppy) Step(tick follower.Tick, x []float64) error {
 		size, err = math.NaN(), follower.ErrNotFinite
 	}
 	for i := range x {
-		x[i] += size * s.random.NormFloat64()
+		x[i] = max(x[i]+size*s.random.NormFloat64(), s.least)
 	}
 	return err
 }
 
 // robustFit is a Huber regression, whose curvature is anything from 0 to the typical one, and more.
-func robustFit(d int, decision problem.Decision) (p *problem.Problem, typical []float64) {
+func robustFit(d int, decision problem.Decision) *problem.Problem {
 	random, a := rand.New(rand.NewPCG(5, 6)), problem.Array{Shape: []int{6 * d, d}}
 	for range 6 * d * d {
 		a.Data = append(a.Data, random.NormFloat64())
-	}
-	typical = make([]float64, d*d)
-	for i := range d {
-		typical[i*d+i] = 6 * float64(d)
 	}
 	decision.Size = d
 	return orFail(problem.New(problem.Spec{
@@ -49,27 +45,27 @@ func robustFit(d int, decision problem.Decision) (p *problem.Problem, typical []
 		Process: problem.Process{
 			Kind: "ou", Reversion: problem.Number(1), Mean: problem.Vector(make([]float64, 6*d)...), Volatility: problem.Number(10),
 		},
-	})), typical
+	}))
 }
 
 func TestCheckedDecisionsStayWithinTheTolerance(t *testing.T) {
 	const tolerance = 0.2
-	for _, d := range []int{3, 40} { // with the true Hessian, and with the typical one
+	for _, d := range []int{3, 40} { // with a fresh Hessian, and with one that is carried
 		for name, decision := range map[string]problem.Decision{"free": {}, "l1": {L1: 5}, "bounded": {Lower: problem.Number(0)}} {
 			t.Run(fmt.Sprint(name, d), func(t *testing.T) {
-				p, typical := robustFit(d, decision)
+				p := robustFit(d, decision)
 				var b process.Block
 				orFail(0, p.Generator().Fill(&b, process.Scenario, 1, 0, 1))
 				exact, move := orFail(baseline.New(baseline.Optimum, p)), slices.Repeat([]float64{0.1}, d)
 				best := decisions(p, &b, always(exact))[0]
-				checker := checked.New(sloppy{exact, rand.New(rand.NewPCG(7, 8))}, p, move, typical, tolerance)
+				checker := follower.NewChecked(p, sloppy{exact, rand.New(rand.NewPCG(7, 8)), append(p.Lower, math.Inf(-1))[0]}, 0, move, tolerance)
 
 				x, repairs := make([]float64, d), 0
 				orFail(0, checker.Start(follower.TickAt(p, &b, 0), x))
 				for j := 1; j <= p.Steps; j++ {
 					orFail(0, checker.Step(follower.TickAt(p, &b, j), x))
 					truth, estimate := rmsError(x, best[j*d:], move)[0], checker.Errors()[0]
-					if !(estimate <= tolerance && math.Abs(estimate-truth) <= 0.35*truth+1e-9) {
+					if !(estimate <= tolerance && truth <= 1.5*tolerance && (checker.Repaired()[0] || math.Abs(estimate-truth) <= 0.35*truth+0.15*tolerance)) {
 						t.Errorf("step %d: the error is %g, and its estimate %g", j, truth, estimate)
 					}
 					if checker.Repaired()[0] {

@@ -1,5 +1,6 @@
 // Package follower says what a rule that moves a decision with the optimum must do,
-// and runs one along paths. The rules are in the packages neural, baseline and checked.
+// and runs one along paths. It has the corrector, which solves or checks each row;
+// the other rules are in the packages neural and baseline.
 package follower
 
 import (

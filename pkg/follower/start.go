@@ -1,23 +1,42 @@
 package follower
 
 import (
+	"sync"
+
+	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-// A Starter gives x₀, at which every follower begins. It serves one goroutine.
-type Starter struct{ Solver *optimum.Solver }
+// A Starter gives the x₀ of a follower that does not solve. It serves one goroutine.
+type Starter struct {
+	given []float64         // decision.start, made feasible; or nil
+	first func() *Corrector // compiled when first needed, as a guide never starts
+	exact *Corrector
+}
 
 // NewStarter returns the problem's starter.
-func NewStarter(p *problem.Problem) *Starter { return &Starter{optimum.NewSolver(p)} }
+func NewStarter(p *problem.Problem) *Starter {
+	s := &Starter{first: sync.OnceValue(func() *Corrector { return NewCorrector(p, optimum.Goal{}, nil) })}
+	if p.Start != nil && p.OnlyShorthands() {
+		s.given = graph.Eval(optimum.Project(p, p.Leaves.X), []graph.Value{p.Leaves.X}, p.Start)
+	}
+	return s
+}
 
 // Clone returns a starter for another goroutine.
-func (s *Starter) Clone() *Starter { return &Starter{s.Solver.Clone()} }
+func (s *Starter) Clone() *Starter { return &Starter{given: s.given, first: s.first} }
 
 // Start writes x₀, d × lanes: decision.start, or else the optimum at the tick.
 func (s *Starter) Start(tick Tick, x []float64) error {
-	return tick.Locate(s.Solver.Start(tick.Lanes(), x, tick.Xi, tick.T))
+	if s.given != nil {
+		for lane := range tick.Lanes() {
+			SetLane(x, s.given, tick.Lanes(), lane)
+		}
+		return nil
+	}
+	if s.exact == nil {
+		s.exact = s.first().clone()
+	}
+	return s.exact.Start(tick, x)
 }
-
-// Locate names the path and step in a solver's error.
-func (t Tick) Locate(err error) error { return optimum.Locate(err, t.Paths, t.Step) }

@@ -7,7 +7,7 @@ import (
 )
 
 // IsConstant reports whether v depends on no leaf.
-func (v Value) IsConstant() bool { return !v.node().varies }
+func (v Value) IsConstant() bool { return len(v.Leaves()) == 0 }
 
 // moving marks the expressions that depend on one of the leaves.
 func moving(order, leaves []Value) map[Value]bool {

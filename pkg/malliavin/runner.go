@@ -35,6 +35,9 @@ func New(model *neural.Model, p process.Process, steps, lags int) (*Runner, erro
 	if k == 0 {
 		return nil, errors.New("the problem has no noise, so there are no Malliavin derivatives; leave this stage out")
 	}
+	if model.Corrects() {
+		return nil, errors.New("derivatives are not given for a model that takes the solver's steps; score its decisions with spf-eval")
+	}
 	if lags == 0 {
 		lags = math.MaxInt
 	}

@@ -1,289 +1,206 @@
 package optimum
 
-import (
-	"math"
-	"slices"
+import "math"
+
+// A model is the quadratic programme of one step, in the metric's H and J:
+//
+//	minimise  ½·ΔᵀHΔ + (∇f + (∇c − J)ᵀy)ᵀΔ + Σ cost(z + Δ) + Σ cost(c + J·Δ)
+//
+// Its solution puts every node on its staircase. Given each node's piece it is linear.
+type model struct {
+	to        *point    // positions and forces at its minimum
+	move      []float64 // Δ
+	walker    *point    // where a walk has come to
+	bestIndex []int32
+	flips     []int32
+}
+
+const (
+	// patience is the number of leaps in a row that may fail to lessen the count of misplaced nodes.
+	patience = 4
+	// A node is misplaced if it is off its piece by this share of the step, or of z, in the metric.
+	// Less would let rounding flip degenerate nodes for ever. TestRandomProgrammes needs both.
+	stepSlack, pointSlack = 1e-9, 1e-15
 )
 
-// A model is the quadratic model of the objective about x. Its minimiser,
-//
-//	argmin  gᵀp + ½·pᵀ(H + μ·D)p + l1·‖x + p‖₁   over feasible x + p,
-//
-// is the proximal Newton step. It is found by an active-set method.
-type model struct {
-	*region
-	x, g    []float64
-	h       []float64 // H, d × d; may be shared, so it is never written here
-	scale   []float64 // D: |Hᵢᵢ|, so that damping does not depend on units
-	damping float64   // μ
-	shift   []float64 // μ·D
-	factor  *factor   // of H + μ·D on the last face: own, or one that is shared
-	own     factor
-
-	p      []float64
-	pinned []bool
-	// The piece of its range on which each element lies, between bounds and the
-	// kink at 0. A pinned element's piece is a point.
-	piece struct{ lower, upper []float64 }
-	tilt  []float64 // the slope of the ℓ₁ term on that piece
-
-	move, residual, scratch []float64
-}
-
-// setHessian replaces H. The factor, if not nil, is H's with nothing pinned.
-func (m *model) setHessian(h []float64, shared *factor) {
-	m.h, m.own.valid, m.factor = h, false, &m.own
-	if shared != nil {
-		m.factor = shared
+// minimise solves the model at the present point. It reports false where that is not convex.
+// It first leaps, moving every misplaced node to its next piece, which is fast but may go round in circles.
+func (s *Solver) minimise() bool {
+	s.place(s.at.force)
+	s.based, s.changed = false, s.changed[:0]
+	for node := range s.pieces {
+		s.prescribe(node)
 	}
-	d := len(m.x)
-	for i := range m.scale {
-		m.scale[i] = math.Abs(h[i*d+i])
-		if m.scale[i] < 1e-280 { // no curvature: μ = 1 moves the element by its own size
-			m.scale[i] = max(math.Abs(m.g[i])/max(math.Abs(m.x[i]), 1), 1e-280)
-		}
-	}
-	m.damping = 0
-	clear(m.shift)
-}
-
-func (m *model) setDamping(mu float64) {
-	if mu == m.damping {
-		return
-	}
-	m.damping, m.own.valid, m.factor = mu, false, &m.own
-	for i, scale := range m.scale {
-		m.shift[i] = mu * scale
-	}
-}
-
-// factorise makes the factor that of the present face, if it is convex there.
-func (m *model) factorise() bool {
-	if m.factor.valid && (m.open || slices.Equal(m.factor.pinned, m.pinned)) {
-		return true
-	}
-	m.factor = &m.own
-	return m.own.decompose(m.h, m.shift, m.pinned, m.simplex)
-}
-
-// minimise sets p, and reports whether the model was convex on every face that it met.
-func (m *model) minimise() bool {
-	if m.open {
-		if !m.factorise() {
-			return false
-		}
-		m.descend(m.p, m.g)
-		return true
-	}
-	convex, done := m.walk(true)
-	if convex && !done {
-		convex, _ = m.walk(false)
-	}
-	return convex
-}
-
-// walk goes from the face of x to that of the minimiser. Pinning one element at a time is
-// sure, but costs a factorisation each. A bold walk pins all that overshoot, and
-// gives up if the minimum of one face is no lower than that of the face before.
-func (m *model) walk(bold bool) (convex, done bool) {
-	clear(m.p)
-	copy(m.residual, m.g)
-	for i, x := range m.x {
-		if x == m.lower[i] || x == m.upper[i] || x == 0 && m.l1 > 0 {
-			m.pin(i, x)
-		} else {
-			m.release(i, x)
-		}
-	}
-	lowest := math.Inf(1)
-	for range 20 + 4*len(m.x) { // a guard against cycling
-		if !m.factorise() {
-			return false, false
-		}
-		for i, r := range m.residual {
-			m.residual[i] = r + m.tilt[i]
-		}
-		m.descend(m.move, m.residual)
-		blocked := m.advance(bold)
-		if bold && blocked && m.simplex && !m.rebalance() {
-			return true, false
-		}
-		m.times(m.residual, m.p)
-		bend := dot(m.residual, m.p)
-		if addScaled(m.residual, 1, m.g); blocked {
-			continue
-		}
-		value := dot(m.g, m.p) + bend/2 + m.penalty(1)
-		if !m.releaseAll() {
-			return bend >= 0, true
-		}
-		if bold && !(value < lowest) {
+	fewest, chances := math.MaxInt, patience
+	for nodes := s.limited; chances > 0; nodes = s.changed {
+		if !s.reface(nodes) || !s.solvePieces() {
 			break
 		}
-		lowest = value
+		slack := s.slack()
+		s.changed = s.changed[:0]
+		for _, node := range s.limited {
+			if s.misplacement(node, slack) != 0 {
+				s.changed = append(s.changed, node)
+			}
+		}
+		if len(s.changed) == 0 {
+			return s.finishModel(slack)
+		}
+		if chances--; len(s.changed) < fewest {
+			fewest, chances = len(s.changed), patience
+			for _, node := range s.limited {
+				s.bestIndex[node] = s.pieces[node].index
+			}
+		}
+		for _, node := range s.changed {
+			s.shiftPiece(node, s.misplacement(node, slack))
+		}
 	}
-	return true, false
+	return fewest < math.MaxInt && s.walk()
 }
 
-// descend writes the Newton step on the face for the gradient r.
-func (m *model) descend(step, r []float64) {
-	for i, x := range r {
-		step[i] = -x
-	}
-	m.factor.solve(step, m.scratch)
-}
-
-func (m *model) pin(i int, at float64) {
-	m.pinned[i], m.piece.lower[i], m.piece.upper[i] = true, at, at
-	m.p[i], m.tilt[i] = at-m.x[i], 0
-}
-
-// release frees element i on the given side of zero.
-func (m *model) release(i int, side float64) {
-	m.pinned[i], m.piece.lower[i], m.piece.upper[i] = false, m.lower[i], m.upper[i]
-	m.tilt[i] = math.Copysign(m.l1, side)
-	if m.tilt[i] > 0 {
-		m.piece.lower[i] = max(m.lower[i], 0)
-	} else if m.tilt[i] < 0 {
-		m.piece.upper[i] = min(m.upper[i], 0)
+// prescribe sets what a node's piece fixes.
+func (s *Solver) prescribe(node int) {
+	switch p, at := &s.pieces[node], s.at; {
+	case p.isKink():
+		s.prescribed[node] = p.position.low - at.position[node]
+	case node < s.n:
+		s.prescribed[node] = -p.force.low - at.gradient[node]
+	default:
+		s.prescribed[node] = p.force.low - at.force[node]
 	}
 }
 
-// overshoot returns the end of its piece that the move takes element i past, and
-// the share of the move that reaches it. The share is 1 if there is none.
-func (m *model) overshoot(i int) (end, share float64) {
-	from := m.x[i] + m.p[i]
-	to := from + m.move[i]
-	if end = clip(to, m.piece.lower[i], m.piece.upper[i]); m.pinned[i] || !(end < to || end > to) {
-		return end, 1
-	}
-	return end, clip((end-from)/m.move[i], 0, 1-0x1p-53)
+func (s *Solver) shiftPiece(node, by int32) {
+	s.setPiece(node, s.pieces[node].index+by)
+	s.prescribe(int(node))
 }
 
-// advance adds the move to p, and reports whether any element overshot. If bold, it
-// pins all of those; if not, it stops at the first.
-func (m *model) advance(bold bool) (blocked bool) {
-	share := 1.0
-	for i := 0; i < len(m.p) && !bold; i++ {
-		_, s := m.overshoot(i)
-		share = min(share, s)
+// solvePieces writes the position and force of each node, were its piece a whole line.
+func (s *Solver) solvePieces() bool {
+	if !s.solveFace() {
+		return false
 	}
-	for i, move := range m.move {
-		if end, s := m.overshoot(i); s < 1 && s <= share {
-			m.pin(i, end)
-			blocked = true
+	at, to, rest := s.at, s.to, s.rest
+	for j := range s.move {
+		if p := &s.pieces[j]; p.isKink() {
+			s.move[j], to.position[j], to.force[j] = s.prescribed[j], p.position.low, -at.gradient[j]-rest[j]
 		} else {
-			m.p[i] += share * move
+			s.move[j], to.position[j], to.force[j] = rest[j], at.position[j]+rest[j], p.force.low
 		}
 	}
-	return blocked
-}
-
-// rebalance restores Σp = 0 by way of a free element, and reports whether there is one.
-func (m *model) rebalance() bool {
-	i := slices.Index(m.pinned, false)
-	if i >= 0 {
-		m.p[i] -= total(m.p)
-	}
-	return i >= 0
-}
-
-// times writes (H + μ·D)·v.
-func (m *model) times(dst, v []float64) {
-	d := len(v)
-	for i, x := range v {
-		dst[i] = m.shift[i] * x
-	}
-	for i, x := range v {
-		if x != 0 {
-			addScaled(dst, x, m.h[i*d:][:d])
+	for i := s.n; i < len(rest); i++ {
+		if p := &s.pieces[i]; p.isKink() {
+			to.position[i], to.force[i] = p.position.low, at.force[i]+rest[i]
+		} else {
+			to.position[i], to.force[i] = at.position[i]+rest[i], p.force.low
 		}
 	}
+	return true
 }
 
-// releaseAll frees every pinned element whose multiplier has the wrong sign, and reports whether there was one.
-func (m *model) releaseAll() (released bool) {
-	price := 0.0 // the multiplier of Σx = 1
-	if m.simplex {
-		slack := m.factor.slack
-		if slack < 0 { // at a vertex, the element that most wants to fall sets it
-			for i, r := range m.residual {
-				if m.piece.lower[i] > m.lower[i] && (slack < 0 || r > m.residual[slack]) {
-					slack = i
-				}
-			}
-			if slack < 0 {
-				return false
-			}
-			m.release(slack, 1)
-		}
-		price = m.residual[slack]
-	}
-	for i, r := range m.residual {
-		if !m.pinned[i] {
-			continue
-		}
-		at, noise := m.piece.lower[i], 1e-14*(math.Abs(r)+math.Abs(m.g[i]))
-		above, below := sideOf(at, 1), sideOf(at, -1)
-		if at < m.upper[i] && r-price+above*m.l1 < -noise {
-			m.release(i, above)
-			released = true
-		} else if at > m.lower[i] && r-price+below*m.l1 > noise {
-			m.release(i, below)
-			released = true
-		}
-	}
-	return released
-}
-
-// sideOf is the sign of x, or atZero.
-func sideOf(x, atZero float64) float64 {
-	if x == 0 {
-		return atZero
-	}
-	return math.Copysign(1, x)
-}
-
-// point writes x + α·p, exactly on its bounds where the whole step pins it.
-func (m *model) point(dst []float64, alpha float64) {
-	for i, x := range m.x {
-		dst[i] = x + alpha*m.p[i]
-	}
-	if m.open {
-		return
-	}
-	lower, upper := m.lower, m.upper
-	if alpha == 1 {
-		lower, upper = m.piece.lower, m.piece.upper
-	}
-	for i, z := range dst {
-		dst[i] = clip(z, lower[i], upper[i])
-	}
-	if k := m.factor.slack; m.simplex && k >= 0 { // keep rounding from piling up in the sum
-		dst[k] = clip(dst[k]+1-total(dst), m.lower[k], m.upper[k])
-	}
-}
-
-// penalty is the change of the ℓ₁ term from x to x + α·p, free of cancellation.
-func (m *model) penalty(alpha float64) float64 {
-	if m.l1 == 0 {
+// slack is the distance, in the metric, by which a node may be off its piece.
+func (s *Solver) slack() (slack float64) {
+	if len(s.limited) == 0 {
 		return 0
 	}
-	sum := 0.0
-	for i, x := range m.x {
-		if move := alpha * m.p[i]; x*(x+move) > 0 {
-			sum += math.Copysign(1, x) * move
-		} else {
-			sum += math.Abs(x+move) - math.Abs(x)
+	for j, root := range s.path.root[:s.n] {
+		if size := root * (stepSlack*math.Abs(s.move[j]) + pointSlack*math.Abs(s.at.position[j])); size > slack {
+			slack = size
 		}
 	}
-	return m.l1 * sum
+	for i := s.n; i < s.n+s.m; i++ {
+		if size := stepSlack * math.Abs(s.to.force[i]-s.at.force[i]); size > slack*s.path.root[i] {
+			slack = size / s.path.root[i]
+		}
+	}
+	return slack
 }
 
-// total adds in index order. gonum's sum does not: its bits depend on the slice's address.
-func total(v []float64) (sum float64) {
-	for _, x := range v {
-		sum += x
+// misplacement is 1 or −1 if a node lies past the end or the start of its piece, else 0.
+func (s *Solver) misplacement(node int32, slack float64) int32 {
+	p, root := &s.pieces[node], s.path.root[node]
+	position, force := s.to.position[node], s.to.force[node]
+	switch {
+	case (position-p.position.high)*root > slack || force-p.force.high > slack*root:
+		return 1
+	case (p.position.low-position)*root > slack || p.force.low-force > slack*root:
+		return -1
 	}
-	return sum
+	return 0
+}
+
+// walk is Katzenelson's method, which ends on any convex model. From a point on the staircases it
+// goes straight toward the solution for the present pieces, and turns the first corner on the way.
+func (s *Solver) walk() bool {
+	// The start is moved off every corner, by irregular amounts, so that no two are reached at once.
+	const inset = 1e3
+	w, slack := s.walker, s.slack()
+	for _, node := range s.limited {
+		s.shiftPiece(node, s.bestIndex[node]-s.pieces[node].index)
+		p, root, depth := &s.pieces[node], s.path.root[node], inset*slack*(2+scatter(0, int(node)))
+		w.position[node], w.force[node] = p.position.inside(s.at.position[node], depth/root), p.force.inside(s.at.force[node], depth*root)
+	}
+	s.based = false
+	nodes := s.limited
+	for range 100 + 2*len(s.kinks) + 4*len(s.limited) {
+		if !s.reface(nodes) || !s.solvePieces() {
+			return false
+		}
+		share, corner, turn := math.Inf(1), int32(0), int32(0)
+		slack = s.slack()
+		for _, node := range s.limited {
+			if by := s.misplacement(node, slack); by != 0 {
+				from, to, within := w.position[node], s.to.position[node], s.pieces[node].position
+				if s.pieces[node].isKink() {
+					from, to, within = w.force[node], s.to.force[node], s.pieces[node].force
+				}
+				if reach := (within.clip(to) - from) / (to - from); reach < share {
+					share, corner, turn = reach, node, by
+				}
+			}
+		}
+		if turn == 0 {
+			return s.finishModel(slack)
+		}
+		for _, node := range s.limited {
+			p := &s.pieces[node]
+			w.position[node] = p.position.clip(w.position[node] + share*(s.to.position[node]-w.position[node]))
+			w.force[node] = p.force.clip(w.force[node] + share*(s.to.force[node]-w.force[node]))
+		}
+		s.shiftPiece(corner, turn)
+		s.changed = append(s.changed[:0], corner)
+		nodes = s.changed
+	}
+	return false // rounding has made it circle; more damping cures that too
+}
+
+// inside is the point nearest to v that lies at least depth inside, or else the middle.
+func (i interval) inside(v, depth float64) float64 {
+	if i.high-i.low <= 2*depth {
+		return (i.low + i.high) / 2
+	}
+	return clip(v, i.low+depth, i.high-depth)
+}
+
+// snap is the nearest point to v inside, or an end that is near.
+func (i interval) snap(v, near float64) float64 {
+	switch {
+	case v <= i.low+near:
+		return i.low
+	case v >= i.high-near:
+		return i.high
+	}
+	return v
+}
+
+// finishModel puts each node exactly on its piece, and reports whether the step is finite.
+// A position that only rounding keeps from a kink is put on it, unless f may be undefined there.
+func (s *Solver) finishModel(slack float64) bool {
+	near := pickIf(!s.hasDomain, slack)
+	for _, node := range s.limited {
+		p := &s.pieces[node]
+		s.to.position[node], s.to.force[node] = p.position.snap(s.to.position[node], near/s.path.root[node]), p.force.clip(s.to.force[node])
+	}
+	return finite(s.move)
 }

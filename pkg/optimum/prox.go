@@ -1,9 +1,9 @@
-// Package optimum finds the exact minimiser of a problem, and gives the
-// proximal maps of its constraints and ℓ₁ term as expressions.
 package optimum
 
 import (
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
@@ -107,7 +107,7 @@ func (r *region) threshold(v []float64) float64 {
 	for i, x := range v {
 		low, high = min(low, x-min(r.upper[i], 1)), max(high, x-r.lower[i])
 	}
-	tau := clip((total(v)-1)/float64(len(v)), high-1, high) // right if no element is clipped
+	tau := clip((floats.Sum(v)-1)/float64(len(v)), high-1, high) // right if no element is clipped
 	for range 200 {
 		excess, free := -1.0, 0.0
 		for i, x := range v {

@@ -1,303 +1,268 @@
 package optimum
 
-import "math"
+import (
+	"math"
 
-// A need is what a search waits for.
-type need int
-
-const (
-	needNothing  need = iota
-	needGradient      // f and ∇f at the trial point
-	needHessian       // H at x
+	"github.com/spf-project/spf/internal/kernel"
 )
 
-// A search is one path's damped proximal Newton method with a line search. It
-// evaluates nothing itself: it says what it needs, and the Solver serves a whole
-// block of searches with one run of a program. So no path's result depends on another's.
-type search struct {
-	model
-	secants
-	goal
-	*derivatives
-	need need
-	err  error
-
-	f             float64
-	origin        []float64 // where the search began
-	trial, trialG []float64
-	ownH          []float64
-	peak, trough  []float64 // the largest and the least D of this search
-
-	alpha float64 // the share of p on trial; 0 before the first point is known
-	slope float64 // gᵀp and the change of the ℓ₁ term: minus the squared Newton decrement
-	progress
+// A point is x with its forces, and what the problem's functions are there.
+type point struct {
+	position []float64 // z, then c(z)
+	force    []float64 // the multipliers of the variables' costs, then y
+	gradient []float64 // of the Lagrangian f + yᵀc
+	f        [1]float64
 }
 
 // progress is what a search has seen since it began.
 type progress struct {
-	steps, trials, backtracks int
-	age                       int     // steps since H was computed
-	caution                   float64 // damping called for by short steps, beyond what convexity needs
-	firstSlope, lastSlope     float64
-	lastSize                  float64 // of a shortcut's step
-	settled                   bool    // by a shortcut
-	stalls                    int
-	rounding                  bool // the step is so small that rounding decides whether f falls
-	flat                      bool // after many steps the last was still long, and f neither fell nor curved along it
-	nudged                    bool
-	restarted                 bool // the given start was outside the domain
-	indefinite                bool // H was, somewhere
-	humped                    bool // f was not convex along some step
-	lost                      bool // the local minimum vanished on the way here
+	goal  Goal
+	timid bool // it gives up at signs of another valley
+
+	steps, trials int
+	age           int     // steps since the matrix was taken
+	refreshed     bool    // on this row
+	damping       float64 // in the metric now
+	caution       float64 // the damping that short steps call for, beyond what convexity needs
+	concave       bool    // the step at hand needed damping to be convex
+	outside       bool    // the first x was not feasible
+	evaluated     bool    // the trial point is at the end of the step at hand
+
+	step, last       extent // the step at hand, and the one before if that was taken whole
+	firstFall        float64
+	stalls, polishes int
+	climbs           int
+	rounding         bool    // the step is so small that rounding decides whether the merit falls
+	fading           bool    // after many steps the last was still long, and f neither fell nor curved along it
+	nudges, tries    int     // off a saddle; to enforce limits that give way
+	bend             float64 // the curvature along the last step
+	lastRate         float64
+	estimate         float64
 }
 
-func newSearch(r *region, derivatives *derivatives) *search {
-	d := len(r.lower)
-	s := &search{derivatives: derivatives}
-	s.region, s.pinned = r, make([]bool, d)
-	vectors := []*[]float64{
-		&s.x, &s.g, &s.scale, &s.shift, &s.p, &s.piece.lower, &s.piece.upper, &s.tilt, &s.move,
-		&s.residual, &s.scratch, &s.origin, &s.trial, &s.trialG, &s.peak, &s.trough,
-	}
-	memory := make([]float64, len(vectors)*d)
-	for i, v := range vectors {
-		*v = memory[i*d:][:d:d]
-	}
-	return s
-}
+const (
+	// mostTrials bounds the evaluations of a search. Newton's method walks down
+	// exp(x) one unit a step, so this covers all the range of a float64.
+	mostTrials = 2000
+	// sufficient is the share of the promised fall that a step must deliver. It is
+	// high so that a step which leaps over a hill into a deeper valley is cut short.
+	sufficient = 0.2
+	// singular is the most damping that a singular matrix may need. More means that it is concave.
+	singular, mostDamping = 1e-7, 1e30
+	// roundingShare of the energy is the noise in f.
+	roundingShare = 1e-14
+)
 
-// begin starts a search from s.trial. With resume, the last search's Hessian may serve.
-func (s *search) begin(g goal, resume bool) {
-	if !resume || !s.costly() || s.damping > 0 {
-		s.h = nil
-	}
-	if !s.open {
-		s.project(s.trial)
-	}
-	copy(s.origin, s.trial)
-	clear(s.trough)
-	s.forget()
-	if s.face = s.face[:0]; s.h != nil || s.open {
-		s.face = append(s.face, s.pinned...)
-	}
-	s.goal, s.progress = g, progress{age: 1}
-	s.need, s.err, s.alpha = needGradient, nil, 0
-}
+func finite(v []float64) bool { return kernel.Finite(v) }
 
-// observe takes f at the trial point, whose gradient is in trialG.
-func (s *search) observe(f float64) {
-	finite := !math.IsNaN(0 * (f + total(s.trialG)))
-	s.trials++
-	switch {
-	case s.alpha == 0 && !finite:
-		s.fail(ErrDomain)
-	case s.alpha == 0:
-		s.moveToTrial(f)
-		s.firstStep()
-	case s.trials > maxTrials && s.steps < s.trials/2: // most steps were cut short
-		s.fail(ErrKink)
-	case s.trials > maxTrials || math.IsInf(f, -1):
-		s.fail(ErrNoMinimum)
-	case !finite:
-		s.backtrack(max(1/float64(2+s.backtracks*s.backtracks), 0.01))
-	default:
-		s.judge(f)
-	}
-}
-
-func (s *search) moveToTrial(f float64) {
-	s.f, s.x, s.trial, s.g, s.trialG = f, s.trial, s.x, s.trialG, s.g
-}
-
-// firstStep chooses the Hessian of the first step.
-func (s *search) firstStep() {
-	switch {
-	case s.constant != nil:
-		kept := s.own.valid && s.damping == 0 // the last search's factor serves while the face is the same
-		s.setHessian(s.constant.h, s.constant.factor)
-		s.own.valid = kept
+// search goes downhill from s.at, whose x and forces are set, until the goal is met.
+// It is Newton's method on the optimality conditions, in a metric that is kept while it serves.
+func (s *Solver) search(goal Goal, timid bool) (err error) {
+	s.progress = progress{goal: goal, timid: timid, age: 1, refreshed: s.constant}
+	if s.constant && s.path.metric != nil {
 		s.age = 0
-	case s.typical != nil:
-		s.setHessian(s.typical.h, s.typical.factor)
-	case s.h == nil:
-		s.need = needHessian
-		return
 	}
-	s.propose()
+	for _, node := range s.limited {
+		if int(node) < s.d {
+			x := s.hard[node].clip(s.at.position[node])
+			s.at.position[node], s.outside = x, s.outside || x != s.at.position[node]
+		}
+	}
+	if !s.evaluateAt(s.at) {
+		return ErrDomain
+	}
+	copy(s.origin, s.at.position)
+	s.outside = s.outside || goal.Keep && s.m > 0 && s.path.metric != nil && !s.holds(s.at, tight, feasible)
+	clear(s.penalties)
+	for done := false; !done && err == nil; {
+		if s.wantsRefresh() {
+			s.refresh()
+		}
+		if err = s.propose(); err == nil {
+			done, err = s.decide()
+		}
+	}
+	if s.caps != nil {
+		s.soften(nil)
+	}
+	if s.damping > 0 || s.path.delta != restDelta {
+		s.path.delta = restDelta
+		s.damp(0)
+	}
+	return err
 }
 
-// refresh takes the Hessian at x, which is in ownH.
-func (s *search) refresh() {
-	if math.IsNaN(0 * total(s.ownH)) { // at the edge of the domain; damping stands in
-		for i, h := range s.ownH {
-			if math.IsNaN(0 * h) {
-				s.ownH[i] = 0
+// evaluateAt fills in a point from its x and y, and reports whether all is finite.
+func (s *Solver) evaluateAt(p *point) bool {
+	s.run(s.evaluate, p, p.f[:], p.gradient, p.position[s.d:])
+	s.trials++
+	s.work++
+	return p.f[0]-p.f[0] == 0 && finite(p.gradient) && finite(p.position[s.d:])
+}
+
+// propose finds the next step, with as much damping as makes the model convex and the step go downhill.
+func (s *Solver) propose() error {
+	if s.damping != s.caution {
+		s.damp(s.caution)
+	}
+	s.looseness, s.concave, s.evaluated = s.goal.looseness(s.last, s.firstFall), false, false
+	for !s.minimise() || !s.measure() {
+		switch {
+		case s.age > 0:
+			s.refresh()
+		case s.damping > singular && s.timid:
+			return errValley
+		case s.damping > mostDamping:
+			return ErrNoMinimum
+		default:
+			s.concave = s.damping > singular
+			s.damp(max(3*s.damping, min(100*s.damping, 1e-3), 100*s.path.rho))
+		}
+	}
+	if s.concave { // a model that is barely convex has a minimum far away
+		for s.damp(2 * s.damping); (!s.minimise() || !s.measure()) && s.damping < mostDamping; {
+			s.damp(2 * s.damping)
+		}
+	}
+	if s.caps == nil && s.strained() {
+		s.yield(firstCap)
+		return s.propose()
+	}
+	if s.caps != nil && s.straying() {
+		s.tries++
+		s.yield(capGrowth)
+		return s.propose()
+	}
+	if s.steps == 0 {
+		s.firstFall = s.step.fall
+	}
+	return nil
+}
+
+// advance takes as much of the step as lowers the merit: f, the costs, and penalties on the hard rows.
+func (s *Solver) advance() error {
+	share := 1.0
+	for cuts := 0; ; cuts++ {
+		if s.trials > mostTrials {
+			return s.exhausted()
+		}
+		ok, cut := s.evaluated && cuts == 0, 1/float64(2+cuts*cuts)
+		if !ok {
+			s.pointAlong(s.trial, share)
+			ok = s.evaluateAt(s.trial)
+		}
+		switch {
+		case math.IsInf(s.trial.f[0], -1):
+			return ErrNoMinimum
+		case ok:
+			var err error
+			if cut, err = s.judge(share); err != nil || cut == 1 {
+				s.accept(share)
+				return err
 			}
+		case cuts == 0 && s.hasDomain:
+			cut = 0.9 // most of the way to a bound at which f is undefined
+		}
+		share *= max(cut, 1e-3)
+		if s.age > 0 && (share < 0.2 || !s.costly()) {
+			s.refresh()
+			return nil
+		}
+		if share*s.step.largest <= 1e-15 {
+			return errStuck
 		}
 	}
-	s.setHessian(s.ownH, nil)
-	s.forget()
-	s.age = 0
-	s.propose()
 }
 
-// judge accepts the trial point or shortens the step. Near the minimum the fall
-// of f drowns in rounding, so the gradient's word counts as well.
-func (s *search) judge(f float64) {
-	var bend, noise float64 // bend: the rise of the slope along p
-	for i, p := range s.p {
-		bend += (s.trialG[i] - s.g[i]) * p
-		noise += s.scale[i] * s.x[i] * s.x[i]
-	}
-	noise = 1e-14 * (noise + math.Abs(f))
-	promised := s.alpha * s.slope
-	change := f - s.f + s.penalty(s.alpha)
-	// f may have lost digits to cancellation that noise does not show; then it moves not at all, or far too much.
-	drowned := math.Abs(change) <= noise || math.Abs(bend+promised) <= -0.01*promised && math.Abs(change) > -10*promised
-	// A convex f lies above both its tangents.
-	excess := f - s.f - s.alpha*dot(s.g, s.p)
-	if margin := noise - 0.01*promised; (excess < -margin || excess > s.alpha*bend+margin) && s.slope < 1e-4*s.firstSlope {
-		s.humped = true
-	}
-	if change <= sufficient*promised || drowned && bend <= -1.6*s.slope || s.rounding {
-		s.accept(f, bend)
+// pointAlong sets x and the forces at a share of the step.
+func (s *Solver) pointAlong(p *point, share float64) {
+	copy(p.position, s.to.position[:s.d])
+	copy(p.force, s.to.force)
+	if share == 1 {
 		return
 	}
-	s.backtrack(clip(1-excess/(s.alpha*bend), 1e-3, 0.5)) // where the tangents cross
-}
-
-func (s *search) backtrack(factor float64) {
-	if math.IsNaN(factor) {
-		factor = 0.5
+	for j, z := range s.at.position[:s.d] {
+		p.position[j] = s.hard[j].clip(z + share*s.move[j])
 	}
-	s.alpha *= factor
-	s.backtracks++
-	switch size := s.measure(); {
-	case s.age > 0 && (s.alpha < 0.2 || !s.costly()):
-		s.need = needHessian
-	case s.alpha*size.largest > 1e-15:
-		s.point(s.trial, s.alpha)
-	case s.rounding || size.largest < 1e-7 && s.caution == 0:
-		s.settle()
-	default:
-		s.fail(ErrKink)
+	for i := s.n; i < len(p.force); i++ {
+		p.force[i] = s.at.force[i] + share*(s.to.force[i]-s.at.force[i])
 	}
 }
 
-func (s *search) accept(f, bend float64) {
-	var length, steepest float64
-	for i, p := range s.p {
-		if s.steps == 0 || s.scale[i] > s.peak[i] {
-			s.peak[i] = s.scale[i]
-		}
-		if s.steps == 0 || s.scale[i] < s.trough[i] {
-			s.trough[i] = s.scale[i]
-		}
-		length += s.scale[i] * p * p
-		steepest += s.peak[i] * p * p
+// costRise is the change of the costs and the penalties from the present point to other positions.
+func (s *Solver) costRise(to []float64) (rise float64) {
+	from := s.at.position
+	for _, i := range s.soft {
+		node := s.ramps[i].node
+		rise += s.hinges[i].rise(from[node], to[node])
 	}
-	s.flat = s.steps > 8 && max(bend/s.alpha, -s.slope) < 1e-12*steepest && s.escapes()
+	for i := s.n; i < len(from); i++ {
+		rise += s.penalties[i] * (s.hard[i].excess(to[i]) - s.hard[i].excess(from[i]))
+	}
+	return rise
+}
+
+// judge returns 1 to accept the trial point, or else the factor by which to shorten the step.
+// Near the minimum the fall of f drowns in rounding, so the gradient's word counts as well.
+func (s *Solver) judge(share float64) (float64, error) {
+	at, trial := s.at, s.trial
+	promised, noise := share*s.step.fall, s.step.noise
+	rise := trial.f[0] - at.f[0]
+	change := rise + s.costRise(trial.position)
+	if s.m > 0 {
+		if change <= noise-sufficient/4*promised || s.rounding || promised <= 0 || share == 1 && s.curved && s.secondOrder(noise) {
+			return 1, nil
+		}
+		return clip(promised/(2*(promised+change)), 0.1, 0.5), nil // the minimum of a parabola
+	}
+	slope := kernel.Inner(s.move, at.gradient)
+	s.bend = (kernel.Inner(s.move, trial.gradient) - slope) / share
+	bend, excess := share*s.bend, rise-share*slope
+	// A convex f lies above both its tangents.
+	if margin := noise + 0.01*promised; s.timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > 1e-4*s.firstFall {
+		return 0, errValley
+	}
+	// f may have lost digits to cancellation that noise does not show; then it moves not at all, or far too much.
+	drowned := math.Abs(change) <= noise || math.Abs(bend-promised) <= 0.01*promised && math.Abs(change) > 10*promised
+	if change <= -sufficient*promised || drowned && bend <= 1.6*s.step.fall || s.rounding {
+		return 1, nil
+	}
+	if cut := 1 - excess/(share*bend); cut < 0.5 { // where the tangents cross
+		return cut, nil
+	}
+	return 0.5, nil
+}
+
+// secondOrder follows a whole step by another, and keeps both if together they lower the merit.
+// A good step can raise it, by leaving a curved constraint along its tangent.
+func (s *Solver) secondOrder(noise float64) bool {
+	kept := s.model
+	s.at, s.trial, s.model = s.trial, s.at, s.second
+	ok := s.minimise()
+	s.at, s.trial, s.second, s.model = s.trial, s.at, s.model, kept
+	next := s.second.to
+	if !ok || !s.evaluateAt(next) || next.f[0]-s.at.f[0]+s.costRise(next.position) > noise-sufficient/4*s.step.fall {
+		return false
+	}
+	s.trial, s.second.to = next, s.trial
+	s.step.whole = false
+	return true
+}
+
+func (s *Solver) accept(share float64) {
+	s.watchFading(share)
 	// Levenberg and Marquardt: after a short step, damp the next to that length.
-	if s.alpha < 0.3 && s.age == 0 {
-		s.caution = min(s.damping-(1/s.alpha-1)*s.slope/length, 1e30)
-	} else if s.alpha == 1 {
-		if s.caution /= 10; s.caution*length < -0.01*s.slope {
+	if share < 0.3 && s.age == 0 {
+		s.caution = min(s.damping+(1/share-1)*positive(s.step.fall)/s.step.length, mostDamping)
+	} else if share == 1 {
+		if s.caution /= 10; s.caution*s.step.length < 0.01*s.step.fall && s.caution < 1e-3 || s.caution < s.path.rho {
 			s.caution = 0
 		}
 	}
-	if s.costly() {
-		s.remember(&s.model, s.trial, s.trialG)
-	}
-	s.moveToTrial(f)
-	s.steps++
-	s.lastSlope = s.slope
-	if s.constant == nil {
+	s.at, s.trial = s.trial, s.at
+	s.last = s.step
+	s.last.whole = s.step.whole && share == 1 && s.damping <= singular
+	if s.steps++; !s.quadratic || !s.refreshed {
 		s.age++
 	}
-	switch {
-	case s.once:
-		s.need = needNothing
-	case s.age > 0 && (s.caution > 0 || s.damping > 0):
-		s.need = needHessian
-	default:
-		s.propose()
-	}
 }
-
-// propose finds the next step, and tries it unless the search is over or H is too old.
-func (s *search) propose() {
-	s.setDamping(s.caution)
-	concave := false
-	for !s.findStep() {
-		if s.age > 0 {
-			s.need = needHessian
-			return
-		}
-		if s.damping > 1e300 {
-			s.fail(ErrNoMinimum)
-			return
-		}
-		concave = s.damping > 1e-7 // more than a singular H needs
-		s.setDamping(max(3*s.damping, min(100*s.damping, 1e-3), 1e-12))
-	}
-	if concave { // a model that is barely convex has a minimum far away
-		s.indefinite = true
-		s.setDamping(2 * s.damping)
-		s.findStep()
-	}
-	if s.steps == 0 {
-		s.firstSlope = s.slope
-	}
-	s.alpha, s.backtracks, s.need, s.rounding = 1, 0, needGradient, false
-	s.point(s.trial, 1)
-	switch size := s.measure(); {
-	case s.linear:
-		s.moveToTrial(0)
-		s.need = needNothing
-	case size.norm > 1e100 && s.slope < 0, s.flat && s.slope > -1e-200:
-		s.fail(ErrNoMinimum)
-	case !s.arrived(size):
-		if s.age > 0 && s.steps > 0 && s.outworn(size) {
-			s.need = needHessian
-		}
-	case s.caution > 0: // a step that damping made small proves nothing
-		s.caution = 0
-		s.propose()
-	case concave && !s.nudged && !s.once:
-		s.nudge()
-	default:
-		s.moveToTrial(s.f)
-		s.settle()
-	}
-}
-
-// findStep sets p and its slope, and reports whether the model has a minimum.
-func (s *search) findStep() bool {
-	if s.open && len(s.inverses) > 0 && s.factor.valid {
-		s.correct(&s.model)
-	} else if s.minimise() {
-		s.correct(&s.model)
-	} else {
-		return false
-	}
-	s.slope = dot(s.g, s.p) + s.penalty(1)
-	return !math.IsNaN(0 * s.slope)
-}
-
-// nudge steps off a saddle or a maximum, where the gradient gives no direction.
-func (s *search) nudge() {
-	for i, x := range s.x {
-		s.trial[i] = x + 1e-3*max(math.Abs(x), 1e-3)*scatter(1, i)
-	}
-	s.project(s.trial)
-	s.h, s.alpha, s.nudged, s.stalls, s.lastSlope = nil, 0, true, 0, 0
-}
-
-func (s *search) settle() {
-	s.need = needNothing
-	if s.flat {
-		s.err = ErrNoMinimum
-	}
-}
-
-func (s *search) fail(err error) { s.need, s.err = needNothing, err }

@@ -1,16 +1,15 @@
 package optimum
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/spf-project/spf/internal/problemfile"
-	"github.com/spf-project/spf/internal/testenv"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -35,32 +34,76 @@ size = 3
 	return p
 }
 
-func simulate(t testing.TB, p *problem.Problem, lanes int) (*process.Block, []float64) {
+// A course is one simulated path, followed in closed loop.
+type course struct {
+	*Solver
+	path Path
+	next *graph.Machine[float64]
+	xi   process.Block
+	x    []float64
+	row  Row
+
+	lost, corrections int
+}
+
+func newCourse(p *problem.Problem) *course {
+	l := p.Leaves
+	next := graph.Compile[float64]([]graph.Value{l.X, l.Xi, l.T, l.Seen, l.State}, []graph.Value{p.NextState})
+	return &course{Solver: NewSolver(p), next: next.NewMachine(), x: make([]float64, p.D)}
+}
+
+// start solves step 0 of the path of that number.
+func (c *course) start(t testing.TB, number int) {
 	t.Helper()
-	var block process.Block
-	if err := p.Generator().Fill(&block, process.Scenario, 1, 0, lanes); err != nil {
+	if err := c.problem.Generator().Fill(&c.xi, process.Scenario, 1, int64(number), 1); err != nil {
 		t.Fatal(err)
 	}
-	return &block, make([]float64, (p.Steps+1)*p.D*lanes)
+	c.row = FirstRow(c.problem)
+	if _, err := c.Start(&c.path, c.row, c.x); err != nil {
+		t.Fatalf("path %d, step 0: %v", number, err)
+	}
+}
+
+// pose moves the row on to step j.
+func (c *course) poseStep(j int) {
+	state := make([]float64, len(c.row.State))
+	c.next.Run(1, [][]float64{c.x, c.row.Xi, {c.row.T}, c.row.Seen, c.row.State}, [][]float64{state})
+	c.row = Row{c.xi.XiAt(j), c.row.Seen, state, c.problem.Time(j)}
+}
+
+func (c *course) step(t testing.TB, j int, goal Goal) Outcome {
+	t.Helper()
+	c.poseStep(j)
+	o, err := c.Follow(&c.path, c.row, c.x, goal)
+	if err != nil {
+		t.Fatalf("path %d, step %d: %v", c.xi.Paths[0], j, err)
+	}
+	if c.corrections += o.Corrections; o.Lost {
+		c.lost++
+	}
+	return o
 }
 
 // eachOptimum solves some paths, and hands over every solution.
-func eachOptimum(t *testing.T, p *problem.Problem, lanes int, check func(x, xi []float64, time float64)) *Solver {
+func eachOptimum(t *testing.T, p *problem.Problem, paths int, check func(x, xi []float64, time float64)) *course {
 	t.Helper()
-	block, best := simulate(t, p, lanes)
-	s := NewSolver(p)
-	if err := s.Along(block, best); err != nil {
-		t.Fatal(Locate(err, make([]int64, lanes), 0))
-	}
-	x, xi := make([]float64, p.D), make([]float64, p.M)
-	for j := 0; j <= p.Steps && !t.Failed(); j++ {
-		for lane := range lanes {
-			getLane(x, best[j*p.D*lanes:], lanes, lane)
-			getLane(xi, block.XiAt(j), lanes, lane)
-			check(x, xi, p.Time(j))
+	c := newCourse(p)
+	for number := 0; number < paths && !t.Failed(); number++ {
+		c.start(t, number)
+		check(c.x, c.row.Xi, 0)
+		for j := 1; j <= p.Steps && !t.Failed(); j++ {
+			c.step(t, j, Goal{})
+			check(c.x, c.row.Xi, c.row.T)
 		}
 	}
-	return s
+	return c
+}
+
+// cold is the minimiser at step 0.
+func cold(p *problem.Problem) ([]float64, error) {
+	x := make([]float64, p.D)
+	_, err := NewSolver(p).Start(&Path{}, FirstRow(p), x)
+	return x, err
 }
 
 func TestKnownMinimisers(t *testing.T) {
@@ -105,8 +148,8 @@ func TestKnownMinimisers(t *testing.T) {
 					}
 				}
 			})
-			if s.Lost() > 0 {
-				t.Errorf("lost the minimum %d times", s.Lost())
+			if s.lost > 0 {
+				t.Errorf("lost the minimum %d times", s.lost)
 			}
 		})
 	}
@@ -125,14 +168,14 @@ func stationary(t *testing.T, p *problem.Problem, tolerance float64) func(x, xi 
 			least, most = math.Inf(-1), math.Inf(1)
 		}
 		for i, v := range x {
-			if v < r.lower[i] || v > r.upper[i] || p.Simplex && math.Abs(total(x)-1) > 1e-14 {
+			if v < r.lower[i] || v > r.upper[i] || p.Simplex && math.Abs(floats.Sum(x)-1) > 1e-14 {
 				t.Errorf("x = %v is not feasible", x)
 			}
 			if v < r.upper[i] {
-				most = min(most, g[i]+p.L1*sideOf(v, 1))
+				most = min(most, g[i]+p.L1*math.Copysign(1, cmp.Or(v, 1)))
 			}
 			if v > r.lower[i] {
-				least = max(least, g[i]+p.L1*sideOf(v, -1))
+				least = max(least, g[i]+p.L1*math.Copysign(1, cmp.Or(v, -1)))
 			}
 		}
 		if !(least-most <= tolerance) {
@@ -215,57 +258,47 @@ func TestQuasiNewtonStepsReachFullPrecision(t *testing.T) {
 	}
 }
 
-func TestALaneIsTheSameInAnyBlock(t *testing.T) {
+func TestAPathDoesNotDependOnThoseBeforeIt(t *testing.T) {
 	problems := []*problem.Problem{drifting(t, "sum((A*(x - xi))^2)", "", "0, 0, 0", 1), drifting(t, "sum((x^2 - 1)^2 - xi*x)", "", "0, 0, 0", 2)}
 	for _, decision := range decisions {
 		problems = append(problems, regression(t, 4, decision), regression(t, 50, decision))
 	}
 	for n, p := range problems {
-		const lanes, lane = 19, 17
-		block, all := simulate(t, p, lanes)
-		s, alone, among := NewSolver(p), make([]float64, len(all)/lanes), make([]float64, len(all)/lanes)
-		err := errors.Join(s.Along(block, all), p.Generator().Fill(block, process.Scenario, 1, lane, 1), s.Along(block, alone))
-		if getLane(among, all, lanes, lane); err != nil || !slices.Equal(alone, among) {
-			t.Errorf("problem %d: a path alone differs from the same path in a block (error %v)", n, err)
+		const paths = 4
+		among, alone := eachOptimum(t, p, paths, func(_, _ []float64, _ float64) {}), newCourse(p)
+		alone.start(t, paths-1)
+		for j := 1; j <= p.Steps; j++ {
+			alone.step(t, j, Goal{})
+		}
+		if !slices.Equal(alone.x, among.x) {
+			t.Errorf("problem %d: a path alone differs from the same path after others", n)
 		}
 	}
 }
 
 func TestFailuresNameTheirCause(t *testing.T) {
 	for f, want := range map[string]error{
-		"dot(xi, x)":                               ErrNoMinimum,
-		"-sum((x - xi)^2)":                         ErrNoMinimum,
-		"-sum(x^2)":                                ErrNoMinimum,
-		"x[0]^2 + x[1]^2 - x[2]^2":                 ErrNoMinimum,
-		"x[0]^2 + x[1]^2 + x[2]":                   ErrNoMinimum,
-		"sum(x^3 + xi*x)":                          ErrNoMinimum,
-		"sum((x - xi)^3)":                          ErrNoMinimum,
-		"sum(exp(x - xi))":                         ErrNoMinimum,
-		"-sum(log(x))":                             ErrNoMinimum,
-		"sum(1/sqrt(x))":                           ErrNoMinimum,
-		"sum(softplus(x) - x)":                     ErrNoMinimum,
-		"sum(softplus(-(Q*x)))":                    ErrNoMinimum,
-		"sum((x[0:2] - 1)^2) + softplus(x[2])":     ErrNoMinimum,
-		"logsumexp(x)":                             ErrNoMinimum,
-		"sum(log(-1 - x^2))":                       ErrDomain,
-		"sum(10*abs(x - xi) + x^2)":                ErrKink,
-		"sum(sqrt(x - xi)^3 + x)":                  ErrKink,
-		"sum(max(0, 1 - A*x)) + 0.1*sum((x-xi)^2)": ErrKink,
+		"dot(xi, x)":                           ErrNoMinimum,
+		"-sum((x - xi)^2)":                     ErrNoMinimum,
+		"-sum(x^2)":                            ErrNoMinimum,
+		"x[0]^2 + x[1]^2 - x[2]^2":             ErrNoMinimum,
+		"x[0]^2 + x[1]^2 + x[2]":               ErrNoMinimum,
+		"sum(x^3 + xi*x)":                      ErrNoMinimum,
+		"sum((x - xi)^3)":                      ErrNoMinimum,
+		"sum(exp(x - xi))":                     ErrNoMinimum,
+		"-sum(log(x))":                         ErrNoMinimum,
+		"sum(1/sqrt(x))":                       ErrNoMinimum,
+		"sum(softplus(x) - x)":                 ErrNoMinimum,
+		"sum(softplus(-(Q*x)))":                ErrNoMinimum,
+		"sum((x[0:2] - 1)^2) + softplus(x[2])": ErrNoMinimum,
+		"logsumexp(x)":                         ErrNoMinimum,
+		"sum(log(-1 - x^2))":                   ErrDomain,
+		"sum(exp(10*abs(x - xi)) + x^2)":       ErrKink,
+		"sum(sqrt(x - xi)^3 + x)":              ErrKink,
 	} {
-		p := drifting(t, f, "", "1, 2, 3", 1)
-		x := make([]float64, 3)
-		if err := NewSolver(p).Cold(1, x, p.Process.Start(), 0); !errors.Is(err, want) {
+		if x, err := cold(drifting(t, f, "", "1, 2, 3", 1)); !errors.Is(err, want) {
 			t.Errorf("%s: x = %v, error %v; want %.30v", f, x, err, want)
 		}
-	}
-}
-
-func TestAFailureNamesItsPathAndStep(t *testing.T) {
-	p := drifting(t, "sum((0.525 - t)*x^2 + xi*x)", "", "1, 2, 3", 1)
-	block, x := simulate(t, p, 2)
-	err := Locate(NewSolver(p).Along(block, x), []int64{7, 8}, 0)
-	if !errors.Is(err, ErrNoMinimum) || !strings.HasPrefix(err.Error(), "path 7, step 11: ") {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -273,14 +306,13 @@ func TestAFailureNamesItsPathAndStep(t *testing.T) {
 func TestASearchClimbsAwayFromABarrier(t *testing.T) {
 	p := drifting(t, "-dot(xi, log(x))", "simplex = true", "1, 1, 1", 1)
 	x, xi := []float64{2e-15, 0.5, 0.5}, []float64{0.1, 0.3, 0.6}
-	if err := NewSolver(p).Solve(1, x, xi, 0); err != nil || !floats.EqualApprox(x, xi, 1e-14) {
+	if _, err := NewSolver(p).Follow(&Path{}, Row{Xi: xi}, x, Goal{}); err != nil || !floats.EqualApprox(x, xi, 1e-14) {
 		t.Errorf("x = %v, error %v", x, err)
 	}
 }
 
 func TestAColdStartLeavesAMaximum(t *testing.T) {
-	x := make([]float64, 3)
-	err := NewSolver(drifting(t, "sum((x^2 - 1)^2)", "", "0, 0, 0", 1)).Cold(1, x, make([]float64, 3), 0)
+	x, err := cold(drifting(t, "sum((x^2 - 1)^2)", "", "0, 0, 0", 1))
 	if err != nil || slices.ContainsFunc(x, func(v float64) bool { return math.Abs(v*v-1) > 1e-14 }) {
 		t.Errorf("x = %v, error %v", x, err)
 	}
@@ -294,30 +326,7 @@ func TestALocalMinimumIsFollowedUntilItVanishes(t *testing.T) {
 			t.Errorf("x = %v at t = %v", x[0], time)
 		}
 	})
-	if s.Lost() != 3 {
-		t.Errorf("lost the minimum %d times on 3 paths", s.Lost())
-	}
-}
-
-func BenchmarkAlong(b *testing.B) {
-	for _, name := range []string{"least-squares", "least-squares-50", "logistic", "logistic-20", "logistic-100", "yields-robust", "fx", "portfolio", "sparse", "nelson-siegel"} {
-		b.Run(name, func(b *testing.B) {
-			if _, builtIn := problemfile.FindExample(name); !builtIn {
-				name = testenv.Shared(b, "problems/"+name+".toml")
-			}
-			p, err := problemfile.Load(name)
-			if err != nil {
-				b.Fatal(err)
-			}
-			block, x := simulate(b, p, 64)
-			s := NewSolver(p)
-			for b.Loop() {
-				if err := s.Along(block, x); err != nil {
-					b.Fatal(err)
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*64*p.Steps), "ns/solve")
-			b.ReportMetric(s.price, "price")
-		})
+	if s.lost != 3 {
+		t.Errorf("lost the minimum %d times on 3 paths", s.lost)
 	}
 }

@@ -73,7 +73,7 @@ func Check(p *problem.Problem, s neural.Settings) error {
 	case s.Paths < 0 || s.Episodes < 0:
 		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
 	}
-	return withWidth(p, s).Check(p)
+	return withWidth(p, withFollower(p, s)).Check(p)
 }
 
 // checkMemory refuses, before any path is solved, what plainly cannot fit.
@@ -87,6 +87,17 @@ func checkMemory(p *problem.Problem, s neural.Settings) error {
 		return remedy.By(fmt.Errorf("the energy of %d steps %w; use fewer steps, or the loss f", p.Steps, err), "steps", "loss")
 	}
 	return nil
+}
+
+// mostTracked is the largest d of the tracking follower, whose matrices are d × d.
+const mostTracked = 256
+
+// withFollower gives the default method the correcting follower wherever the tracking one does not apply.
+func withFollower(p *problem.Problem, s neural.Settings) neural.Settings {
+	if s.Follower == neural.Tracking && (len(p.Programme.Rows) > 0 || p.S > 0 || p.Leaves.Seen.Len() > 0 || p.D > mostTracked) {
+		s.Follower, s.Corrections = neural.Correcting, max(s.Corrections, 2)
+	}
+	return s
 }
 
 // withWidth gives the default method a width of 32, 64 or 128: x and Δw pass through the hidden layer.

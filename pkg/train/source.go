@@ -18,13 +18,14 @@ import (
 
 // A source gives the paths to train on, and those to validate on with their exact optimum.
 type source struct {
-	p            *problem.Problem
-	exact, start follower.Follower
-	newFiller    func() fillFunc
-	validation   []*process.Block // their X is the optimum
-	spread       eval.Spread
-	starts       sync.Map // x₀ by the bytes of ξ₀
-	lost         int      // the validation steps at which a local minimum vanished
+	p          *problem.Problem
+	exact      follower.Follower
+	start      *follower.Starter
+	newFiller  func() fillFunc
+	validation []*process.Block // their X is the optimum
+	spread     eval.Spread
+	starts     sync.Map // x₀ by the bytes of ξ₀
+	lost       int      // the validation steps at which a local minimum vanished
 }
 
 // A drawFunc writes the training paths first..first+lanes−1 and their x₀. It serves one goroutine.
@@ -46,11 +47,7 @@ func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error
 	if err != nil {
 		return nil, err
 	}
-	start, err := baseline.New(baseline.Optimum, p)
-	if err != nil {
-		return nil, err
-	}
-	s := &source{p: p, exact: exact, start: start}
+	s := &source{p: p, exact: exact, start: follower.NewStarter(p)}
 	s.newFiller = func() fillFunc { return simulate(process.Training) }
 
 	var blocks []*process.Block
@@ -125,7 +122,7 @@ func (s *source) newDrawer() drawFunc {
 // Paths start from one ξ₀ or from a set of rows, so each is solved only once.
 func (s *source) newStarter() func(b *process.Block, x []float64) error {
 	var (
-		loop            = follower.Loop{Problem: s.p, Follower: s.start.Clone()}
+		starter         = s.start.Clone()
 		xi, last, start []float64
 	)
 	return func(b *process.Block, x []float64) error {
@@ -135,7 +132,7 @@ func (s *source) newStarter() func(b *process.Block, x []float64) error {
 				known, ok := s.starts.Load(string(key))
 				if !ok {
 					fresh := make([]float64, s.p.D)
-					if err := loop.Run(&process.Block{Lanes: 1, Paths: b.Paths[lane : lane+1], Xi: xi}, fresh); err != nil {
+					if err := starter.Start(follower.Tick{Paths: b.Paths[lane : lane+1], Xi: xi}, fresh); err != nil {
 						return err
 					}
 					known, _ = s.starts.LoadOrStore(string(key), fresh)

@@ -74,6 +74,17 @@ type trainer struct {
 
 // Run trains a model. If the context ends first, it returns the context's error after a last checkpoint.
 func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, error) {
+	if err := Check(p, options.Settings); err != nil {
+		return nil, err
+	}
+	if options.Scenarios == nil && options.Resume == nil {
+		if err := p.CheckGrid(); err != nil {
+			return nil, err
+		}
+	}
+	if options.Settings = withFollower(p, options.Settings); options.Follower == neural.Correcting {
+		return calibrate(p, options)
+	}
 	t, err := newTrainer(p, options)
 	if err != nil {
 		return nil, err
@@ -92,24 +103,33 @@ func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, err
 	if math.IsInf(t.Score, 1) {
 		return nil, errors.New("no model stayed finite on the validation paths; raise time.steps, or bound x with decision.lower and decision.upper")
 	}
-	r := &Result{Model: t.modelWith(t.best), Log: t.log, Episodes: t.Episode, Skipped: t.Episode - t.Steps, Best: t.Best, Double: t.double, Lost: t.source.lost}
-	for _, b := range t.source.validation {
-		if b.Steps == t.source.validation[0].Steps {
+	r := &Result{Model: t.modelWith(t.best), Log: t.log, Episodes: t.Episode, Skipped: t.Episode - t.Steps, Best: t.Best, Double: t.double}
+	return r.on(t.source), nil
+}
+
+// on adds what a result keeps of its source.
+func (r *Result) on(s *source) *Result {
+	r.Lost = s.lost
+	for _, b := range s.validation {
+		if b.Steps == s.validation[0].Steps {
 			r.validation = append(r.validation, b)
 		}
 	}
-	return r, nil
+	return r
+}
+
+// calibrate makes a correcting follower, from the optimum's moves on the validation paths.
+func calibrate(p *problem.Problem, options Options) (*Result, error) {
+	s, err := newSource(p, options.Seed, options.Scenarios)
+	if err != nil {
+		return nil, err
+	}
+	m := &neural.Model{Problem: p, Settings: options.Settings, Calibration: pilot.Moves(p, s.validation)}
+	score, err := s.score(m)
+	return (&Result{Model: m, Log: []Validation{{Loss: math.NaN(), RelativeDistance: score}}}).on(s), err
 }
 
 func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
-	if err := Check(p, options.Settings); err != nil {
-		return nil, err
-	}
-	if options.Scenarios == nil && options.Resume == nil {
-		if err := p.CheckGrid(); err != nil {
-			return nil, err
-		}
-	}
 	t = &trainer{options: options, identity: identify(options)}
 	settings, method := withWidth(p, options.Settings), methods[options.Method]
 	if !isRandom(p) && options.Scenarios == nil {

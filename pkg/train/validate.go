@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"math"
 
@@ -42,7 +43,7 @@ func (s *source) score(m *neural.Model) (float64, error) {
 	}
 	variance := s.spread.Variance()
 	if math.IsNaN(variance) {
-		variance = floats.Dot(m.Calibration.X.Scale, m.Calibration.X.Scale)
+		variance = cmp.Or(floats.Dot(m.Calibration.X.Scale, m.Calibration.X.Scale), 1)
 	}
 	return floats.Sum(distances) / float64(decisions) / variance, err
 }

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/stream"
 )
@@ -17,7 +16,7 @@ type repairs struct {
 // count takes in a block that has been written.
 func (j *job) count(b *stream.Block) {
 	r := &j.repairs
-	if _, checks := j.follower.(*checked.Checker); !checks {
+	if _, checks := j.follower.(*follower.Checked); !checks {
 		return
 	}
 	for _, repaired := range b.Repaired {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -20,7 +19,7 @@ import (
 type runner struct {
 	job     *job
 	loop    follower.Loop
-	checker *checked.Checker // the follower, if it checks
+	checker *follower.Checked // the follower, if it checks
 	outputs *graph.Machine[float64]
 	implier *stream.Implier // for observed rows
 	encoder *stream.Encoder
@@ -55,7 +54,7 @@ func newRunner(j *job, outputs *graph.Program[float64]) *runner {
 	p := j.header.Problem
 	r := &runner{job: j, encoder: j.out.NewEncoder()}
 	r.loop = follower.Loop{Problem: p, Follower: j.follower.Clone(), After: r.record}
-	r.checker, _ = r.loop.Follower.(*checked.Checker)
+	r.checker, _ = r.loop.Follower.(*follower.Checked)
 	if outputs != nil {
 		r.outputs = outputs.NewMachine()
 		r.values, r.rows = make([][]float64, len(p.Outputs)), make([][]float64, len(p.Outputs))

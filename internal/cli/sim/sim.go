@@ -14,7 +14,6 @@ import (
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
-	"github.com/spf-project/spf/pkg/follower/checked"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/sde"
@@ -146,7 +145,7 @@ func (j *job) modelFollower() (follower.Follower, error) {
 	default:
 		j.repairs.tolerance = observedTolerance
 	}
-	return checked.Model(j.model, j.repairs.tolerance)
+	return j.model.Checked(j.repairs.tolerance)
 }
 
 // chooseColumns drops what belongs to earlier decisions, and adds the new ones.
@@ -156,7 +155,7 @@ func (j *job) chooseColumns() error {
 		j.Notef("%s has decisions already; they are replaced", j.in.Name())
 	}
 	added := []string{stream.X}
-	if _, checks := j.follower.(*checked.Checker); checks {
+	if _, checks := j.follower.(*follower.Checked); checks {
 		added = append(added, stream.Error, stream.Repaired)
 	}
 	dropped := []string{stream.X, stream.DX, stream.DXi}

@@ -17,6 +17,10 @@ import (
 // model's gradient then includes g − G, the part of g that the constraints bear.
 type predictCorrect struct {
 	*follower.Starter
+	solver         *optimum.Solver
+	path           optimum.Path
+	row            optimum.Row
+	x, gradient    []float64
 	drift, correct *graph.Machine[float64]
 	d              int
 	tuning         Tuning
@@ -37,7 +41,7 @@ func newPredictCorrect(p *problem.Problem) (follower.Follower, error) {
 	}
 	corrected := optimum.ProxBy(p, x.Sub(g.Mul(eta)), eta)
 	return &predictCorrect{
-		Starter: follower.NewStarter(p), d: p.D, tuning: Tuning{Step: step},
+		Starter: follower.NewStarter(p), solver: optimum.NewSolver(p), d: p.D, tuning: Tuning{Step: step},
 		drift:   graph.Compile[float64]([]graph.Value{x, xi, next, t, h}, []graph.Value{drift}).NewMachine(),
 		correct: graph.Compile[float64]([]graph.Value{x, xi, t, eta}, []graph.Value{corrected}).NewMachine(),
 	}, nil
@@ -49,7 +53,7 @@ func (f *predictCorrect) Averages() bool  { return false }
 
 func (f *predictCorrect) Clone() follower.Follower {
 	return &predictCorrect{
-		Starter: f.Starter.Clone(), d: f.d, tuning: f.tuning,
+		Starter: f.Starter.Clone(), solver: f.solver.Clone(), d: f.d, tuning: f.tuning,
 		drift: f.drift.Program().NewMachine(), correct: f.correct.Program().NewMachine(),
 	}
 }
@@ -59,8 +63,13 @@ func (f *predictCorrect) Step(tick follower.Tick, x []float64) error {
 	f.scratch = kernel.Resize(f.scratch, 2*f.d*lanes)
 	drift, y := halves(f.scratch, f.d*lanes)
 	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.Xi, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{drift})
-	copy(y, x)
-	f.Solver.Predict(lanes, y, drift, tick.LastXi, tick.LastT)
+	last := follower.Tick{Paths: tick.Paths, T: tick.LastT, Xi: tick.LastXi, Seen: tick.LastSeen, State: tick.LastState}
+	for lane := range lanes {
+		last.Lane(&f.row, lane)
+		f.x, f.gradient = follower.Lane(f.x, x[:f.d*lanes], lanes, lane), follower.Lane(f.gradient, drift, lanes, lane)
+		f.solver.Predict(&f.path, f.row, f.x, f.gradient)
+		follower.SetLane(y, f.x, lanes, lane)
+	}
 	f.correct.Run(lanes, [][]float64{y, tick.Xi, {tick.T}, {f.tuning.Step}}, [][]float64{x})
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/pilot"
 	"github.com/spf-project/spf/pkg/graph"
@@ -17,6 +18,8 @@ import (
 const (
 	Paper    = "paper"
 	Tracking = "tracking"
+	// Correcting predicts, and then takes the solver's steps in a metric that is carried along.
+	Correcting = "correcting"
 )
 
 // architectures gives each neural follower's xⱼ.
@@ -63,11 +66,14 @@ func Load(p *problem.Problem, settings Settings, tensors []follower.Tensor) (*Mo
 	if err := settings.Check(p); err != nil {
 		return nil, err
 	}
-	c, err := pilot.Load(p, tensors)
+	c, err := pilot.Load(p, tensors, settings.Follower == Correcting)
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{p, settings, c, without(tensors, c.Tensors())}
+	if settings.Follower == Correcting {
+		return m, nil
+	}
 	for _, w := range m.Trainable().Weights {
 		if _, err := w.In(m.Weights); err != nil {
 			return nil, err
@@ -101,6 +107,10 @@ func (s Settings) Check(p *problem.Problem) error {
 	switch {
 	case err != nil:
 		return err
+	case s.Follower == Correcting:
+		return within("corrections", s.Corrections, 0, MaxCorrections)
+	case !p.OnlyShorthands() || p.S > 0 || p.Leaves.Seen.Len() > 0:
+		return remedy.By(fmt.Errorf("the %s follower takes no [constraints], kinks, states, history or seen; use the default method", s.Follower), "method")
 	case solver.Order() > 0.5 && p.K > 1:
 		return fmt.Errorf("a network's %d noises do not commute: %w", p.K, sde.ErrNotCommuting)
 	case architectures[s.Follower] == nil:

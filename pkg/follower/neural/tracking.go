@@ -3,13 +3,11 @@ package neural
 import (
 	"math"
 
-	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/sde"
 )
 
-// trackingStep is the default follower. It predicts with an SDE step, and corrects with a gradient:
+// trackingStep is the default follower of a problem with no constraints or states. It predicts with an SDE step, and corrects with a gradient:
 //
 //	y  = x + S·Δξ + a·h + B·Δw
 //	x′ = y − K·∇f(y, ξ′, t′)
@@ -18,7 +16,7 @@ import (
 // H and C, which is exact for a quadratic. The networks work in whitened units.
 func trackingStep(n *network) graph.Value {
 	s := n.step
-	x := n.inDomain(s.X, follower.MoveOnFace(n.p, s.X, n.predict()))
+	x := n.inDomain(s.X, s.X.Add(n.predict()))
 	for range n.Settings.Corrections {
 		x = n.inDomain(x, n.correct(x))
 	}
@@ -57,22 +55,14 @@ func (n *network) predict() graph.Value {
 	return learned.Add(slope.Apply(s.Xi.Sub(s.LastXi)))
 }
 
-// correct is y − K·∇f. Under constraints it is a proximal gradient step to z, and
-// then the rest of the gain on the gradient mapping within z's face. There the
-// optimum stays a fixed point, which it is not of a matrix gain and a projection.
+// correct is y − K·∇f.
 func (n *network) correct(y graph.Value) graph.Value {
-	p, s := n.p, n.step
-	c, eta := n.Calibration, n.Calibration.Eta
-	z, g, taken := y, optimum.Mapping(p, y, s.Xi, s.T, eta), graph.Const(0)
-	if p.Constrained() {
-		z = optimum.Prox(p, y.Sub(p.Gradient(y, s.Xi, s.T).Scale(eta)), eta)
-		g = follower.OnFace(p, z, g)
-		taken = g.Scale(eta)
-	}
+	s, c := n.step, n.Calibration
+	g := n.p.Gradient(y, s.Xi, s.T)
 	white := limit(n.Whitening().T().Apply(g).Scale(1/c.Unit), c.Reach)
 	hidden := n.trunk("gain", graph.Concat(n.features(y, s.Xi, s.T), white), silu)
 	step := limit(n.modulated("gain", hidden, white).Add(white.Scale(c.Gain)), 3*c.Reach)
-	return follower.MoveOnFace(p, z, taken.Sub(n.unwhiten("gain", hidden, step)))
+	return y.Add(n.unwhiten("gain", hidden, step).Neg())
 }
 
 // modulated is a d-row matrix that depends on the hidden units, times v: W·(hidden ∘ U·v) + M·v.

@@ -3,8 +3,12 @@
 package pilot
 
 import (
+	"math"
+	"slices"
+
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A Calibration is what a pilot measures. Its matrices are row by row.
@@ -32,7 +36,41 @@ type field struct {
 	number     *float64
 }
 
-func (c *Calibration) fields(d, m int) []field {
+// Moves calibrates a follower that has no use for a mean Hessian: it measures Move alone, on paths whose X is the optimum.
+func Moves(p *problem.Problem, paths []*process.Block) *Calibration {
+	c, count := &Calibration{Move: make([]float64, p.D)}, 0
+	for _, b := range paths {
+		for j := 1; j <= b.Steps; j++ {
+			for i, last := range b.XAt(j - 1) {
+				step := b.XAt(j)[i] - last
+				c.Move[i/b.Lanes] += step * step
+			}
+			count += b.Lanes
+		}
+	}
+	for i, sum := range c.Move {
+		c.Move[i] = math.Sqrt(sum / float64(max(count, 1)))
+	}
+	return c
+}
+
+// Units are those of a decision's error: Move, but 0 for an element that never moved.
+// A network's pilot gives such an element a move of its own choosing, which is then its scale too.
+func (c *Calibration) Units() []float64 {
+	units := slices.Clone(c.Move)
+	for i := range c.X.Scale {
+		made := math.Abs(units[i]*units[i]*math.Abs(c.Hessian[i*len(units)+i])/c.Unit - 1)
+		if c.X.Scale[i] == units[i] && (made < 1e-9 || c.Hessian[i*len(units)+i] == 0) {
+			units[i] = 0
+		}
+	}
+	return units
+}
+
+func (c *Calibration) fields(d, m int, movesAlone bool) []field {
+	if movesAlone {
+		return []field{{"move", 1, d, &c.Move, nil}}
+	}
 	return []field{
 		{"x.centre", 1, d, &c.X.Centre, nil}, {"x.scale", 1, d, &c.X.Scale, nil},
 		{"xi.centre", 1, m, &c.Xi.Centre, nil}, {"xi.scale", 1, m, &c.Xi.Scale, nil},
@@ -45,7 +83,7 @@ func (c *Calibration) fields(d, m int) []field {
 
 // Tensors returns the calibration as a model file holds it.
 func (c *Calibration) Tensors() (tensors []follower.Tensor) {
-	for _, f := range c.fields(len(c.X.Centre), len(c.Xi.Centre)) {
+	for _, f := range c.fields(len(c.Move), len(c.Xi.Centre), c.Hessian == nil) {
 		t := follower.Tensor{Name: f.name, Rows: f.rows, Cols: f.cols}
 		if f.number != nil {
 			t.Data = []float64{*f.number}
@@ -58,9 +96,9 @@ func (c *Calibration) Tensors() (tensors []follower.Tensor) {
 }
 
 // Load undoes Tensors. It fails if one is missing, not finite, or of the wrong shape for the problem.
-func Load(p *problem.Problem, tensors []follower.Tensor) (*Calibration, error) {
+func Load(p *problem.Problem, tensors []follower.Tensor, movesAlone bool) (*Calibration, error) {
 	c := new(Calibration)
-	for _, f := range c.fields(p.D, p.M) {
+	for _, f := range c.fields(p.D, p.M, movesAlone) {
 		switch data, err := (follower.Tensor{Name: f.name, Rows: f.rows, Cols: f.cols}).In(tensors); {
 		case err != nil:
 			return nil, err

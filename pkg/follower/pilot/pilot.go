@@ -96,8 +96,6 @@ func (pl pilot) curvature() error {
 	copy(hessian, pl.meanOf(graph.Tangent(g, pl.x, graph.Basis(d))))
 	pl.Hessian, pl.Whitening, pl.Slope, pl.Move = hessian, make([]float64, d*d), make([]float64, d*p.M), make([]float64, d)
 
-	// Under constraints the Hessian that matters is P·H·P, for the projection P
-	// onto the optimum's face. Off the face it is completed by H's diagonal.
 	diagonal := make([]float64, d)
 	for i := range d {
 		diagonal[i] = math.Abs(hessian[i*d+i])
@@ -108,20 +106,12 @@ func (pl pilot) curvature() error {
 		}
 	}
 	times := func(v graph.Value) graph.Value { return graph.Tangent(g, pl.x, v) }
-	if p.Constrained() {
-		on := func(v graph.Value) graph.Value { return follower.OnFace(p, pl.x, v) }
-		off := func(v graph.Value) graph.Value { return v.Sub(on(v)) }
-		times = func(v graph.Value) graph.Value {
-			return on(graph.Tangent(g, pl.x, on(v))).Add(off(off(v).Mul(graph.Const(diagonal...))))
-		}
-		hessian = pl.meanOf(times(graph.Basis(d)))
-	}
 	root, inverseRoot, ok := roots(hessian, diagonal)
 	if !ok {
 		return errCurvature
 	}
 	if p.M > 0 {
-		coupling := pl.meanOf(follower.OnFace(p, pl.x, graph.Tangent(g, pl.xi, graph.Basis(p.M))))
+		coupling := pl.meanOf(graph.Tangent(g, pl.xi, graph.Basis(p.M)))
 		slope := mat.NewDense(d, p.M, pl.Slope)
 		slope.Product(inverseRoot, inverseRoot.T(), mat.NewDense(d, p.M, coupling))
 		slope.Scale(-1, slope)

@@ -1,0 +1,169 @@
+package follower
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// A Corrector takes each lane's decision toward the optimum by the solver's steps, until
+// a goal is met. With the zero goal it is the optimum itself. Its state is the decision.
+type Corrector struct {
+	guide  Follower
+	goal   optimum.Goal
+	solver *optimum.Solver
+	p      *problem.Problem
+	priced bool // an output needs the multipliers
+
+	paths       []*optimum.Path
+	outcomes    []optimum.Outcome
+	multipliers []float64
+	lost        int
+	work        float64
+
+	row  optimum.Row // one lane of a tick
+	x, y []float64
+}
+
+// NewCorrector returns a corrector that starts each row from the last decision or, if there is a guide, from that follower's step.
+func NewCorrector(p *problem.Problem, goal optimum.Goal, guide Follower) *Corrector {
+	priced := slices.ContainsFunc(p.Outputs, func(o problem.Output) bool { return o.Value.DependsOn(p.Leaves.Y) })
+	return &Corrector{guide: guide, goal: goal, solver: optimum.NewSolver(p), p: p, priced: priced}
+}
+
+// StateSize is d.
+func (c *Corrector) StateSize() int { return c.p.D }
+
+// Clone returns a *Corrector.
+func (c *Corrector) Clone() Follower { return c.clone() }
+
+func (c *Corrector) clone() *Corrector {
+	clone := &Corrector{goal: c.goal, solver: c.solver.Clone(), p: c.p, priced: c.priced}
+	if c.guide != nil {
+		clone.guide = c.guide.Clone()
+	}
+	return clone
+}
+
+// Start solves step 0.
+func (c *Corrector) Start(tick Tick, x []float64) error {
+	return c.eachLane(tick, x, func(path *optimum.Path) (optimum.Outcome, error) { return c.solver.Start(path, c.row, c.x) })
+}
+
+// Step corrects the guide's step.
+func (c *Corrector) Step(tick Tick, x []float64) error {
+	if c.guide != nil {
+		if err := c.guide.Step(tick, x); err != nil && !errors.Is(err, ErrNotFinite) {
+			return err
+		}
+	}
+	return c.eachLane(tick, x, func(path *optimum.Path) (optimum.Outcome, error) { return c.solver.Follow(path, c.row, c.x, c.goal) })
+}
+
+func (c *Corrector) eachLane(tick Tick, x []float64, solve func(*optimum.Path) (optimum.Outcome, error)) error {
+	lanes, ys := tick.Lanes(), c.p.Leaves.Y.Len()
+	c.reserve(lanes)
+	if c.priced {
+		c.multipliers, c.y = kernel.Resize(c.multipliers, ys*lanes), kernel.Resize(c.y, ys)
+	}
+	c.outcomes = c.outcomes[:0]
+	for lane, path := range c.paths[:lanes] {
+		tick.Lane(&c.row, lane)
+		c.x = Lane(c.x, x[:c.p.D*lanes], lanes, lane)
+		outcome, err := solve(path)
+		if err != nil {
+			return tick.Locate(lane, err)
+		}
+		if c.outcomes, c.work = append(c.outcomes, outcome), c.work+outcome.Work; outcome.Lost {
+			c.lost++
+		}
+		if SetLane(x, c.x, lanes, lane); c.priced {
+			c.solver.Multipliers(path, c.y)
+			SetLane(c.multipliers, c.y, lanes, lane)
+		}
+	}
+	return nil
+}
+
+func (c *Corrector) reserve(lanes int) {
+	for len(c.paths) < lanes {
+		c.paths = append(c.paths, new(optimum.Path))
+	}
+}
+
+// Carried appends the first lane's multipliers and metric.
+func (c *Corrector) Carried(dst []float64) []float64 {
+	c.reserve(1)
+	return c.solver.Save(dst, c.paths[0])
+}
+
+// Resume undoes Carried.
+func (c *Corrector) Resume(carried []float64) error {
+	c.reserve(1)
+	return c.solver.Load(c.paths[0], carried)
+}
+
+// Multipliers returns those of the latest step, if an output of the problem needs them.
+func (c *Corrector) Multipliers() []float64 { return c.multipliers }
+
+// Lost counts the rows on which the local minimum vanished.
+func (c *Corrector) Lost() int { return c.lost }
+
+// Work is the solver's on all rows so far, in multiply-adds, as estimated without a clock.
+func (c *Corrector) Work() float64 { return c.work }
+
+// A Checked corrector reports on its decisions, each of which is within a tolerance:
+//
+//	error = √ meanᵢ ((xᵢ − x*ᵢ) / sᵢ)²
+//
+// where sᵢ is the optimum's typical move in a step.
+type Checked struct {
+	*Corrector
+	pure int
+
+	errors      []float64
+	corrections []int
+	repaired    []bool
+}
+
+// NewChecked returns a follower that corrects its guide's steps, or the last decision, until they are within the
+// tolerance, in units of move. The pure follower takes so many corrections; with none, a good step is left as it is.
+func NewChecked(p *problem.Problem, guide Follower, pure int, move []float64, tolerance float64) *Checked {
+	return &Checked{Corrector: NewCorrector(p, optimum.Goal{Units: move, Tolerance: tolerance, Keep: pure == 0}, guide), pure: pure}
+}
+
+// Clone returns a *Checked.
+func (c *Checked) Clone() Follower { return &Checked{Corrector: c.clone(), pure: c.pure} }
+
+// Start solves step 0, which is no repair.
+func (c *Checked) Start(tick Tick, x []float64) error {
+	err := c.Corrector.Start(tick, x)
+	clear(c.outcomes)
+	return c.report(err)
+}
+
+// Step corrects the guide's step.
+func (c *Checked) Step(tick Tick, x []float64) error { return c.report(c.Corrector.Step(tick, x)) }
+
+func (c *Checked) report(err error) error {
+	if err != nil {
+		return err
+	}
+	c.errors, c.corrections, c.repaired = c.errors[:0], c.corrections[:0], c.repaired[:0]
+	for _, o := range c.outcomes {
+		c.errors, c.corrections, c.repaired = append(c.errors, o.Error), append(c.corrections, o.Corrections), append(c.repaired, o.Corrections > c.pure)
+	}
+	return nil
+}
+
+// Errors returns the estimated error of each lane's latest decision.
+func (c *Checked) Errors() []float64 { return c.errors }
+
+// Corrections returns the solver's steps in each.
+func (c *Checked) Corrections() []int { return c.corrections }
+
+// Repaired marks those that needed more than the pure follower's.
+func (c *Checked) Repaired() []bool { return c.repaired }

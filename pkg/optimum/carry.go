@@ -1,0 +1,95 @@
+package optimum
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// carried lists a path's numbers of fixed length, in the order in which they are saved.
+func (s *Solver) carried(p *Path, visit func(v []float64)) {
+	for _, v := range [...][]float64{p.position, p.force, p.row.Xi, p.row.Seen, p.row.State, p.stiffness, p.shift} {
+		visit(v)
+	}
+	if !s.constant {
+		visit(p.numbers)
+	}
+}
+
+// The bits of a node's saved status.
+const (
+	liveNow = 1 << iota
+	liveInFactor
+)
+
+// Save appends all that a path needs to go on with the same bits. A path that has not begun has nothing.
+func (s *Solver) Save(dst []float64, p *Path) []float64 {
+	if !p.Begun() {
+		return dst
+	}
+	flipped := p.flipped
+	if !p.current {
+		flipped = nil
+	}
+	dst = append(dst, pickIf(p.current, 1), float64(len(flipped)), float64(p.blind), p.row.T, p.rho, p.delta, p.fewest, p.waste, p.energy)
+	s.carried(p, func(v []float64) { dst = append(dst, v...) })
+	for node, live := range p.now {
+		dst = append(dst, pickIf(live, liveNow)+pickIf(p.current && p.live[node], liveInFactor))
+	}
+	for _, node := range flipped {
+		dst = append(dst, float64(node))
+	}
+	if p.current {
+		dst = p.schur.AppendTo(dst)
+	}
+	return dst
+}
+
+var errCarried = errors.New("what the solver carried is damaged, or of another problem")
+
+// Load undoes Save.
+func (s *Solver) Load(p *Path, saved []float64) error {
+	const header = 9
+	if p.Reset(); len(saved) == 0 {
+		return nil
+	}
+	s.use(p)
+	m, nodes, l := s.own(), s.n+s.m, s.problem.Leaves
+	position := slices.Grow(p.position, nodes)[:nodes]
+	p.row.set(Row{Xi: make([]float64, l.Xi.Len()), Seen: make([]float64, l.Seen.Len()), State: make([]float64, l.State.Len())})
+	size := header + 2*nodes
+	s.carried(p, func(v []float64) { size += len(v) })
+	if len(saved) < size || !(saved[1] >= 0 && saved[1] <= float64(nodes)) || slices.ContainsFunc(saved, math.IsNaN) {
+		return errCarried
+	}
+	current, flips := saved[0] == 1, int(saved[1])
+	if len(saved) != size+flips+flips*(flips+1)/2 {
+		return errCarried
+	}
+	p.blind, p.row.T, p.rho, p.delta, p.fewest, p.waste, p.energy = int(saved[2]), saved[3], saved[4], saved[5], saved[6], saved[7], saved[8]
+	p.position, saved = position, saved[header:]
+	s.carried(p, func(v []float64) { saved = saved[copy(v, saved):] })
+	if s.constant {
+		s.run(s.linearise, s.at, m.numbers)
+	}
+	for node, status := range saved[:nodes] {
+		m.root[node], p.now[node] = math.Sqrt(m.stiffness[node]), int(status)&liveInFactor != 0
+	}
+	if current {
+		s.refactor()
+	}
+	for _, node := range saved[nodes : nodes+flips] {
+		if !(node >= 0 && node < float64(nodes)) || p.now[int(node)] != m.live[int(node)] {
+			p.Reset()
+			return errCarried
+		}
+		p.flipped, p.now[int(node)] = append(p.flipped, int32(node)), !m.live[int(node)]
+	}
+	for node, status := range saved[:nodes] {
+		if !current {
+			p.now[node] = int(status)&liveNow != 0
+		}
+	}
+	p.schur.Set(flips, saved[nodes+flips:])
+	return nil
+}

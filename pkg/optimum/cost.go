@@ -1,0 +1,306 @@
+package optimum
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/graph"
+)
+
+// The feasible set has one form. Each node has a position, z or c, and a convex
+// piecewise-linear cost of it, whose slopes are infinite past a hard limit. The node's
+// force, its multiplier, is a slope of that cost. So position and force lie on a staircase:
+// on an even piece the position moves at a fixed force, and on an odd one, a kink, the force does.
+
+// A costLayout says which ramps make up each node's cost.
+type costLayout struct {
+	template  [limitFields][]float64 // by ramp; those that vary are filled in for each row
+	varying   []span                 // the outputs of the program that fills them
+	rampsOf   [][]int32              // by node
+	firstKink []int32                // by node: where its kinks are kept; its slopes are at that plus the node
+	changing  []int32                // the nodes whose cost varies by row
+	limited   []int32                // those that have a ramp
+	soft      []int32                // the ramps that may have a finite slope
+}
+
+type span struct{ field, from, to int }
+
+// layOutCosts returns the expressions for the limits that vary.
+func (l *costLayout) layOutCosts(f *form) (outputs []graph.Value) {
+	varies := make([]bool, len(f.keys))
+	for field, blocks := range f.limits {
+		for b, v := range blocks {
+			from := len(l.template[field])
+			if v.IsConstant() {
+				l.template[field] = append(l.template[field], graph.Eval(v, nil)...)
+				continue
+			}
+			l.template[field] = append(l.template[field], make([]float64, v.Len())...)
+			l.varying, outputs, varies[b] = append(l.varying, span{field, from, from + v.Len()}), append(outputs, v), true
+		}
+	}
+	l.rampsOf, l.firstKink = make([][]int32, f.n+f.m), make([]int32, f.n+f.m+1)
+	for i, r := range f.ramps {
+		l.rampsOf[r.node] = append(l.rampsOf[r.node], int32(i))
+		if !math.IsInf(l.template[belowField][i], 1) || !math.IsInf(l.template[aboveField][i], 1) {
+			l.soft = append(l.soft, int32(i))
+		}
+	}
+	for node, ramps := range l.rampsOf {
+		if l.firstKink[node+1] = l.firstKink[node] + 2*int32(len(ramps)); len(ramps) > 0 {
+			l.limited = append(l.limited, int32(node))
+		}
+		if slices.ContainsFunc(ramps, func(i int32) bool { return varies[f.ramps[i].block] }) {
+			l.changing = append(l.changing, int32(node))
+		}
+	}
+	return outputs
+}
+
+// A hinge is a ramp in the units of its node: the cost is below·max(low − v, 0) + above·max(v − high, 0).
+type hinge struct{ low, high, below, above float64 }
+
+// rise is the change of the cost from one position to another.
+func (h hinge) rise(from, to float64) float64 {
+	return h.below*(positive(h.low-to)-positive(h.low-from)) + h.above*(positive(to-h.high)-positive(from-h.high))
+}
+
+func positive(v float64) float64 {
+	if v > 0 {
+		return v
+	}
+	return 0
+}
+
+type interval struct{ low, high float64 }
+
+func (i interval) clip(v float64) float64 { return clip(v, i.low, i.high) }
+
+// excess is how far v lies outside.
+func (i interval) excess(v float64) float64 { return math.Abs(v - i.clip(v)) }
+
+// A piece is where a node is on its staircase. One of the two intervals is a point.
+type piece struct {
+	position, force interval
+	index           int32
+}
+
+func (p *piece) isKink() bool { return p.index&1 == 1 }
+
+// costs holds the nodes' staircases for the row at hand.
+type costs struct {
+	*compiled
+	numbersOf [limitFields][]float64
+	hinges    []hinge    // by ramp
+	hard      []interval // by node: the positions that are allowed
+	kinks     []float64
+	slopes    []float64
+	kinkCount []int32
+	pieces    []piece
+	caps      []float64 // by node; if not nil, hard limits of general rows give way at this force
+	events    []event
+	ready     bool // the nodes that never change have been built
+}
+
+// An event is a rise of the slope.
+type event struct{ at, rise float64 }
+
+func newCosts(c *compiled) costs {
+	nodes := c.n + c.m
+	k := costs{
+		compiled: c, hinges: make([]hinge, len(c.ramps)), hard: make([]interval, nodes), kinkCount: make([]int32, nodes),
+		kinks: make([]float64, 2*len(c.ramps)), slopes: make([]float64, 2*len(c.ramps)+nodes), pieces: make([]piece, nodes),
+	}
+	for field := range k.numbersOf {
+		k.numbersOf[field] = slices.Clone(c.template[field])
+	}
+	return k
+}
+
+// update builds the staircases from the row's limits.
+func (k *costs) update() error {
+	if k.ready {
+		for _, node := range k.changing {
+			if err := k.build(node); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for node := range int32(len(k.pieces)) {
+		if err := k.build(node); err != nil {
+			return err
+		}
+		k.setPiece(node, 0)
+	}
+	k.ready = true
+	return nil
+}
+
+// soften lets the hard limits of general rows give way at the given forces, or never if they are nil.
+func (k *costs) soften(caps []float64) {
+	k.caps = caps
+	for node := k.n; node < len(k.pieces); node++ {
+		_ = k.build(int32(node)) // update has passed its limits
+	}
+}
+
+// crossing is how far, beside their size, rounding may carry a lower limit over an upper one.
+const crossing = 1e-12
+
+func (k *costs) build(node int32) error {
+	hard, slope, events := interval{math.Inf(-1), math.Inf(1)}, 0.0, k.events[:0]
+	for _, i := range k.rampsOf[node] {
+		h, err := k.hingeOf(i)
+		if err != nil {
+			return err
+		}
+		if h.below > math.MaxFloat64 {
+			hard.low, h.low, h.below = max(hard.low, h.low), math.Inf(-1), 0
+		}
+		if h.above > math.MaxFloat64 {
+			hard.high, h.high, h.above = min(hard.high, h.high), math.Inf(1), 0
+		}
+		if h.below > 0 && h.low >= -math.MaxFloat64 {
+			slope, events = slope-h.below, append(events, event{h.low, h.below})
+		}
+		if h.above > 0 && h.high <= math.MaxFloat64 {
+			events = append(events, event{h.high, h.above})
+		}
+		k.hinges[i] = h
+	}
+	if hard.low > hard.high {
+		if !(hard.low-hard.high <= crossing*math.Abs(hard.high)) {
+			return k.conflict(k.rampsOf[node])
+		}
+		hard.low = hard.high
+	}
+	if len(events) > 2 || len(events) == 2 && events[0].at > events[1].at {
+		slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	}
+	k.hard[node], k.events = hard, events
+	k.stack(node, slope, events)
+	return nil
+}
+
+// stack writes a node's staircase, from its first slope and the events between its hard limits.
+func (k *costs) stack(node int32, slope float64, events []event) {
+	kinks, slopes, count := k.kinks[k.firstKink[node]:], k.slopes[k.firstKink[node]+node:], 0
+	add := func(at, after float64) {
+		if count == 0 || kinks[count-1] != at {
+			kinks[count] = at
+			count++
+		}
+		slopes[count] = after
+	}
+	hard, wall := k.hard[node], math.Inf(1)
+	if k.caps != nil && int(node) >= k.n {
+		wall = k.caps[node]
+	}
+	if slopes[0] = slope; hard.low >= -math.MaxFloat64 {
+		slopes[0] -= wall
+		add(hard.low, slope)
+	}
+	for _, e := range events {
+		if e.at < hard.high {
+			slope += e.rise
+			add(max(e.at, hard.low), slope)
+		}
+	}
+	if hard.high <= math.MaxFloat64 {
+		add(hard.high, slope+wall)
+	}
+	k.kinkCount[node] = int32(count)
+}
+
+// hingeOf returns ramp i in the units of its node, with infinite slopes at hard limits.
+func (k *costs) hingeOf(i int32) (hinge, error) {
+	r, of := &k.ramps[i], &k.numbersOf
+	h := hinge{of[lowField][i], of[highField][i], of[belowField][i], of[aboveField][i]}
+	if a := r.coefficient; int(r.node) < k.n {
+		h.low, h.high = h.low-of[offsetField][i], h.high-of[offsetField][i]
+		if a < 0 {
+			h = hinge{h.high, h.low, h.above, h.below}
+		}
+		if a != 1 {
+			h = hinge{h.low / a, h.high / a, h.below * math.Abs(a), h.above * math.Abs(a)}
+		}
+	}
+	switch {
+	case !(h.low <= math.MaxFloat64 && h.high >= -math.MaxFloat64) || math.IsNaN(h.below+h.above):
+		return h, fmt.Errorf("%s has a limit or a weight that is not finite", k.nameOf(i))
+	case h.below < 0 || h.above < 0:
+		return h, fmt.Errorf("%s: the weight of a kink has turned negative, so it is not convex; keep the weight at 0 or more", k.keys[r.block])
+	}
+	return h, nil
+}
+
+func (k *costs) setPiece(node, index int32) {
+	first, i := k.firstKink[node], index/2
+	kinks, slopes := k.kinks[first:first+k.kinkCount[node]], k.slopes[first+node:]
+	p := &k.pieces[node]
+	if p.index = index; p.isKink() {
+		p.position, p.force = interval{kinks[i], kinks[i]}, interval{slopes[i], slopes[i+1]}
+		return
+	}
+	p.position, p.force = interval{math.Inf(-1), math.Inf(1)}, interval{slopes[i], slopes[i]}
+	if i > 0 {
+		p.position.low = kinks[i-1]
+	}
+	if int(i) < len(kinks) {
+		p.position.high = kinks[i]
+	}
+}
+
+// place puts each node on the piece that its force names. Forces are all that a path need remember of its active set.
+func (k *costs) place(forces []float64) {
+	for _, node := range k.limited {
+		slopes, force := k.slopes[k.firstKink[node]+node:][:k.kinkCount[node]+1], forces[node]
+		i := 0
+		for i < len(slopes)-1 && slopes[i] < force {
+			i++
+		}
+		index := 2 * i
+		if i > 0 && force < slopes[i] {
+			index--
+		}
+		k.setPiece(node, int32(index))
+	}
+}
+
+// split shares each node's force among its ramps, and writes each as the multiplier of the programme's row.
+func (k *costs) split(y, positions, forces []float64) {
+	const rounding = 1e-9 // of a general row that rests on a kink
+	for _, node := range k.limited {
+		v, left := positions[node], forces[node]
+		slack := rounding * math.Abs(v)
+		for pass := range 2 { // first the ramps that have one slope there, then those with a kink
+			for _, i := range k.rampsOf[node] {
+				h, _ := k.hingeOf(i)
+				slopes := interval{}
+				switch {
+				case len(k.rampsOf[node]) == 1:
+					slopes = interval{math.Inf(-1), math.Inf(1)}
+				case v < h.low-slack:
+					slopes = interval{-h.below, -h.below}
+				case v > h.high+slack:
+					slopes = interval{h.above, h.above}
+				default:
+					slopes = interval{-pickIf(v <= h.low+slack, h.below), pickIf(v >= h.high-slack, h.above)}
+				}
+				if (slopes.low == slopes.high) == (pass == 0) && int(i) < len(y) {
+					y[i], left = slopes.clip(left)/k.ramps[i].coefficient, left-slopes.clip(left)
+				}
+			}
+		}
+	}
+}
+
+func pickIf(condition bool, v float64) float64 {
+	if condition {
+		return v
+	}
+	return 0
+}

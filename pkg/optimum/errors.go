@@ -1,0 +1,56 @@
+package optimum
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The ways in which a row can have no answer.
+var (
+	ErrNoMinimum    = errors.New("the objective has no minimum: it keeps falling as x runs off; check its signs, or add a ridge term or bounds")
+	ErrDomain       = errors.New("found no x at which the objective and the constraints are finite; set decision.start")
+	ErrKink         = errors.New("the objective falls to a kink or to the edge of its domain; add abs, max and min to f as they are, give bounds, or use softplus")
+	ErrConditioning = errors.New("the problem is too ill-conditioned to solve in 16 digits: its curvature differs by over 1e15 between directions; centre and scale its data")
+	ErrInfeasible   = errors.New("no decision is feasible")
+)
+
+// errValley ends a timid search that has met signs of another valley.
+var errValley = errors.New("not convex")
+
+// nameOf names a ramp: its key and, if that has several, its element.
+func (k *costs) nameOf(i int32) string {
+	r := k.ramps[i]
+	if k.limits[lowField][r.block].Len() == 1 {
+		return k.keys[r.block]
+	}
+	return fmt.Sprintf("%s[%d]", k.keys[r.block], r.element)
+}
+
+// conflict is the error for ramps whose hard limits can't all hold.
+func (k *costs) conflict(ramps []int32) error {
+	const mostElements = 6
+	ramps = slices.DeleteFunc(slices.Sorted(slices.Values(ramps)), func(i int32) bool {
+		return k.keys[k.ramps[i].block] == "" || k.numbersOf[belowField][i]-k.numbersOf[aboveField][i] == 0
+	})
+	var names []string
+	for len(ramps) > 0 {
+		block := k.ramps[ramps[0]].block
+		var elements []string
+		for ; len(ramps) > 0 && k.ramps[ramps[0]].block == block; ramps = ramps[1:] {
+			elements = append(elements, fmt.Sprint(k.ramps[ramps[0]].element))
+		}
+		name := k.keys[block]
+		if more := len(elements) - mostElements; more > 0 {
+			elements = append(elements[:mostElements], fmt.Sprintf("and %d more", more))
+		}
+		if k.limits[lowField][block].Len() > 1 {
+			name += "[" + strings.Join(elements, ", ") + "]"
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return fmt.Errorf("%w: these can't all hold: %s; loosen one of them", ErrInfeasible, strings.Join(names, "; "))
+}

@@ -1,0 +1,158 @@
+package optimum
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/sparse"
+)
+
+// A form is a problem's programme as the solver sees it. Its nodes are the n
+// variables z, of which x is the first d, and then m general rows c(z). A row that
+// is a multiple of one variable is not among them: its cost falls on that variable.
+type form struct {
+	d, n, m int
+
+	z, lift graph.Value // a leaf, and its value from x
+	f       graph.Value // the smooth part
+	c       graph.Value
+	terms   graph.Value // the size of each general row's terms
+	linear  []bool      // of each general row
+
+	jacobians []block
+	ramps     []ramp
+	limits    [limitFields][]graph.Value // for each block of rows
+	keys      []string                   // of the blocks
+}
+
+// A block is part of a matrix: where its entries are, and their values in that order.
+type block struct {
+	pattern *sparse.Matrix
+	values  graph.Value
+}
+
+// A ramp is the cost of one row of the programme, which is coefficient·(its node) + offset.
+type ramp struct {
+	node, block, element int32
+	coefficient          float64
+}
+
+// The numbers that describe each ramp.
+const (
+	lowField = iota
+	highField
+	belowField
+	aboveField
+	offsetField
+	limitFields
+)
+
+const (
+	// A sum or product that is this short beside its input, and under something
+	// curved, gets variables of its own. TestALowRankTermStaysSparse needs it.
+	bottleneckShare = 0.125
+	// Up to this many variables a dense Hessian is faster than such a detour.
+	smallSize = 128
+	// mostEntries bounds the multiplications that set up a sparse matrix, and so its memory.
+	mostEntries = 60_000_000
+)
+
+func newForm(p *problem.Problem) *form {
+	programme := liftBottlenecks(p.Programme)
+	f := &form{d: p.D, n: programme.Z.Len(), z: programme.Z, lift: programme.Lift, f: programme.Smooth}
+	var general, terms []graph.Value
+	for i, rows := range programme.Rows {
+		jacobian := differentiate(rows.Value, f.z)
+		coefficients := slices.Repeat([]float64{math.NaN()}, len(jacobian.pattern.Index))
+		affine := !jacobian.values.DependsOn(f.z)
+		if jacobian.values.IsConstant() {
+			coefficients = graph.Eval(jacobian.values, nil)
+		}
+		var kept []int
+		for e := range rows.Value.Len() {
+			r := ramp{int32(f.n + f.m), int32(i), int32(e), 1}
+			if columns, _ := jacobian.pattern.Row(e); len(columns) == 1 && math.Abs(coefficients[jacobian.pattern.Start[e]]) > 0 {
+				r.node, r.coefficient = columns[0], coefficients[jacobian.pattern.Start[e]]
+			} else {
+				kept, f.linear, f.m = append(kept, e), append(f.linear, affine), f.m+1
+			}
+			f.ramps = append(f.ramps, r)
+		}
+		offset := graph.Const(0).Repeat(rows.Value.Len())
+		if len(kept) < rows.Value.Len() {
+			offset = graph.Substitute(rows.Value, []graph.Value{f.z}, []graph.Value{graph.Const(0).Repeat(f.n)})
+		}
+		for field, v := range [limitFields]graph.Value{rows.Low, rows.High, rows.Below, rows.Above, offset} {
+			f.limits[field] = append(f.limits[field], v)
+		}
+		f.keys = append(f.keys, rows.Key)
+		if general, terms = append(general, pick(rows.Value, kept)), append(terms, pick(rows.Terms, kept)); len(kept) == rows.Value.Len() {
+			f.jacobians = append(f.jacobians, jacobian)
+		} else if len(kept) > 0 {
+			f.jacobians = append(f.jacobians, differentiate(general[i], f.z))
+		}
+	}
+	f.c, f.terms = graph.Concat(general...), graph.Concat(terms...)
+	return f
+}
+
+// pick is the chosen elements of v.
+func pick(v graph.Value, chosen []int) graph.Value {
+	if len(chosen) == v.Len() {
+		return v
+	}
+	return graph.SparseMatrix(sparse.Selection(len(chosen), v.Len(), func(i int) int { return chosen[i] })).Apply(v)
+}
+
+func everywhere(_, _ int32) bool { return true }
+
+// differentiate is the Jacobian of y in the leaf z.
+func differentiate(y, z graph.Value) block {
+	if factored, ok := graph.SparseJacobian(y, z, mostEntries); ok {
+		pattern, values := factored.Entries(everywhere)
+		return block{pattern, values}
+	}
+	return denseJacobian(y, z)
+}
+
+func denseJacobian(y, z graph.Value) block {
+	rows, cols := y.Len(), z.Len()
+	pattern := &sparse.Matrix{Rows: rows, Cols: cols, Start: make([]int32, rows+1), Index: make([]int32, rows*cols), Value: make([]float64, rows*cols)}
+	for i := range pattern.Index {
+		pattern.Index[i], pattern.Start[i/cols+1] = int32(i%cols), int32(i+1)
+	}
+	return block{pattern, graph.Jacobian(y, z).Flat()}
+}
+
+// liftBottlenecks gives each bottleneck u = φ(z) variables and equalities of its own.
+// Newton's step stays the same, but a Hessian of sparse plus low rank becomes a sparse matrix with a few dense rows.
+func liftBottlenecks(p problem.Programme) problem.Programme {
+	if p.Z.Len() <= smallSize {
+		return p
+	}
+	roots := []graph.Value{p.Smooth}
+	for _, rows := range p.Rows {
+		roots = append(roots, rows.Value)
+	}
+	from := append([]graph.Value{p.Z}, graph.Bottlenecks(roots, p.Z, bottleneckShare)...)
+	if len(from) == 1 {
+		return p
+	}
+	all := graph.Concat(from...)
+	z := graph.Input(all.Len())
+	to := z.Split(from)
+	roots = graph.SubstituteAll(roots, from, to)
+	lifted := problem.Programme{Z: z, Lift: graph.Substitute(all, from[:1], []graph.Value{p.Lift}), Smooth: roots[0]}
+	for i, rows := range p.Rows {
+		rows.Value, rows.Terms = roots[i+1], graph.Substitute(rows.Terms, from, to)
+		lifted.Rows = append(lifted.Rows, rows)
+	}
+	for k := 1; k < len(from); k++ {
+		zero, hard := graph.Const(0).Repeat(to[k].Len()), graph.Const(math.Inf(1)).Repeat(to[k].Len())
+		value := graph.Substitute(from[k], from[:k], to[:k]).Sub(to[k])
+		lifted.Rows = append(lifted.Rows, problem.Rows{Value: value, Low: zero, High: zero, Below: hard, Above: hard, Terms: hard})
+	}
+	return lifted
+}

@@ -1,0 +1,221 @@
+package optimum
+
+import (
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/sparse"
+)
+
+// A metric is the curvature in which steps are measured: the matrix
+//
+//	K = [H + ρ·h, Jᵀ; J, −δ/h]
+//
+// as it was at some earlier point, with a factor of its live nodes. A variable is
+// live while it is free, and a general row while it rests on a kink. Each node has an
+// amount u (Δz or Δy) and a response (K·u). A live node's response is prescribed, and a dead one's amount.
+type metric struct {
+	numbers   []float64
+	stiffness []float64 // h, by node: the force that a unit of position is worth
+	root      []float64 // √h
+	shift     []float64 // what ρ and δ add to the diagonal
+	energy    float64   // Σ h·ℓ², for the length ℓ over which each variable ranges
+
+	live    []bool // when it was factored
+	dead    []int32
+	factor  *sparse.LDL
+	convex  bool // the factor has the inertia of a minimum
+	current bool // the factor is of these numbers
+
+	// The columns of the map from the prescribed to the rest, for the nodes that have flipped since.
+	columns  []float64
+	columnAt []int // by node; plus 1
+
+	shared bool // other paths hold it too, so only its columns may change
+}
+
+func newMetric(c *compiled) *metric {
+	nodes := c.n + c.m
+	return &metric{
+		numbers: kernel.Aligned[float64](c.numbers), stiffness: make([]float64, nodes), root: make([]float64, nodes),
+		shift: make([]float64, nodes), live: make([]bool, nodes), factor: c.analysis.NewLDL(), columnAt: make([]int, nodes),
+	}
+}
+
+// own returns the path's metric, after copying it if other paths hold it too.
+func (s *Solver) own() *metric {
+	p := s.path
+	if from := p.metric; from == nil || from.shared {
+		if p.spare == nil || p.spare.shared {
+			p.spare = newMetric(s.compiled)
+		}
+		if p.metric = p.spare; from != nil {
+			copy(p.numbers, from.numbers)
+			copy(p.stiffness, from.stiffness)
+			copy(p.root, from.root)
+			copy(p.shift, from.shift)
+			p.energy = from.energy
+		}
+	}
+	p.current = false
+	return p.metric
+}
+
+// refresh takes the matrix at the present point.
+func (s *Solver) refresh() {
+	m := s.own()
+	s.run(s.linearise, s.at, m.numbers)
+	if !kernel.Finite(m.numbers) { // at the edge of the domain; damping stands in
+		for i, v := range m.numbers {
+			m.numbers[i] = pickIf(v-v == 0, v)
+		}
+	}
+	s.age, s.refreshed, s.path.waste, s.path.fewest = 0, true, 0, 0
+	s.work += s.price
+	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 {
+		s.rescale(m)
+	}
+	s.damp(s.caution)
+}
+
+// settledSteps is the number of steps after which a row is taken to be far from where the scales were set.
+const settledSteps = 4
+
+// lengthOf is the distance over which a variable may be expected to range, given the typical size of all.
+func (s *Solver) lengthOf(j int, typical float64) float64 {
+	length := max(math.Abs(s.at.position[j]), typical)
+	if width := s.hard[j].high - s.hard[j].low; width > 0 && width < length {
+		return width
+	}
+	return length
+}
+
+// typicalSize is the root mean square of z, or 1 where that is 0.
+func (s *Solver) typicalSize() float64 {
+	z := s.at.position[:s.n]
+	if size := math.Sqrt(kernel.Inner(z, z) / float64(s.n)); size > 0 {
+		return size
+	}
+	return 1
+}
+
+// rescale sets the stiffness of each node. A variable's is its curvature or, where f is
+// nearly linear, its slope over its length. A general row's is that of its variables in series.
+// Rescaling f, a row or a variable rescales them alike, so no threshold depends on units.
+func (s *Solver) rescale(m *metric) {
+	// Beside general rows no variable counts as softer than this share of the mean, or
+	// one that costs nothing would make its rows soft too. TestALinearProgramme needs it.
+	const leastShare = 1e-2
+	h, typical := m.stiffness, s.typicalSize()
+	var held, possible float64 // energies at the present z, and over the lengths
+	for j, z := range s.at.position[:s.n] {
+		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), math.Abs(s.at.gradient[j])
+		for k := len(s.entries[j]) - 1; k >= 0 && int(s.entries[j][k].Col) >= s.n; k-- { // the rows' pulls cancel f's
+			slope += math.Abs(m.numbers[s.entries[j][k].At] * s.at.force[s.entries[j][k].Col])
+		}
+		h[j] = curvature + slope/length
+		held, possible = held+(curvature*math.Abs(z)+slope)*math.Abs(z), possible+h[j]*length*length
+	}
+	if held == 0 {
+		held = possible
+	}
+	if held /= float64(s.n); !(held > 0) {
+		held = 1
+	}
+	m.energy = 0
+	for j := range s.n {
+		if s.m > 0 || h[j] == 0 {
+			length := s.lengthOf(j, typical)
+			h[j] = max(h[j], leastShare*held/(length*length))
+			m.energy += h[j] * length * length
+		}
+		m.root[j] = math.Sqrt(h[j])
+	}
+	for i := s.n; i < len(h); i++ {
+		give := 0.0
+		for _, e := range s.entries[i] {
+			give += m.numbers[e.At] * m.numbers[e.At] / h[e.Col]
+		}
+		if h[i] = 1 / give; !(h[i] < math.MaxFloat64) { // no variable moves the row here
+			h[i] = held / max(s.at.position[i]*s.at.position[i], 1)
+		}
+		m.root[i] = math.Sqrt(h[i])
+	}
+}
+
+// damp sets ρ to the path's least plus the given damping.
+func (s *Solver) damp(damping float64) {
+	m := s.own()
+	s.damping = damping
+	for node, h := range m.stiffness[:s.n] {
+		m.shift[node] = (s.path.rho + damping) * h
+	}
+	for i, h := range m.stiffness[s.n:] {
+		m.shift[s.n+i] = -s.path.delta / h
+	}
+}
+
+// refactor factors the nodes that are live now.
+func (s *Solver) refactor() {
+	m, rows := s.own(), 0
+	copy(m.live, s.path.now)
+	m.dead = m.dead[:0]
+	for node, live := range m.live {
+		if !live {
+			m.dead = append(m.dead, int32(node))
+		} else if node >= s.n {
+			rows++
+		}
+	}
+	m.convex, m.current = m.factor.Factor(m.numbers, m.shift, m.live) == rows, true
+	if len(m.columns) > 0 {
+		m.columns = m.columns[:0]
+		clear(m.columnAt)
+	}
+	s.path.flipped = s.path.flipped[:0]
+	s.path.schur.Resize(0)
+}
+
+// direct writes, from what is prescribed for each node of the factor, the rest.
+func (s *Solver) direct(rest, prescribed []float64) {
+	m := s.path.metric
+	copy(rest, prescribed)
+	for _, node := range m.dead {
+		if amount := prescribed[node]; amount != 0 {
+			for _, e := range s.entries[node] {
+				rest[e.Col] -= m.numbers[e.At] * amount
+			}
+		}
+	}
+	m.factor.Solve(rest)
+	for _, node := range m.dead {
+		rest[node] = prescribed[node]
+	}
+	responses := s.responses[:len(m.dead)]
+	for i, node := range m.dead {
+		sum := (m.numbers[s.diagonal[node]] + m.shift[node]) * rest[node]
+		for _, e := range s.entries[node] {
+			sum += m.numbers[e.At] * rest[e.Col]
+		}
+		responses[i] = sum
+	}
+	for i, node := range m.dead {
+		rest[node] = responses[i]
+	}
+}
+
+// column returns where the metric keeps the rest for a unit prescribed at one node.
+func (s *Solver) column(node int32) int {
+	m, nodes := s.path.metric, s.n+s.m
+	if m.columnAt[node] == 0 {
+		at, stride := len(m.columns), (nodes+7)&^7
+		if at+stride > cap(m.columns) {
+			m.columns = append(kernel.Aligned[float64](2 * (at + stride))[:0], m.columns...)
+		}
+		m.columns, m.columnAt[node] = m.columns[:at+stride], at+1
+		s.unit[node] = 1
+		s.direct(m.columns[at:at+nodes], s.unit)
+		s.unit[node] = 0
+	}
+	return m.columnAt[node] - 1
+}
