@@ -1,16 +1,40 @@
 package kernel
 
-import "gonum.org/v1/gonum/floats"
+// A linearSet holds the kernels on vectors whose lengths change too often for a plan. Only finite has a float32 form.
+type linearSet struct {
+	finite    func(x pointer, bytes int) int
+	addScaled func(y, x pointer, bytes int, a float64)
+	shear     func(out, y, x pointer, bytes int, a, b float64)
+	combine   func(y pointer, bytes int, weights, array, starts pointer, count int)
+	inner     func(x, y pointer, bytes int) float64
+	inners    func(out, x pointer, bytes int, array pointer, stride int)
+}
 
 // AddScaled adds a·x to y.
-func AddScaled(y []float64, a float64, x []float64) { floats.AddScaled(y, a, x[:len(y)]) }
+func AddScaled(y []float64, a float64, x []float64) {
+	chosen[1].addScaled(first(y), first(x[:len(y)]), 8*len(y), a)
+}
 
-// Inner is Σ xᵢ·yᵢ.
-func Inner(x, y []float64) float64 { return floats.Dot(x, y[:len(x)]) }
+// Shear adds a·x to y, and then sets out = x + b·y.
+func Shear(out, y, x []float64, a, b float64) {
+	chosen[1].shear(first(out[:len(y)]), first(y), first(x[:len(y)]), 8*len(y), a, b)
+}
+
+// Inner is Σ xᵢ·yᵢ. It keeps 32 partial sums.
+func Inner(x, y []float64) float64 { return chosen[1].inner(first(x), first(y[:len(x)]), 8*len(x)) }
+
+// Inners writes the products of x with four vectors that lie in an array, a stride apart.
+func Inners(out *[4]float64, x, array []float64, stride int) {
+	chosen[1].inners(pointer(out), first(x), 8*len(x), first(array[:3*stride+len(x)]), stride)
+}
 
 // Combine adds to y a combination of vectors that lie in one array: Σₖ weights[k]·array[starts[k]:].
 func Combine(y, weights, array []float64, starts []int) {
-	for k, weight := range weights {
-		AddScaled(y, weight, array[starts[k]:])
+	if len(weights) == 0 {
+		return
 	}
+	for _, start := range starts[:len(weights)] {
+		_ = array[start : start+len(y)]
+	}
+	chosen[1].combine(first(y), 8*len(y), first(weights), first(array), first(starts), len(weights))
 }

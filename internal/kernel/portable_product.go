@@ -19,7 +19,7 @@ func (r row[T]) quad() quad[T] { return quad[T]{*r.at(0), *r.at(1), *r.at(2), *r
 // portableSet has tiles in plain Go, which the planner uses as it does the assembly's.
 // Eight sums and their factors fill the registers of the poorest processor.
 func portableSet[T Float]() *set {
-	s := &set{name: "portable", width: 4 * SizeOf[T]()}
+	s := &set{name: "portable", width: 4 * SizeOf[T](), linearSet: portableLinear[T](), sparseSet: portableSparse[T]()}
 	s.tiles[scalarTile][1][1] = portableTile(scalarTileOfOne[T])
 	s.tiles[scalarTile][2][1] = portableTile(scalarTileOfTwo[T])
 	s.tiles[vectorTile][1][1] = portableTile(vectorTileOfOne[T])

@@ -1,5 +1,9 @@
 package kernel
 
+import "unsafe"
+
+type pointer = unsafe.Pointer
+
 // A set holds the kernels of one instruction set and precision. Where it has
 // no map or transpose, portableMap runs.
 type set struct {
@@ -8,6 +12,8 @@ type set struct {
 	maps      [opCount][8]kernelFunc      // by op, and by the bit mask of the inputs that are scalars
 	tiles     [tileKinds][9][9]kernelFunc // by kind, rows and columns
 	transpose kernelFunc                  // squares of 32 bytes a side
+	linearSet
+	sparseSet
 }
 
 // An instructionSet has a set for float32 and one for float64.

@@ -2,10 +2,6 @@
 
 package kernel
 
-import "unsafe"
-
-type pointer = unsafe.Pointer
-
 func avx2F32Copy_0(l *loops, out, a, b, c pointer)
 func avx2F32Copy_1(l *loops, out, a, b, c pointer)
 func avx2F32Abs_0(l *loops, out, a, b, c pointer)
@@ -130,6 +126,10 @@ func avx2F32MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx2F32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx2F32MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx2F32Transpose(l *loops, out, a, b, c pointer)
+func avx2F32Finite(x pointer, bytes int) int
+func avx2F32Diagonals(out, in, code, values pointer, count int)
+func avx2F32Columns(out, in, code, values pointer, count int)
+func avx2F32Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func avx2F64Copy_0(l *loops, out, a, b, c pointer)
 func avx2F64Copy_1(l *loops, out, a, b, c pointer)
 func avx2F64Abs_0(l *loops, out, a, b, c pointer)
@@ -254,6 +254,15 @@ func avx2F64MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx2F64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx2F64MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx2F64Transpose(l *loops, out, a, b, c pointer)
+func avx2F64Finite(x pointer, bytes int) int
+func avx2F64AddScaled(y, x pointer, bytes int, a float64)
+func avx2F64Shear(out, y, x pointer, bytes int, a, b float64)
+func avx2F64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
+func avx2F64Inner(x, y pointer, bytes int) float64
+func avx2F64Inners(out, x pointer, bytes int, array pointer, stride int)
+func avx2F64Diagonals(out, in, code, values pointer, count int)
+func avx2F64Columns(out, in, code, values pointer, count int)
+func avx2F64Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func avx512F32Copy_0(l *loops, out, a, b, c pointer)
 func avx512F32Copy_1(l *loops, out, a, b, c pointer)
 func avx512F32Abs_0(l *loops, out, a, b, c pointer)
@@ -392,6 +401,10 @@ func avx512F32MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx512F32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx512F32MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx512F32Transpose(l *loops, out, a, b, c pointer)
+func avx512F32Finite(x pointer, bytes int) int
+func avx512F32Diagonals(out, in, code, values pointer, count int)
+func avx512F32Columns(out, in, code, values pointer, count int)
+func avx512F32Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func avx512F64Copy_0(l *loops, out, a, b, c pointer)
 func avx512F64Copy_1(l *loops, out, a, b, c pointer)
 func avx512F64Abs_0(l *loops, out, a, b, c pointer)
@@ -530,6 +543,15 @@ func avx512F64MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx512F64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx512F64MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx512F64Transpose(l *loops, out, a, b, c pointer)
+func avx512F64Finite(x pointer, bytes int) int
+func avx512F64AddScaled(y, x pointer, bytes int, a float64)
+func avx512F64Shear(out, y, x pointer, bytes int, a, b float64)
+func avx512F64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
+func avx512F64Inner(x, y pointer, bytes int) float64
+func avx512F64Inners(out, x pointer, bytes int, array pointer, stride int)
+func avx512F64Diagonals(out, in, code, values pointer, count int)
+func avx512F64Columns(out, in, code, values pointer, count int)
+func avx512F64Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 
 var avx2F32 = set{
 	name:  "avx2",
@@ -603,6 +625,14 @@ var avx2F32 = set{
 		},
 	},
 	transpose: avx2F32Transpose,
+	linearSet: linearSet{
+		finite: avx2F32Finite,
+	},
+	sparseSet: sparseSet{
+		diagonals: avx2F32Diagonals,
+		columns:   avx2F32Columns,
+		lanes:     avx2F32Lanes,
+	},
 }
 
 var avx2F64 = set{
@@ -677,6 +707,19 @@ var avx2F64 = set{
 		},
 	},
 	transpose: avx2F64Transpose,
+	linearSet: linearSet{
+		finite:    avx2F64Finite,
+		addScaled: avx2F64AddScaled,
+		shear:     avx2F64Shear,
+		combine:   avx2F64Combine,
+		inner:     avx2F64Inner,
+		inners:    avx2F64Inners,
+	},
+	sparseSet: sparseSet{
+		diagonals: avx2F64Diagonals,
+		columns:   avx2F64Columns,
+		lanes:     avx2F64Lanes,
+	},
 }
 
 var avx512F32 = set{
@@ -751,6 +794,14 @@ var avx512F32 = set{
 		},
 	},
 	transpose: avx512F32Transpose,
+	linearSet: linearSet{
+		finite: avx512F32Finite,
+	},
+	sparseSet: sparseSet{
+		diagonals: avx512F32Diagonals,
+		columns:   avx512F32Columns,
+		lanes:     avx512F32Lanes,
+	},
 }
 
 var avx512F64 = set{
@@ -825,4 +876,17 @@ var avx512F64 = set{
 		},
 	},
 	transpose: avx512F64Transpose,
+	linearSet: linearSet{
+		finite:    avx512F64Finite,
+		addScaled: avx512F64AddScaled,
+		shear:     avx512F64Shear,
+		combine:   avx512F64Combine,
+		inner:     avx512F64Inner,
+		inners:    avx512F64Inners,
+	},
+	sparseSet: sparseSet{
+		diagonals: avx512F64Diagonals,
+		columns:   avx512F64Columns,
+		lanes:     avx512F64Lanes,
+	},
 }

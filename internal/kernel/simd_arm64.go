@@ -2,10 +2,6 @@
 
 package kernel
 
-import "unsafe"
-
-type pointer = unsafe.Pointer
-
 func neonF32Copy_0(l *loops, out, a, b, c pointer)
 func neonF32Copy_1(l *loops, out, a, b, c pointer)
 func neonF32Abs_0(l *loops, out, a, b, c pointer)
@@ -144,6 +140,10 @@ func neonF32MaskedVector5x1(l *loops, out, a, b, c pointer)
 func neonF32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func neonF32MaskedVector8x1(l *loops, out, a, b, c pointer)
 func neonF32Transpose(l *loops, out, a, b, c pointer)
+func neonF32Finite(x pointer, bytes int) int
+func neonF32Diagonals(out, in, code, values pointer, count int)
+func neonF32Columns(out, in, code, values pointer, count int)
+func neonF32Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func neonF64Copy_0(l *loops, out, a, b, c pointer)
 func neonF64Copy_1(l *loops, out, a, b, c pointer)
 func neonF64Abs_0(l *loops, out, a, b, c pointer)
@@ -282,6 +282,15 @@ func neonF64MaskedVector5x1(l *loops, out, a, b, c pointer)
 func neonF64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func neonF64MaskedVector8x1(l *loops, out, a, b, c pointer)
 func neonF64Transpose(l *loops, out, a, b, c pointer)
+func neonF64Finite(x pointer, bytes int) int
+func neonF64AddScaled(y, x pointer, bytes int, a float64)
+func neonF64Shear(out, y, x pointer, bytes int, a, b float64)
+func neonF64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
+func neonF64Inner(x, y pointer, bytes int) float64
+func neonF64Inners(out, x pointer, bytes int, array pointer, stride int)
+func neonF64Diagonals(out, in, code, values pointer, count int)
+func neonF64Columns(out, in, code, values pointer, count int)
+func neonF64Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 
 var neonF32 = set{
 	name:  "neon",
@@ -355,6 +364,14 @@ var neonF32 = set{
 		},
 	},
 	transpose: neonF32Transpose,
+	linearSet: linearSet{
+		finite: neonF32Finite,
+	},
+	sparseSet: sparseSet{
+		diagonals: neonF32Diagonals,
+		columns:   neonF32Columns,
+		lanes:     neonF32Lanes,
+	},
 }
 
 var neonF64 = set{
@@ -429,4 +446,17 @@ var neonF64 = set{
 		},
 	},
 	transpose: neonF64Transpose,
+	linearSet: linearSet{
+		finite:    neonF64Finite,
+		addScaled: neonF64AddScaled,
+		shear:     neonF64Shear,
+		combine:   neonF64Combine,
+		inner:     neonF64Inner,
+		inners:    neonF64Inners,
+	},
+	sparseSet: sparseSet{
+		diagonals: neonF64Diagonals,
+		columns:   neonF64Columns,
+		lanes:     neonF64Lanes,
+	},
 }

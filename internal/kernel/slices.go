@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"slices"
-	"sync"
 	"unsafe"
 )
 
@@ -46,38 +45,12 @@ func Dot[T Float](a, b []T) (sum T) {
 	return sum
 }
 
-// A checkTile is Finite's one tile, set up by hand: planning it would take longer than most checks.
-type checkTile struct {
-	loops
-	sums [32]float64
-	zero float64
-}
-
-var checkTiles = sync.Pool{New: func() any { return new(checkTile) }}
-
-// Finite reports whether no value is NaN or infinite, which is when Σ 0·v = 0.
+// Finite reports whether no value is NaN or infinite.
 func Finite[T Float](values []T) bool {
-	const vectors, worthATile = 4, 256
-	if kernels := current[T](); len(values) >= worthATile && kernels.tiles[scalarTile][1][vectors] != nil {
-		tile := checkTiles.Get().(*checkTile)
-		defer checkTiles.Put(tile)
-		row := vectors * kernels.width / SizeOf[T]()
-		rows, columns := len(values)/row, Axis{Stride: [Operands]int{Out: kernels.width, B: kernels.width}}
-		tile.axis = [5]Axis{{N: 1}, {N: 1}, tileCols: columns, tileSum: columns.tiles(rows, vectors)}
-		sums := unsafe.Pointer(&tile.sums)
-		kernels.tiles[scalarTile][1][vectors](&tile.loops, sums, unsafe.Pointer(&tile.zero), unsafe.Pointer(&values[0]), nil)
-		if !Finite(unsafe.Slice((*T)(sums), row)) {
-			return false
-		}
-		values = values[rows*row:]
-	}
-	for _, v := range values {
-		if 0*v != 0 {
-			return false
-		}
-	}
-	return true
+	return current[T]().finite(first(values), len(values)*SizeOf[T]()) == 1
 }
+
+func first[T any](v []T) pointer { return pointer(unsafe.SliceData(v)) }
 
 // FirstNotFinite returns the index of the first NaN or infinity, or −1.
 func FirstNotFinite[T Float](values []T) int {

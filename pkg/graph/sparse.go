@@ -22,8 +22,8 @@ type stored struct {
 func newStored(m *sparse.Matrix) *stored {
 	return &stored{
 		Matrix: m,
-		single: sync.OnceValue(func() *kernel.Sparse[float32] { return kernel.NewSparse[float32](m.Start, m.Index, m.Value) }),
-		double: sync.OnceValue(func() *kernel.Sparse[float64] { return kernel.NewSparse[float64](m.Start, m.Index, m.Value) }),
+		single: sync.OnceValue(func() *kernel.Sparse[float32] { return kernel.NewSparse[float32](m.Cols, m.Start, m.Index, m.Value) }),
+		double: sync.OnceValue(func() *kernel.Sparse[float64] { return kernel.NewSparse[float64](m.Cols, m.Start, m.Index, m.Value) }),
 	}
 }
 

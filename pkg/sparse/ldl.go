@@ -219,3 +219,5 @@ func (f *LDL) Solve(v []float64) {
 		*element(base, int(c.node)) = sum
 	}
 }
+
+func usable(pivot float64) bool { return pivot != 0 && pivot-pivot == 0 }

@@ -13,7 +13,7 @@ type file struct {
 	listing
 	preamble string
 	blocks   []block
-	names    []string
+	declared []string // the kernels' names and signatures
 	tables   strings.Builder
 	pool     []uint64 // constants
 }
@@ -31,7 +31,7 @@ func (f *file) tablef(format string, args ...any) { fmt.Fprintf(&f.tables, forma
 func (f *file) define(macros map[string]string) {
 	text := ""
 	for _, head := range slices.Sorted(maps.Keys(macros)) {
-		if name, _, _ := strings.Cut(head, "("); len(f.names) > 0 {
+		if name, _, _ := strings.Cut(head, "("); len(f.declared) > 0 {
 			text += "\n#undef " + name
 		}
 		text += fmt.Sprintf("\n#define %s %s", head, macros[head])
@@ -50,15 +50,20 @@ func (f *file) constants(values ...uint64) int {
 	return len(f.pool) - len(values)
 }
 
-// kernel adds the first of the bodies for which there are enough registers.
+// kernel adds a kernel that runs a loop nest.
 func (f *file) kernel(name string, bodies ...func()) {
+	f.function(name, "(l *loops, out, a, b, c pointer)", 5, bodies...)
+}
+
+// function adds the first of the bodies for which there are enough registers. Its arguments and result take so many words.
+func (f *file) function(name, signature string, words int, bodies ...func()) {
 	for _, body := range bodies {
 		f.listing = listing{}
 		if body(); !f.allocate() {
 			continue
 		}
-		f.names = append(f.names, name)
-		f.blocks = append(f.blocks, block{line: fmt.Sprintf("\nTEXT ·%s(SB), NOSPLIT, $%d-40", name, f.frame), name: "entry"})
+		f.declared = append(f.declared, name+signature)
+		f.blocks = append(f.blocks, block{line: fmt.Sprintf("\nTEXT ·%s(SB), NOSPLIT, $%d-%d", name, f.frame, 8*words), name: "entry"})
 		for _, in := range f.instructions {
 			if in.label != "" {
 				f.blocks = append(f.blocks, block{line: in.label + ":", name: in.label})

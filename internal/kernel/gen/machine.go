@@ -16,6 +16,10 @@ type scalarUnit interface {
 	local() word
 	move(to, from word)
 	increase(w, by word)
+	decrease(w, by word)
+	multiply(r, by *register)
+	// loadIndex loads an int32.
+	loadIndex(from address) *register
 	// locate sets a register to an address that has an index or an offset.
 	locate(to *register, p address)
 	// twice returns the index and scale of an address that is two strides on.
@@ -35,9 +39,13 @@ type mask []*register
 type memoryUnit interface {
 	// simplify returns the same address in a form to which offsets may be added.
 	simplify(p address) address
-	newMask(bytes address) mask
+	newMask(bytes word) mask
 	load(to *register, from address, m mask)
 	store(from *register, to address, m mask)
+	// loadPart loads less than a vector of doubles, and clears the other lanes.
+	loadPart(from address, m mask) *register
+	// storeTotal adds up a vector of doubles, half to half, and stores the sum. It overwrites the vector.
+	storeTotal(v *register, to word)
 	broadcast(to *register, from address)
 	// loadPieces fills a register of at most 32 bytes from places of 16 bytes each.
 	loadPieces(from []address) *register
@@ -62,7 +70,7 @@ type vectorUnit interface {
 	// multiplyAdd sets to = z + x·y, or z − x·y, with one rounding.
 	multiplyAdd(to, x, y, z *register, subtract bool)
 	// loadFactor loads one element, for addScaled: sum += factor·y.
-	loadFactor(from address) *register
+	loadFactor(from word) *register
 	addScaled(sum, factor, y *register)
 	// interleave pairs the lanes of the low or high half of each 16 bytes, for registers from loadPieces.
 	interleave(x, y *register, high bool) *register

@@ -1,7 +1,7 @@
 // Command gen writes package kernel's assembly and the tables that list it,
 // for every instruction set and precision from one description.
 //
-// The description (maps.go, tiles.go, transpose.go and the functions) speaks to
+// The description (maps.go, tiles.go, transpose.go, linear.go, sparse.go and the functions) speaks to
 // a machine, of which x86.go and neon.go each have one. It is run in the package's folder.
 package main
 
@@ -36,15 +36,17 @@ func describe(f *file, name string, width int, m machine) {
 		t.maps()
 		t.tiles()
 		t.transpose()
+		t.linear()
+		t.sparse()
 		f.tablef("}\n")
 	}
 }
 
 func (f *file) save(name string) error {
 	var source strings.Builder
-	source.WriteString(header + "package kernel\n\nimport \"unsafe\"\n\ntype pointer = unsafe.Pointer\n\n")
-	for _, kernel := range f.names {
-		fmt.Fprintf(&source, "func %s(l *loops, out, a, b, c pointer)\n", kernel)
+	source.WriteString(header + "package kernel\n\n")
+	for _, kernel := range f.declared {
+		fmt.Fprintf(&source, "func %s\n", kernel)
 	}
 	tables, err := format.Source([]byte(source.String() + f.tables.String()))
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 )
 
@@ -25,7 +26,7 @@ func neonPreamble() string {
 		"LDRQ": 0x3ce06800, "STRQ": 0x3ca06800,
 	})
 	define("n, d", "SZ<<22", map[string]uint32{"FSQRT": 0x6ea1f800, "FROUND": 0x4e218800, "SIGNS": 0x4ea0a800})
-	define("n, d", "0", map[string]uint32{"UMINV": 0x6eb1a800})
+	define("n, d", "0", map[string]uint32{"UMINV": 0x6eb1a800, "FADDP": 0x7e70d800})
 	return text
 }
 
@@ -42,17 +43,17 @@ func newNEON(f *file) neon {
 	return neon{f, &integers, &vectors}
 }
 
-// NEON has no masks. The part of a vector is 1 double, or 1 to 3 singles, which are moved lane by
-// lane, at steps s and t that are 0 once there are no more. The lanes so repeated get equal results.
+// NEON has no masks. The part of a vector is 1 or 2 doubles, or 1 to 4 singles, which are moved lane by
+// lane, at steps s, t and u that are 0 once there are no more. The lanes so repeated get equal results.
 func (m neon) macros(size int) map[string]string {
 	return []map[string]string{{
 		"SZ": "0", "LANES": "S4", "LOAD1": "FMOVS",
-		"LOADPART(p, s, t, v)":  "VLD1R.P (p)(s), [v.S4]; VLD1.P (p)(t), v.S[1]; VLD1 (p), v.S[2]",
-		"STOREPART(p, s, t, v)": "VST1.P v.S[0], (p)(s); VST1.P v.S[1], (p)(t); VST1 v.S[2], (p)",
+		"LOADPART(p, s, t, u, v)":  "VLD1R.P (p)(s), [v.S4]; VLD1.P (p)(t), v.S[1]; VLD1.P (p)(u), v.S[2]; VLD1 (p), v.S[3]",
+		"STOREPART(p, s, t, u, v)": "VST1.P v.S[0], (p)(s); VST1.P v.S[1], (p)(t); VST1.P v.S[2], (p)(u); VST1 v.S[3], (p)",
 	}, {
 		"SZ": "1", "LANES": "D2", "LOAD1": "FMOVD",
-		"LOADPART(p, s, t, v)":  "VLD1R (p), [v.D2]",
-		"STOREPART(p, s, t, v)": "VST1 v.D[0], (p)",
+		"LOADPART(p, s, t, u, v)":  "VLD1R (p), [v.D2]; ADD t<<1, p; VLD1 (p), v.D[1]",
+		"STOREPART(p, s, t, u, v)": "VST1 v.D[0], (p); ADD t<<1, p; VST1 v.D[1], (p)",
 	}}[size/8]
 }
 
@@ -72,10 +73,19 @@ func (m neon) loaded(w word) word {
 
 func (m neon) increase(w, by word) { m.emitf("ADD %v,%v", m.loaded(by), w) }
 
+func (m neon) decrease(w, by word)      { m.emitf("SUB %v,%v", m.loaded(by), w) }
+func (m neon) multiply(r, by *register) { m.emitf("MUL %v,%v", by, r) }
+
+func (m neon) loadIndex(from address) *register {
+	r := m.integer()
+	m.emitf("MOVW %v,%v", from, r)
+	return r
+}
+
 func (m neon) locate(to *register, p address) {
 	from := p.base
 	if p.index != nil {
-		m.emitf("ADD %v<<%d,%v,%v", p.index, p.scale/2, from, to) // the scale is 1, 2 or 4
+		m.emitf("ADD %v<<%d,%v,%v", p.index, bits.TrailingZeros(uint(p.scale)), from, to)
 		from = to
 	}
 	if p.offset != 0 || from != to {
@@ -114,8 +124,8 @@ func (m neon) pointer(p address) *register {
 	return r
 }
 
-func (m neon) newMask(bytes address) mask {
-	count, steps := m.loaded(bytes), mask{m.integer(), m.integer()}
+func (m neon) newMask(bytes word) mask {
+	count, steps := m.loaded(bytes), mask{m.integer(), m.integer(), m.integer()}
 	for i, step := range steps {
 		m.emitf("CMP $%d,%v; CSET GT,%v; LSL $2,%[3]v", 4*(i+1), count, step)
 	}
@@ -126,8 +136,8 @@ func (m neon) newMask(bytes address) mask {
 func (m neon) transfer(byOffset, byIndex, part string, v *register, p address, lanes mask) {
 	switch {
 	case lanes != nil:
-		m.emitf(part+"(%v,%v,%v,V%v)", m.pointer(p), lanes[0], lanes[1], v)
-	case p.index != nil && p.offset == 0:
+		m.emitf(part+"(%v,%v,%v,%v,V%v)", m.pointer(p), lanes[0], lanes[1], lanes[2], v)
+	case p.index != nil && p.offset == 0 && p.scale == 1:
 		m.emit(func() string { return fmt.Sprintf("%s(%s,%s,%v)", byIndex, p.index.name[1:], p.base.name[1:], v) }, p, v)
 	default:
 		m.emitf(byOffset, m.simplify(p), v)
@@ -141,6 +151,10 @@ func (m neon) load(to *register, from address, lanes mask) {
 func (m neon) store(from *register, to address, lanes mask) {
 	m.transfer("FMOVQ F%[2]v,%[1]v", "STRQ", "STOREPART", from, to, lanes)
 }
+
+func (m neon) loadPart(from address, _ mask) *register { return m.loadFactor(m.simplify(from)) }
+
+func (m neon) storeTotal(v *register, to word) { m.emitf("FADDP(%v,%[1]v); FMOVD F%[1]v,%v", v, to) }
 
 func (m neon) broadcast(to *register, from address) {
 	m.emitf("VLD1R %v,[V%v.LANES]", m.simplify(from), to)
@@ -218,7 +232,7 @@ func (m neon) multiplyAdd(to, x, y, z *register, subtract bool) {
 	m.emit(func() string { return update(name, to, x, y, z) }, x, y, z, to).reusable = []*register{z}
 }
 
-func (m neon) loadFactor(from address) *register {
+func (m neon) loadFactor(from word) *register {
 	v := m.vector()
 	m.emitf("LOAD1 %v,F%v", from, v)
 	return v

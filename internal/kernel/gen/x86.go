@@ -75,10 +75,18 @@ func (m x86) binary(name string, to, from word) {
 
 func (m x86) move(to, from word)                      { m.binary("MOVQ", to, from) }
 func (m x86) increase(w, by word)                     { m.binary("ADDQ", w, by) }
+func (m x86) decrease(w, by word)                     { m.binary("SUBQ", w, by) }
+func (m x86) multiply(r, by *register)                { m.binary("IMULQ", r, by) }
 func (m x86) locate(to *register, p address)          { m.emitf("LEAQ %v,%v", p, to) }
 func (m x86) twice(stride *register) (*register, int) { return stride, 2 }
 func (m x86) jump(label string)                       { m.emitf("JMP %s", label).jump = label }
 func (m x86) leave()                                  { m.emitf("VZEROUPPER; RET") }
+
+func (m x86) loadIndex(from address) *register {
+	r := m.integer()
+	m.emitf("MOVLQSX %v,%v", from, r)
+	return r
+}
 
 func (m x86) jumpIf(x word, relation string, y word, label string) {
 	m.emitf("CMPQ %v,%v; J%s %s", x, y, relation, label).jump = label
@@ -90,7 +98,7 @@ func (m x86) countDown(counter word, label string) {
 
 func (m x86) simplify(p address) address { return p }
 
-func (m x86) newMask(bytes address) mask {
+func (m x86) newMask(bytes word) mask {
 	window, lanes := m.integer(), m.vector()
 	m.emitf("LEAQ window<>+64(SB),%v", window)
 	m.binary("SUBQ", window, bytes)
@@ -118,6 +126,22 @@ func (m x86) store(from *register, to address, lanes mask) {
 	default:
 		m.emitf("VMASKMOVPS %v,%v,%v", from, lanes[0], to)
 	}
+}
+
+func (m x86) loadPart(from address, lanes mask) *register {
+	v := m.vector()
+	m.load(v, from, lanes)
+	return v
+}
+
+func (m x86) storeTotal(v *register, to word) {
+	halves := "VEXTRACTF128 $1,Y%[1]s,X%[2]s; "
+	if m.wide {
+		halves = "VEXTRACTF64X4 $1,Z%[1]s,Y%[2]s; ADD Y%[2]s,Y%[1]s,Y%[1]s; VEXTRACTF64X2 $1,Y%[1]s,X%[2]s; "
+	}
+	halves += "ADD X%[2]s,X%[1]s,X%[1]s; ZIP2 X%[1]s,X%[1]s,X%[2]s; ADD X%[2]s,X%[1]s,X%[1]s; VMOVSD X%[1]s,%[3]v"
+	high := m.vector()
+	m.emit(func() string { return fmt.Sprintf(halves, v.name[1:], high.name[1:], to) }, v, high, to)
 }
 
 func (m x86) broadcast(to *register, from address) { m.emitf("SPLAT %v,%v", from, to) }
@@ -185,9 +209,9 @@ func (m x86) multiplyAdd(to, x, y, z *register, subtract bool) {
 	}, x, y, z, to).reusable = []*register{z, x, y}
 }
 
-func (m x86) loadFactor(from address) *register {
+func (m x86) loadFactor(from word) *register {
 	v := m.vector()
-	m.broadcast(v, from)
+	m.emitf("SPLAT %v,%v", from, v)
 	return v
 }
 
