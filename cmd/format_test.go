@@ -40,7 +40,7 @@ func TestFilesOfFormat1GiveTheSameNumbers(t *testing.T) {
 	f.copy("rates.toml", "testdata/rates.toml")
 	f.copy("rates.csv", "testdata/rates.csv")
 	f.sameCSV("spf-malliavin stream.arrow -m model.arrow --format csv", "stream.csv")
-	f.sameCSV("spf-sim stream.arrow -m model.arrow | spf-malliavin -m model.arrow --format csv", "stream.csv")
-	f.sameCSV("spf-gen rates.toml --paths 2 --steps 3 | spf-sim -m model.arrow | spf-malliavin -m model.arrow --format csv", "stream.csv")
+	f.sameCSV("spf-sim stream.arrow -m model.arrow --tolerance off | spf-malliavin -m model.arrow --format csv", "stream.csv")
+	f.sameCSV("spf-gen rates.toml --paths 2 --steps 3 | spf-sim -m model.arrow --tolerance off | spf-malliavin -m model.arrow --format csv", "stream.csv")
 	f.sameCSV("spf-gen rates.toml --observed rates.csv | spf-sim -m model.arrow --state state.arrow --format csv", "resumed.csv")
 }

@@ -143,7 +143,7 @@ func TestMemoryDoesNotGrowWithThePaths(t *testing.T) {
 	f := newFolder(t)
 	f.run("spf-train gbm --episodes 1 --paths 16 -o model.arrow")
 	peak := func(paths int) (most float64) {
-		cmds, _, _ := f.pipeline(fmt.Sprint("spf-gen gbm --threads 2 --paths ", paths), "spf-sim -m model.arrow --threads 2",
+		cmds, _, _ := f.pipeline(fmt.Sprint("spf-gen gbm --threads 2 --paths ", paths), "spf-sim -m model.arrow --tolerance off --threads 2",
 			"spf-malliavin -m model.arrow --lags 1 --threads 2 -o /dev/null")
 		for _, cmd := range cmds {
 			f.check(cmd.Wait())

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/spf-project/spf/internal/draft"
 )
 
 // call runs a command with two flags, and returns its exit code and what it wrote.
@@ -129,8 +131,9 @@ func TestAFileIsClosedBeforeItIsReplacedAndItsFolderSyncedAfter(t *testing.T) {
 		synced, content string
 		reading         error
 	)
-	defer func() { syncNames = syncFolder }()
-	syncNames = func(dir string) error {
+	syncFolder := draft.SyncNames
+	defer func() { draft.SyncNames = syncFolder }()
+	draft.SyncNames = func(dir string) error {
 		text, _ := os.ReadFile(path)
 		synced, content = dir, string(text)
 		_, reading = in.Read(make([]byte, 1))

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+
+	"github.com/spf-project/spf/internal/draft"
 )
 
 var errLocked = errors.New("locked")
@@ -13,7 +15,7 @@ var errLocked = errors.New("locked")
 // system drops the lock of a process that is killed. The lock is on a file
 // beside path, since path itself gets replaced.
 func (c *Call) Lock(path string) error {
-	dir, name := filepath.Split(followLinks(path))
+	dir, name := filepath.Split(draft.FollowLinks(path))
 	unlock, err := lock(filepath.Join(dir, "."+name+".spf-lock"))
 	switch {
 	case errors.Is(err, errLocked):

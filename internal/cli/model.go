@@ -51,7 +51,7 @@ func (c *Call) ModelOn(m *neural.Model, h stream.Header, solver string) (*neural
 // but the one fitted to them, so there the follower keeps its own: a data file
 // that has grown since then changes nothing.
 func (c *Call) Adopt(own *problem.Problem, h stream.Header, anyStep bool) (p *problem.Problem, err error) {
-	if p = h.Problem; problem.Same(own, p) {
+	if p = h.Problem; problem.Same(own, p) || problem.Same(own, p.WithoutRows()) {
 		return p, nil
 	}
 	if h.Observed && own.M > 0 && own.M == p.M {
@@ -76,7 +76,7 @@ func (c *Call) Adopt(own *problem.Problem, h stream.Header, anyStep bool) (p *pr
 	case err != nil:
 	case note != "":
 		c.Notef("%s", note)
-	case p != h.Problem && !problem.Same(p, h.Problem):
+	case p != h.Problem && !problem.Same(p.WithoutRows(), h.Problem.WithoutRows()):
 		c.Notef("the stream's process differs from the model's; dw is implied from the model's")
 	}
 	return p, err

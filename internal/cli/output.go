@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"sync"
+
+	"github.com/spf-project/spf/internal/draft"
 )
 
 // An Output is a file being written. A regular file takes its name only on
@@ -19,10 +19,8 @@ type Output struct {
 	name   string // for messages
 	forget func() // a live run commits without end, so the call must not collect its outputs
 
-	mutex  sync.Mutex
-	file   *os.File // nil for standard output, and once closed
-	target string   // the path that Commit gives the file; "" if it is direct
-	draft  string   // its path until then; "" while it has none
+	draft  *draft.File // nil if it is direct
+	device *os.File    // if it is direct, but not standard output
 }
 
 // Create starts the output at path; "" and "-" are standard output. Unless it
@@ -53,47 +51,19 @@ func (c *Call) isStdout(path string) bool {
 }
 
 func (o *Output) open(path string) (err error) {
-	defer func() { o.out = o.file }()
-	old, _ := os.Stat(path)
-	if old != nil && !old.Mode().IsRegular() {
-		if o.file, err = os.OpenFile(path, os.O_WRONLY, 0); err == nil {
-			widenPipe(o.file)
+	if old, _ := os.Stat(path); old == nil || old.Mode().IsRegular() {
+		if o.draft, err = draft.Create(path); err == nil {
+			o.out = o.draft.File
 		}
-		return err
-	}
-	o.target = followLinks(path)
-	if o.file, err = openUnnamed(filepath.Dir(o.target)); err != nil {
-		o.draft = draftName(o.target)
-		o.file, err = os.OpenFile(o.draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	}
-	if err == nil && old != nil {
-		_ = o.file.Chmod(old.Mode().Perm()) // not every file system has modes
+	} else if o.device, err = os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+		o.out = o.device
+		widenPipe(o.device)
 	}
 	return err
 }
 
-// followLinks returns the file that a path leads to, which need not exist.
-func followLinks(path string) string {
-	for range 40 {
-		next, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(next) {
-			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
-			next = filepath.Join(dir, next)
-		}
-		path = next
-	}
-	return path
-}
-
-func draftName(target string) string {
-	return filepath.Join(filepath.Dir(target), fmt.Sprintf(".spf-%016x.part", rand.Uint64()))
-}
-
 // Direct reports whether a reader sees each write at once.
-func (o *Output) Direct() bool { return o.target == "" }
+func (o *Output) Direct() bool { return o.draft == nil }
 
 // isFile reports whether the output ends up in a regular file, by -o or by >.
 func (o *Output) isFile() bool { return isRegular(o.out) }
@@ -111,63 +81,26 @@ func (o *Output) Write(p []byte) (int, error) {
 	return n, fileError("write", o.name, err)
 }
 
-// Commit puts the file on the disk, then gives it its name, and puts that on the disk.
-func (o *Output) Commit() error {
-	if !o.Direct() {
-		if err := o.out.(*os.File).Sync(); err != nil {
-			return fileError("write", o.name, err)
-		}
-		o.call.closeInputs(o.target)
-	}
-	if err := o.publish(); err != nil {
-		return fileError("write", o.name, err)
-	}
-	o.forget()
-	return nil
-}
-
-func (o *Output) publish() error {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
+// Commit completes the output.
+func (o *Output) Commit() (err error) {
 	switch {
-	case o.file == nil && o.Direct():
-		return nil
-	case o.file == nil:
-		return fs.ErrClosed
-	case o.Direct():
-		return o.close()
-	case o.draft == "":
-		o.draft = draftName(o.target)
-		if err := nameFile(o.file, o.draft); err != nil {
-			return err
-		}
+	case o.draft != nil:
+		o.call.closeInputs(o.draft.Target)
+		err = o.draft.Commit()
+	case o.device != nil:
+		err = o.device.Close()
 	}
-	if err := o.close(); err != nil {
-		return err
+	if err == nil {
+		o.forget()
 	}
-	if err := os.Rename(o.draft, o.target); err != nil {
-		return err
-	}
-	return syncNames(filepath.Dir(o.target))
-}
-
-// syncNames is a variable for the tests, which cannot cut the power.
-var syncNames = syncFolder
-
-func (o *Output) close() error {
-	file := o.file
-	o.file = nil
-	return file.Close()
+	return fileError("write", o.name, err)
 }
 
 func (o *Output) discard() {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if o.file != nil {
-		_ = o.close()
-	}
-	if o.draft != "" {
-		_ = os.Remove(o.draft)
+	if o.draft != nil {
+		o.draft.Discard()
+	} else {
+		_ = o.device.Close()
 	}
 }
 
@@ -177,7 +110,7 @@ func (c *Call) checkOutputs() error {
 	for _, flag := range c.command.flags() {
 		path := c.values[flag.name]
 		if flag.isPath && !flag.isOutput {
-			if err := c.protect(path); err != nil {
+			if err := c.Protect(path); err != nil {
 				return err
 			}
 		}
@@ -185,7 +118,7 @@ func (c *Call) checkOutputs() error {
 		if !flag.isOutput || c.isStdout(path) || old != nil && !old.Mode().IsRegular() && !old.IsDir() {
 			continue
 		}
-		full, _ := filepath.Abs(followLinks(path))
+		full, _ := filepath.Abs(draft.FollowLinks(path))
 		if other, taken := seen[full]; taken {
 			return Usagef("--%s and --%s both name %s; give each a file of its own", other, flag.name, path)
 		}

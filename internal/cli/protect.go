@@ -14,8 +14,8 @@ import (
 	"github.com/spf-project/spf/pkg/stream"
 )
 
-// protect refuses a call that would write over a file which it reads.
-func (c *Call) protect(input string) error {
+// Protect refuses a call that would write over a file which it reads.
+func (c *Call) Protect(input string) error {
 	read, err := os.Stat(input)
 	if err != nil || !read.Mode().IsRegular() {
 		return nil
@@ -62,7 +62,8 @@ func isForeign(path string) bool {
 		for _, field := range r.Schema().Fields() {
 			names = append(names, field.Name)
 		}
-		return table.Metadata(r.Schema())[keyVersion] == "" && !hasOurColumns(names)
+		metadata := table.Metadata(r.Schema())
+		return metadata[keyVersion] == "" && metadata[stream.KeyFormat] == "" && !hasOurColumns(names)
 	}
 	if !errors.Is(err, table.ErrNotArrow) {
 		return errors.Is(err, errors.ErrUnsupported)

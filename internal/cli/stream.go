@@ -19,7 +19,7 @@ const lastRows = time.Second
 // LoadProblem loads a problem file or a built-in example, with --steps if the
 // command has that flag, and notes the summary of a fit.
 func (c *Call) LoadProblem(nameOrPath string) (*problem.Problem, error) {
-	if err := c.protect(nameOrPath); err != nil {
+	if err := c.Protect(nameOrPath); err != nil {
 		return nil, err
 	}
 	p, err := problemfile.LoadSteps(nameOrPath, c.Int("steps"))
@@ -27,7 +27,7 @@ func (c *Call) LoadProblem(nameOrPath string) (*problem.Problem, error) {
 		return p, err
 	}
 	c.Notef("%v", p.Fit)
-	return p, c.protect(p.Fit.File)
+	return p, c.Protect(p.Fit.File)
 }
 
 // OpenStream opens the call's arguments, or standard input, as one path table.
@@ -83,6 +83,9 @@ func (c *Call) CreateStream(h stream.Header) (s *StreamOutput, err error) {
 	if s.Output, s.Format, err = c.CreateTable(c.Output()); err != nil {
 		return nil, err
 	}
+	if c.IsSet("columns") && s.Format != table.CSV && s.Format != table.Preview {
+		return nil, Usagef("--columns is for CSV, as later stages need every column; add --format csv, or -o NAME.csv")
+	}
 	s.Writer, err = stream.NewWriter(s.Output, s.Format, h)
 	return s, err
 }
@@ -90,6 +93,13 @@ func (c *Call) CreateStream(h stream.Header) (s *StreamOutput, err error) {
 // Prompt reports whether each row should be written as soon as it is ready.
 func (s *StreamOutput) Prompt() bool {
 	return s.Header.Live && s.Output.Direct() && s.Format != table.File
+}
+
+// Answer makes a prompt output answer each row of its input as it comes, also one that was left out.
+func (s *StreamOutput) Answer(in *stream.Reader) {
+	if s.Prompt() {
+		in.Eager, in.LeftOut = true, s.LeaveOut
+	}
 }
 
 // Keeps reports whether the rows written stand after the stage has ended with err. A

@@ -2,13 +2,7 @@
 
 package cli
 
-import (
-	"errors"
-	"os"
-)
+import "os"
 
-// Only Linux has wider pipes and files without a name.
-
-func widenPipe(*os.File)                   {}
-func openUnnamed(string) (*os.File, error) { return nil, errors.ErrUnsupported }
-func nameFile(*os.File, string) error      { return errors.ErrUnsupported }
+// widenPipe does nothing: only Linux has wider pipes.
+func widenPipe(*os.File) {}

@@ -9,19 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// syncFolder puts a folder's names on the disk. Some folders may not be read, and some file systems cannot do it.
-func syncFolder(path string) error {
-	dir, err := os.Open(path)
-	if err == nil {
-		defer dir.Close()
-		err = dir.Sync()
-	}
-	if errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
-}
-
 // lock creates and locks a file, which unlock removes.
 func lock(path string) (unlock func(), err error) {
 	for {

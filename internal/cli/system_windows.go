@@ -6,9 +6,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// syncFolder does nothing: Windows cannot sync a folder.
-func syncFolder(string) error { return nil }
-
 // lock creates a file that nobody else can open, and that goes when it is closed.
 func lock(path string) (unlock func(), err error) {
 	name, err := windows.UTF16PtrFromString(path)

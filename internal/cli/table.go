@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bufio"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -62,15 +64,22 @@ func (c *Call) WriteArrow(path string, rows arrow.Record) error {
 
 func (c *Call) writeTable(o *Output, format table.Format, rows arrow.Record) error {
 	schema := table.NewSchema(c.Provenance(table.Metadata(rows.Schema())), rows.Schema().Fields())
-	w, err := table.NewWriter(o, format, schema, table.Options{})
-	if err != nil {
-		return err
-	}
-	if err := w.Write(array.NewRecord(schema, rows.Columns(), rows.NumRows())); err != nil {
-		return err
-	}
-	if err := w.Close(); err != nil {
+	if err := table.WriteWhole(o, format, array.NewRecord(schema, rows.Columns(), rows.NumRows())); err != nil {
 		return err
 	}
 	return o.Commit()
+}
+
+// IsTable reports whether a path holds Arrow. A pipe, which cannot be read twice, is taken to.
+func IsTable(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return err == nil && !info.IsDir()
+	}
+	in, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer in.Close()
+	start, _ := bufio.NewReader(in).Peek(16)
+	return table.IsArrow(start)
 }

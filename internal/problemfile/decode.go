@@ -249,7 +249,7 @@ func spread(a problem.Array) (problem.Array, error) {
 func (d *decoder) path(name string) (string, error) {
 	switch {
 	case d.dir == "":
-		return "", fmt.Errorf("names the file %q, but this problem must hold all its numbers; make it with spf-gen --resolve", name)
+		return "", fmt.Errorf("names the file %q, but this problem must hold all its numbers; give the resolved problem, which holds them", name)
 	case filepath.IsAbs(name):
 		return name, nil
 	}

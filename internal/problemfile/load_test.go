@@ -172,7 +172,7 @@ var faults = []struct{ text, want string }{
 	{withProcess(varKeys + "covariance = -1"), "p.toml:12: process.covariance"},
 	{withProcess(varKeys + "covariance = 1\nstarts = [[1, 2]]"), "give rows of 3 numbers"},
 	{withProcess(varKeys + "covariance = 1\nstarts = [[1, 2, 3]]\nbreaks = [1]"), "p.toml:14: process.breaks"},
-	{withProcess("kind = 'data'\nfile = 'a.csv'\ncolumns = ['a']"), "spf-gen --resolve"},
+	{withProcess("kind = 'data'\nfile = 'a.csv'\ncolumns = ['a']"), "give the resolved problem"},
 	{edited("[3, 4]", "[3]"), "p.toml:13: constants.A has 1 numbers in row 2 but 2 in row 1"},
 	{base + "B = [\n[1, 2],\n[3],\n]\n", "p.toml:14: constants.B has 1 numbers in row 2"},
 	{base + "B = [\n[1, 2],\n]\nt = 1", "p.toml:17: t is a variable"},

@@ -13,6 +13,9 @@ const rowsForRange = 30
 // A Feed reads rows as they arrive, in constant memory. It can't look ahead,
 // so its forms come from the format, or else from the first cell that shows them.
 type Feed struct {
+	Extras
+	Repeat func() // if set, is called for each row that is passed over as a repeat
+
 	open       func() (*scanner, error)
 	scanner    *scanner
 	window     Window
@@ -25,7 +28,17 @@ type Feed struct {
 // is read before the first call of Next. A feed is one table, whatever the format's lines.
 func NewFeed(r io.Reader, name string, f Format, w Window) *Feed {
 	f.Lines = nil
-	return &Feed{open: func() (*scanner, error) { return newScanner(r, name, f, 1) }, window: w}
+	feed := &Feed{window: w}
+	feed.open = func() (*scanner, error) { return newScanner(r, name, f, feed.Column, 1) }
+	return feed
+}
+
+// Others is [Series.Others], once a row has come.
+func (f *Feed) Others() []string {
+	if f.scanner == nil {
+		return nil
+	}
+	return f.scanner.others
 }
 
 // Unfinished is [Series.Unfinished], once the feed has ended.
@@ -54,14 +67,18 @@ func (f *Feed) Next() (row Row, err error) {
 			if isNew, err := f.date(&row, d); err != nil {
 				return Row{}, err
 			} else if !isNew {
+				if f.Repeat != nil {
+					f.Repeat()
+				}
 				continue
 			}
 		}
-		switch f.window.place(entry{time: f.latestTime, index: int32(min(f.rows, math.MaxInt32) - 1)}, s.dated()) {
-		case 0:
-			return row, s.values.transform(row.Values, row.Line)
-		case 1:
+		switch place := f.window.place(entry{time: f.latestTime, index: int32(min(f.rows, math.MaxInt32) - 1)}, s.dated()); {
+		case place > 0:
 			return Row{}, io.EOF
+		case place == 0 || f.Early:
+			row.Early = place < 0
+			return row, s.values.transform(row.Values, row.Line)
 		}
 	}
 }
@@ -80,7 +97,8 @@ func (f *Feed) read() (row Row, d date, err error) {
 	if f.rows++; err == nil && f.rows > rowsForRange {
 		err = s.values.checkCodes()
 	}
-	return Row{Line: s.row.line, Values: slices.Clone(s.values.numbers)}, d, err
+	cells, m := slices.Clone(s.values.numbers), len(s.format.Columns)
+	return Row{Line: s.row.line, Values: cells[:m:m], Others: cells[m:]}, d, err
 }
 
 // date gives a row its time, which must follow the latest row's, or else repeat it and be passed over.

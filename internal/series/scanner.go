@@ -20,6 +20,7 @@ type scanner struct {
 	name   string
 	format Format
 	header header
+	others []string // the extra columns, which values reads after the chosen
 	source source
 	values *valueReader
 	fields fieldOrder
@@ -45,7 +46,7 @@ type scanner struct {
 	outside     []record // the rows next to Format.Lines
 }
 
-func newScanner(r io.Reader, name string, f Format, lookahead int) (*scanner, error) {
+func newScanner(r io.Reader, name string, f Format, extra func(string) bool, lookahead int) (*scanner, error) {
 	if err := f.Check(); err != nil {
 		return nil, err
 	}
@@ -63,7 +64,14 @@ func newScanner(r io.Reader, name string, f Format, lookahead int) (*scanner, er
 		lookahead = 1 // Arrow has no rows of metadata
 	}
 	s := &scanner{name: name, format: f, header: h, source: rows, time: h.time, lookahead: lookahead, width: len(h.names)}
-	s.values = newValueReader(name, f, h)
+	read := h
+	for at, column := range h.names {
+		if extra != nil && !slices.Contains(h.columns, at) && !slices.Contains(h.time, at) && extra(column) {
+			s.others, read.columns = append(s.others, column), append(slices.Clip(read.columns), at)
+		}
+	}
+	f.Columns = slices.Concat(f.Columns, s.others)
+	s.values = newValueReader(name, f, read)
 	if f.Zone != "" {
 		s.zone, _ = time.LoadLocation(f.Zone) // Check has loaded it
 	}

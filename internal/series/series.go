@@ -15,6 +15,14 @@ type Row struct {
 	Line   int       // in the file; for Arrow, the row's number from 1
 	Date   string    // in ISO 8601, or "" where the file has no dates
 	Values []float64 // transformed; NaN where a cell is missing
+	Others []float64 // of the extra columns, likewise but as they are
+	Early  bool      // it lies before the window
+}
+
+// Extras say what to read beyond the chosen columns and the window.
+type Extras struct {
+	Column func(name string) bool // picks more columns by the names in the header
+	Early  bool                   // keeps the rows before the window
 }
 
 // Complete reports whether no value of a row is missing.
@@ -28,6 +36,9 @@ type Series struct {
 	Order      string // what gave the order, as in `in the order of "Date"`
 	Unfinished int    // the number of a last line that was left out for having too few cells, or 0
 
+	Others []string // the extra columns that the file has
+
+	window    Window
 	file      string
 	rows      []entry
 	numbers   []float64 // row by row, in file order
@@ -46,11 +57,15 @@ type entry struct {
 func (s *Series) Len() int { return len(s.rows) }
 
 // Row returns row i.
-func (s *Series) Row(i int) Row { return Row{int(s.rows[i].line), s.Date(i), s.Values(i)} }
+func (s *Series) Row(i int) Row {
+	return Row{int(s.rows[i].line), s.Date(i), s.Values(i), s.cells(i)[len(s.Format.Columns):], s.window.place(s.rows[i], s.Dated) < 0}
+}
 
 // Values is [Row.Values] of row i.
-func (s *Series) Values(i int) []float64 {
-	width := len(s.Format.Columns)
+func (s *Series) Values(i int) []float64 { return slices.Clip(s.cells(i)[:len(s.Format.Columns)]) }
+
+func (s *Series) cells(i int) []float64 {
+	width := len(s.Format.Columns) + len(s.Others)
 	return s.numbers[int(s.rows[i].index)*width:][:width:width]
 }
 
@@ -78,7 +93,12 @@ func ReadFile(path string, f Format, w Window) (*Series, error) {
 // Read reads a whole CSV or Arrow table, which messages call name. It fails
 // unless a row lies within the window.
 func Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
-	s, err := newScanner(r, name, f, maxMetadata)
+	return Extras{}.Read(r, name, f, w)
+}
+
+// Read is [Read] with extras.
+func (e Extras) Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
+	s, err := newScanner(r, name, f, e.Column, maxMetadata)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +120,7 @@ func Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
 	if s.format.Decimal, err = s.values.settle(lines); err != nil {
 		return nil, err
 	}
-	series := &Series{Dated: s.dated(), Order: s.order(), Unfinished: s.unfinished, file: name, rows: make([]entry, len(lines)), numbers: s.values.numbers}
+	series := &Series{Dated: s.dated(), Order: s.order(), Unfinished: s.unfinished, Others: s.others, window: w, file: name, rows: make([]entry, len(lines)), numbers: s.values.numbers}
 	for i, line := range lines {
 		series.rows[i] = entry{line: line, index: int32(i)}
 	}
@@ -114,7 +134,7 @@ func Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
 	}
 	series.Format = s.format
 	series.findBeyond(s)
-	if err := series.keep(w); err != nil {
+	if err := series.keep(e.Early); err != nil {
 		return nil, err
 	}
 	for i, row := range series.rows {
@@ -163,15 +183,19 @@ func (s *Series) sortByDate(from *scanner, dates []date) (err error) {
 	return nil
 }
 
-// keep drops the rows outside a window.
-func (s *Series) keep(w Window) error {
+// keep drops the rows outside the window, or only those after it.
+func (s *Series) keep(early bool) error {
 	extent := fmt.Sprintf("it has %d", s.Len())
 	if s.Dated {
 		extent = fmt.Sprintf("its dates run from %s to %s", s.Date(0), s.Date(s.Len()-1))
 	}
-	if s.rows = slices.DeleteFunc(s.rows, func(row entry) bool { return w.place(row, s.Dated) != 0 }); s.Len() == 0 {
-		return fmt.Errorf("%s: no rows %s; %s", s.file, w, extent)
+	if !slices.ContainsFunc(s.rows, func(row entry) bool { return s.window.place(row, s.Dated) == 0 }) {
+		return fmt.Errorf("%s: no rows %s; %s", s.file, s.window, extent)
 	}
+	s.rows = slices.DeleteFunc(s.rows, func(row entry) bool {
+		place := s.window.place(row, s.Dated)
+		return place > 0 || place < 0 && !early
+	})
 	return nil
 }
 
@@ -201,8 +225,8 @@ func (s *Series) CheckWhole() error {
 // CheckComplete fails unless some row is complete, and names the column that the most rows lack.
 func (s *Series) CheckComplete() error {
 	lacking := make([]int, len(s.Format.Columns))
-	for i := range s.rows {
-		if Complete(s.Values(i)) {
+	for i, row := range s.rows {
+		if Complete(s.Values(i)) && s.window.place(row, s.Dated) == 0 {
 			return nil
 		}
 		for column, value := range s.Values(i) {

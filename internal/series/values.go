@@ -108,22 +108,31 @@ func (v *valueReader) read(r *record, column, at int) (float64, error) {
 		return value, nil
 	}
 	cell := r.text(at)
-	if named != nil {
-		if value, ok := v.lookUp(column, cell); ok {
-			return value, nil
-		}
-	}
-	if isMissing(cell) || slices.ContainsFunc(v.format.Missing, func(text string) bool { return strings.EqualFold(text, cell) }) {
-		return math.NaN(), nil
-	}
-	if named != nil {
-		return 0, fmt.Errorf("%.60q is none of %s; add it to process.values or process.missing", cell, quoteAll(v.valuesOf(column)))
+	if value, settled, err := v.readWord(column, cell); settled {
+		return value, err
 	}
 	value, err := v.decimal.read(cell, r.line, len(v.numbers))
 	if err != nil && !isNumber(cell) {
 		err = fmt.Errorf("%w, or list it in process.missing or process.values", err)
 	}
 	return value, err
+}
+
+// readWord settles a cell that is a gap, or in a column of named values.
+func (v *valueReader) readWord(column int, cell string) (value float64, settled bool, err error) {
+	named := column >= 0 && v.named[column] != nil
+	if named {
+		if value, ok := v.lookUp(column, cell); ok {
+			return value, true, nil
+		}
+	}
+	if isMissing(cell) || slices.ContainsFunc(v.format.Missing, func(text string) bool { return strings.EqualFold(text, cell) }) {
+		return math.NaN(), true, nil
+	}
+	if named {
+		return 0, true, fmt.Errorf("%.60q is none of %s; add it to process.values or process.missing", cell, quoteAll(v.valuesOf(column)))
+	}
+	return 0, false, nil
 }
 
 func (v *valueReader) valuesOf(column int) []string {
@@ -160,12 +169,19 @@ func (v *valueReader) settle(lines []int32) (string, error) {
 
 // transform applies the format's transform to a row's numbers, in place.
 func (v *valueReader) transform(values []float64, line int) error {
+	if err := v.applyTransform(values); err != nil {
+		return errorAt(v.file, line, "%w", err)
+	}
+	return nil
+}
+
+func (v *valueReader) applyTransform(values []float64) error {
 	if v.format.Transform != "log" {
 		return nil
 	}
 	for i, value := range values {
 		if value <= 0 {
-			return errorAt(v.file, line, "column %q: %v has no logarithm; list it in process.missing, or remove process.transform", v.format.Columns[i], value)
+			return fmt.Errorf("column %q: %v has no logarithm; list it in process.missing, or remove process.transform", v.format.Columns[i], value)
 		}
 		values[i] = math.Log(value)
 	}

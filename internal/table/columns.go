@@ -24,9 +24,12 @@ func VectorType(width int) arrow.DataType {
 }
 
 // Vectors returns a column with width of the values in each row, sharing their memory.
-func Vectors(values []float64, width int) arrow.Array {
-	children := []arrow.ArrayData{Floats(values).Data()}
-	return array.MakeFromData(array.NewData(VectorType(width), len(values)/width, []*memory.Buffer{nil}, children, 0, 0))
+func Vectors(values []float64, width int) arrow.Array { return VectorsOf(Floats(values), width) }
+
+// VectorsOf is Vectors for a float64 column, which may have nulls.
+func VectorsOf(values arrow.Array, width int) arrow.Array {
+	children := []arrow.ArrayData{values.Data()}
+	return array.MakeFromData(array.NewData(VectorType(width), values.Len()/width, []*memory.Buffer{nil}, children, 0, 0))
 }
 
 // Lists returns a column whose row i holds entries offsets[i] to offsets[i+1].

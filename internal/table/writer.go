@@ -8,7 +8,9 @@ import (
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 )
 
 // A Format is a way to write a table.
@@ -61,8 +63,28 @@ func NewWriter(out io.Writer, format Format, schema *arrow.Schema, options Optio
 	return w, err
 }
 
+// WriteWhole writes a table of one batch.
+func WriteWhole(out io.Writer, format Format, rows arrow.Record) error {
+	w, err := NewWriter(out, format, rows.Schema(), Options{})
+	if err != nil {
+		return err
+	}
+	if err := w.Write(rows); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
 // Write writes a batch and flushes it.
 func (w *Writer) Write(batch arrow.Record) error { return w.Prepare(batch)() }
+
+// WriteNothing tells a waiting reader that no row comes: by an empty batch, or by a line of empty cells.
+func (w *Writer) WriteNothing(schema *arrow.Schema) error {
+	if w.text != nil {
+		return w.flush(w.CopyCSV([]byte(strings.Repeat(",", len(w.text.header)-1) + "\n")))
+	}
+	return w.Write(array.NewRecordBuilder(memory.DefaultAllocator, schema).NewRecord())
+}
 
 // Prepare does the part of Write that several goroutines may do at once, and
 // returns the rest, which must be called in the order of the batches.

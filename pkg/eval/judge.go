@@ -140,11 +140,7 @@ func (j *judge) shared(t *trial, row int) solution {
 // value completes the solution that the exact follower has just found.
 func (j *judge) value(tick follower.Tick, s solution) {
 	j.objective.Run(tick.Lanes(), [][]float64{s.x, tick.Xi, {tick.T}, tick.Seen, tick.State}, [][]float64{s.least})
-	if pricer, ok := j.exact.(follower.Pricer); ok && j.prices > 0 {
-		copy(s.y, pricer.Multipliers())
-	} else {
-		undefine(s.y)
-	}
+	copy(s.y, j.exact.(follower.Pricer).Multipliers())
 }
 
 // solve finds the optimum at an entrant's own states.
@@ -163,31 +159,25 @@ func (j *judge) solve(tick follower.Tick, row int) (solution, error) {
 
 // decide writes an entrant's decisions. Where it can, it takes them from the optimum's.
 func (j *judge) decide(e entrant, t *trial, m *marks) error {
-	start, first := t.Slice(0, 1), t.Row(m.x, 0)
 	switch {
 	case e.err != nil:
 		return e.err
 	case e.follower == nil:
 		copy(m.x, t.given)
-		return nil
 	case e.name == baseline.Previous && !j.steered:
-		copy(m.x[len(first):], t.X)
+		copy(m.x[copy(m.x, t.XAt(0)):], t.X)
 	case e.name == baseline.Optimum:
 		copy(m.x, t.X)
 	default:
 		return j.follow(e.follower, t, m)
 	}
-	if j.p.Start == nil || j.steered {
-		copy(first, t.X)
-		return nil
-	}
-	return j.run(e.follower, &start, first, nil)
+	return nil
 }
 
 // follow runs a follower, counts its repairs, and times it from its first step on.
 func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
 	began := time.Now()
-	checker, checks := f.(interface{ Repaired() []bool })
+	checker, checks := f.(follower.Checker)
 	m.repairs = m.repairs[:0]
 	err := j.run(f, &t.Block, m.x, func(_ follower.Tick, row int) error {
 		if row == 0 {

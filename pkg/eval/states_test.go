@@ -1,12 +1,14 @@
 package eval
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 const tank = `
@@ -17,6 +19,25 @@ state.tank = {start = 1, next = "tank + x"}
 objective.f = "sum((x + tank - xi)^2)"
 constraints.most = "x + tank <= 5"
 outputs = {level = "tank", price = "dual(most)"}`
+
+func TestEachFollowerIsJudgedAtItsOwnStates(t *testing.T) {
+	e := must(New(must(problemfile.Parse(tank, "tank", "")), []string{baseline.Optimum}))
+	// The input's tank holds 1, 3 and 7, so its optimum is 1, −1 and −2. That of the optimum holds 1, 2 and 2.
+	path := process.Block{Lanes: 1, Steps: 2, Paths: []int64{0}, DW: make([]float64, 3), Xi: []float64{2, 2, 6}, X: []float64{2, 4, 0}}
+	r := must(must(e, e.Add(&path, nil)).Result())
+	input, best := r.Followers[0], r.Followers[1]
+	for name, c := range map[string][2]float64{
+		"distance": {input.Distance.Mean, (25 + 4) / 2.0}, "violation": {input.Violation, 2}, "level": {input.Outputs["level"], 5},
+		"price": {input.Outputs["price"], -1}, "the optimum's level": {best.Outputs["level"], 2}, "the optimum's distance": {best.Distance.Mean, 0},
+	} {
+		if !(math.Abs(c[0]-c[1]) < 1e-8) {
+			t.Errorf("%s is %v, want %v", name, c[0], c[1])
+		}
+	}
+	if !slices.Equal(r.Notes, []string{"input breaks the constraints, so its suboptimality may be too low"}) {
+		t.Errorf("notes %q", r.Notes)
+	}
+}
 
 func TestBaselinesThatCannotKeepConstraintsAreRefused(t *testing.T) {
 	p := must(problemfile.Parse(tank, "tank", ""))

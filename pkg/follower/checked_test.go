@@ -17,7 +17,7 @@ import (
 type sloppy struct {
 	follower.Follower
 	random *rand.Rand
-	least float64
+	least  float64
 }
 
 func (s sloppy) Step(tick follower.Tick, x []float64) error {

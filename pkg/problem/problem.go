@@ -64,6 +64,7 @@ type Problem struct {
 
 	startGiven    graph.Value // StartState, but for the elements of Leaves.State that are not NaN
 	statePrograms func() (start, next *graph.Program[float64])
+	archive       func() *archive
 }
 
 // Leaves are the inputs in which all of a problem's expressions are written.
@@ -87,8 +88,7 @@ func build(spec Spec, like *Problem) (*Problem, error) {
 			return nil, err
 		}
 	}
-	p.generator = sync.OnceValue(func() *process.Generator { return process.NewGenerator(p.Process, p.Grid(), p.starts) })
-	p.statePrograms = sync.OnceValues(p.compileStatePrograms)
+	p.prepare()
 	return p, nil
 }
 
@@ -123,7 +123,7 @@ func (p *Problem) Beyond() string {
 		return "[constraints] or exact kinks"
 	case p.S > 0:
 		return "states or history"
-	case p.Leaves.Seen.Len() > 0:
+	case p.KeepsGaps():
 		return "seen"
 	}
 	return ""

@@ -128,6 +128,7 @@ func (b *builder) buildVAR(size *sizer) (process.Process, error) {
 		Covariance: size.matrix("process.covariance", s.Covariance, true),
 		Start:      size.vector("process.start", s.Start),
 	}
+	size.vector("process.mean", s.Mean.or(Number(0)))
 	if s.Starts.given() && (!s.Starts.isMatrix() && size.n > 1 || s.Starts.isMatrix() && s.Starts.Shape[1] != size.n) {
 		size.fail("process.starts", s.Starts, fmt.Sprintf("rows of %d numbers", size.n))
 	}

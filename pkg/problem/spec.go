@@ -65,7 +65,7 @@ type Process struct {
 	Names []string // of ξ's elements; by default the columns
 	Start Array
 
-	Reversion, Mean, Volatility Array // ou
+	Reversion, Mean, Volatility Array // ou; in a var, Mean fills the gaps of elements not yet seen
 
 	Drift, Diffusion, Solver string // sde
 	Noises                   int
@@ -143,7 +143,7 @@ func (s *Spec) Fields() []Field {
 		{"process", "missing", &p.Reading.Missing, ""},
 		{"process", "values", &p.Reading.Values, ""},
 		{"process", "reversion", &p.Reversion, "ou"},
-		{"process", "mean", &p.Mean, "ou"},
+		{"process", "mean", &p.Mean, "ou, var"},
 		{"process", "volatility", &p.Volatility, "ou"},
 		{"process", "drift", &p.Drift, "sde"},
 		{"process", "diffusion", &p.Diffusion, "sde"},

@@ -63,6 +63,9 @@ func (b *Block) LastXiAt(j int) []float64 {
 func (b *Block) Slice(lo, hi int) Block {
 	s := *b
 	s.First, s.Steps, s.Continues, s.Before = b.First+lo, hi-lo-1, b.Continues || lo > 0, b.LastXiAt(lo)
+	if lo > 0 {
+		s.History = nil
+	}
 	for _, column := range s.columns() {
 		size := len(*column) / b.Rows()
 		*column = (*column)[lo*size : hi*size]

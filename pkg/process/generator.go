@@ -15,6 +15,7 @@ type Generator struct {
 	process Process
 	grid    Grid
 	starts  *Rows
+	history func(dst []float64, start int) []float64
 	program *graph.Program[float64] // nil where m = 0
 	machine *graph.Machine[float64]
 
@@ -22,6 +23,7 @@ type Generator struct {
 	paths []int64
 	step  int       // the next to be written
 	xi    []float64 // in the last row written, or else at step 0
+	past  []float64 // the history at step 0, lane after lane
 	t     [1]float64
 }
 
@@ -36,9 +38,15 @@ func NewGenerator(p Process, grid Grid, starts *Rows) *Generator {
 	return g.Clone()
 }
 
+// With makes the paths that begin at one of the starts take their Block.History from a function, which appends it.
+func (g *Generator) With(history func(dst []float64, start int) []float64) *Generator {
+	g.history = history
+	return g
+}
+
 // Clone returns a generator for another goroutine.
 func (g *Generator) Clone() *Generator {
-	clone := &Generator{process: g.process, grid: g.grid, starts: g.starts, program: g.program}
+	clone := &Generator{process: g.process, grid: g.grid, starts: g.starts, history: g.history, program: g.program}
 	if g.program != nil {
 		clone.machine = g.program.NewMachine()
 	}
@@ -54,14 +62,17 @@ func (g *Generator) Fill(b *Block, domain Domain, seed uint64, first int64, lane
 // Begin puts paths first..first+lanes−1 at step 0, for Next to write in pieces.
 func (g *Generator) Begin(domain Domain, seed uint64, first int64, lanes int) {
 	m, _ := g.process.Size()
-	g.paths, g.step, g.xi = g.paths[:0], 0, kernel.Resize(g.xi, m*lanes)
+	g.paths, g.past, g.step, g.xi = g.paths[:0], g.past[:0], 0, kernel.Resize(g.xi, m*lanes)
 	g.noise.resize(lanes)
 	for lane := range lanes {
 		g.paths = append(g.paths, first+int64(lane))
 		g.noise.seed(lane, domain, seed, g.paths[lane])
 		start := g.process.Start()
 		if domain != Scenario && g.starts != nil {
-			start = g.starts.Row(rand.New(&g.noise.sources[lane]).IntN(g.starts.Len()))
+			row := rand.New(&g.noise.sources[lane]).IntN(g.starts.Len())
+			if start = g.starts.Row(row); g.history != nil {
+				g.past = g.history(g.past, row)
+			}
 		}
 		for i, v := range start {
 			g.xi[i*lanes+lane] = v
@@ -76,8 +87,10 @@ func (g *Generator) Next(b *Block, rows int) error {
 	*b = Block{
 		Lanes: lanes, Steps: rows - 1, First: g.step, Paths: append(b.Paths[:0], g.paths...),
 		DW: kernel.Resize(b.DW, rows*k*lanes), Xi: kernel.Resize(b.Xi, rows*m*lanes),
-		Continues: g.step > 0, Before: append(b.Before[:0], g.xi...),
+		Continues: g.step > 0, Before: append(b.Before[:0], g.xi...), History: kernel.Resize(b.History, len(g.past)),
 	}
+	kernel.Transpose(b.History, g.past, lanes, len(g.past)/lanes)
+	g.past = g.past[:0]
 	for j := 0; j < rows && g.machine != nil; j++ {
 		if b.First+j == 0 {
 			copy(b.Xi, g.xi)

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -19,6 +20,9 @@ type Block struct {
 
 	Times     []string
 	DW, Xi, X []float64
+	Seen      []float64 // empty if the table has none
+	Measured  []float64 // all named states, with NaN for no measurement; empty if the table has none
+	History   []float64 // where the path begins; see Header.History
 	DX, DXi   []float64 // [path][step][entry][element]; see Header.Entries
 	Errors    []float64
 	Repaired  []bool
@@ -46,6 +50,8 @@ func (b *Block) numbers(name string) *[]float64 {
 		return &b.DW
 	case Xi:
 		return &b.Xi
+	case Seen:
+		return &b.Seen
 	case X:
 		return &b.X
 	case DX:
@@ -64,7 +70,7 @@ func (b *Block) Reset() {
 	}
 	*b = Block{
 		Paths: b.Paths[:0], Times: b.Times[:0], DW: b.DW[:0], Xi: b.Xi[:0], X: b.X[:0], DX: b.DX[:0], DXi: b.DXi[:0],
-		Errors: b.Errors[:0], Repaired: b.Repaired[:0], Other: b.Other,
+		Seen: b.Seen[:0], Measured: b.Measured[:0], Errors: b.Errors[:0], Repaired: b.Repaired[:0], Other: b.Other,
 	}
 }
 
@@ -72,6 +78,9 @@ func (b *Block) Reset() {
 func (b *Block) Cut(lo, hi int) {
 	b.Times, b.Errors, b.Repaired = cut(b.Times, b.Len, lo, hi), cut(b.Errors, b.Len, lo, hi), cut(b.Repaired, b.Len, lo, hi)
 	b.DW, b.Xi, b.X = cut(b.DW, b.Len, lo, hi), cut(b.Xi, b.Len, lo, hi), cut(b.X, b.Len, lo, hi)
+	if b.Seen, b.Measured = cut(b.Seen, b.Len, lo, hi), cut(b.Measured, b.Len, lo, hi); lo > 0 {
+		b.History = nil
+	}
 	for name, column := range b.Other {
 		b.Other[name] = array.NewSlice(column, int64(lo), int64(hi))
 	}
@@ -88,7 +97,10 @@ func (b *Block) Path() *process.Block { return b.unmoved() }
 
 // unmoved leaves the columns in the table's order, which is that of lanes only for one path.
 func (b *Block) unmoved() *process.Block {
-	return &process.Block{Lanes: len(b.Paths), Steps: b.Len - 1, First: b.First, Paths: b.Paths, DW: b.DW, Xi: b.Xi, X: b.X, Continues: b.Continues}
+	return &process.Block{
+		Lanes: len(b.Paths), Steps: b.Len - 1, First: b.First, Paths: b.Paths, Continues: b.Continues,
+		DW: b.DW, Xi: b.Xi, X: b.X, Seen: b.Seen, Measured: b.Measured, History: b.History,
+	}
 }
 
 // ToLanes copies the paths into lanes. If they continue, lanes must hold the piece before.
@@ -103,6 +115,13 @@ func (b *Block) FromLanes(dst, lanes []float64) []float64 {
 
 // At returns row j of a column, in a block of one path.
 func (b *Block) At(column []float64, j int) []float64 { return part(column, j, b.Len) }
+
+// Unmeasured gives the block's first rows so many numbers each in Measured, of which the new ones are NaN.
+func (b *Block) Unmeasured(rows, width int) {
+	for len(b.Measured) < rows*width {
+		b.Measured = append(b.Measured, math.NaN())
+	}
+}
 
 // An Implier fills in Δw, as a process implies it from ξ.
 type Implier struct {

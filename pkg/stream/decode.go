@@ -20,6 +20,8 @@ var allocator = memory.DefaultAllocator
 
 // copyRows checks rows lo to hi of the batch, and appends them to b.
 func (r *Reader) copyRows(b *Block, lo, hi int) error {
+	_, named := r.Problem.Named()
+	first := len(b.Measured) / max(named, 1)
 	for _, field := range r.own.Columns {
 		name, column := field.Name, r.column(field.Name)
 		row, err := lo, error(nil)
@@ -27,7 +29,10 @@ func (r *Reader) copyRows(b *Block, lo, hi int) error {
 		case name == Path || name == Step:
 		case name == T:
 			row, err = r.checkGrid(column, lo, hi)
-		case numbers != nil:
+		case r.state(name).Size > 0:
+			b.Unmeasured(first+hi-lo, named)
+			row, err = r.copyMeasured(b.Measured[first*named:], name, column, lo, hi)
+		case numbers != nil && r.Width(name) > 0:
 			row, err = r.copyVectors(numbers, name, column, lo, hi)
 		case name == Time && r.Observed:
 			row, err = eachRow(column, name, lo, hi, func(i int) { b.Times = append(b.Times, strings.Clone(table.Text(column, i))) })
@@ -102,10 +107,34 @@ func (r *Reader) copyVectors(dst *[]float64, name string, column arrow.Array, lo
 		}
 		return row, fmt.Errorf("%s is infinite, not a finite number; drop the whole path, or mend the value", name)
 	}
+	if name == Seen {
+		if at := slices.IndexFunc(values, func(v float64) bool { return v != 0 && v != 1 }); at >= 0 {
+			return lo + at/width, fmt.Errorf("seen holds %v; give 1 for an element that the row has, else 0", values[at])
+		}
+	}
 	for i := lo; name == DW && !r.Observed && i < hi; i += r.Problem.Steps + 1 - int(r.steps[i]) {
 		if r.steps[i] == 0 && slices.ContainsFunc(values[(i-lo)*width:][:width], func(v float64) bool { return v != 0 }) {
 			return i, errors.New("dw is not 0; put each increment in the row that it leads into")
 		}
+	}
+	return 0, nil
+}
+
+// copyMeasured puts the column of a state into rows of all named states. A null or NaN is no measurement.
+func (r *Reader) copyMeasured(rows []float64, name string, column arrow.Array, lo, hi int) (int, error) {
+	state, width := r.state(name), len(rows)/(hi-lo)
+	for i := lo; i < hi; i++ {
+		if table.IsNull(column, i) {
+			continue
+		}
+		if _, err := checkWidth(column, name, state.Size, i, i+1); err != nil {
+			return i, err
+		}
+		r.scratch = table.AppendFloats(r.scratch[:0], column, i, i+1)
+		if slices.ContainsFunc(r.scratch, func(v float64) bool { return math.IsInf(v, 0) }) {
+			return i, fmt.Errorf("the measurement of %s is infinite; mend it, or make it null", name)
+		}
+		copy(rows[(i-lo)*width+state.Offset:], r.scratch)
 	}
 	return 0, nil
 }

@@ -3,6 +3,7 @@
 package stream
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -19,17 +20,19 @@ import (
 
 // The columns of a path table.
 const (
-	Path     = "path"
-	Step     = "step"
-	T        = "t"
-	Time     = "time"
-	DW       = "dw"
-	Xi       = "xi"
-	X        = "x"
-	Error    = "error"
-	Repaired = "repaired"
-	DX       = "dx"
-	DXi      = "dxi"
+	Path        = "path"
+	Step        = "step"
+	T           = "t"
+	Time        = "time"
+	DW          = "dw"
+	Xi          = "xi"
+	Seen        = "seen"
+	X           = "x"
+	Error       = "error"
+	Repaired    = "repaired"
+	Corrections = "corrections" // kept in Block.Other
+	DX          = "dx"
+	DXi         = "dxi"
 )
 
 // Format is the version of the three kinds of file.
@@ -46,6 +49,7 @@ const (
 	KeyFollower  = "spf.follower" // a model's Digest, or a baseline's name
 	KeySolver    = "spf.solver"
 	KeyLags      = "spf.lags"
+	keyPast      = "spf.past"
 	keySettings  = "spf.settings"
 )
 
@@ -60,9 +64,10 @@ const (
 // A Header describes a path table.
 type Header struct {
 	Problem  *problem.Problem
-	Observed bool // the paths are real rows, of any length; simulated ones have steps 0..N
-	Live     bool // rows arrive one by one, and a signal is the normal end
-	Lags     int  // the most entries in a row of dx and dxi; 0 if all are kept
+	Observed bool      // the paths are real rows, of any length; simulated ones have steps 0..N
+	Live     bool      // rows arrive one by one, and a signal is the normal end
+	Lags     int       // the most entries in a row of dx and dxi; 0 if all are kept
+	History  []float64 // the process.Block.History of an observed path that begins at step 0
 	Metadata map[string]string
 	Columns  []arrow.Field
 }
@@ -73,7 +78,7 @@ func NewHeader(p *problem.Problem, observed, dated bool) Header {
 	if dated {
 		h = h.With(Time)
 	}
-	return h.With(DW, Xi)
+	return h.With(DW, Xi, Seen)
 }
 
 // Has reports whether the table has a column.
@@ -95,6 +100,18 @@ func (h Header) With(names ...string) Header {
 func (h Header) WithOther(name string, kind arrow.DataType) Header {
 	h = h.Without(name)
 	h.Columns = append(h.Columns, arrow.Field{Name: name, Type: kind, Nullable: true})
+	return h
+}
+
+// Only keeps the named columns, which the table must have, in that order.
+func (h Header) Only(names ...string) Header {
+	all := h.Columns
+	h.Columns = nil
+	for _, name := range names {
+		if !h.Has(name) {
+			h.Columns = append(h.Columns, all[slices.IndexFunc(all, func(f arrow.Field) bool { return f.Name == name })])
+		}
+	}
 	return h
 }
 
@@ -126,6 +143,8 @@ func (h Header) Width(name string) int {
 		return p.K
 	case Xi:
 		return p.M
+	case Seen:
+		return p.Leaves.Seen.Len()
 	case X:
 		return p.D
 	case DX:
@@ -133,7 +152,16 @@ func (h Header) Width(name string) int {
 	case DXi:
 		return p.M * p.K
 	}
-	return 0
+	return h.state(name).Size
+}
+
+// state returns the named state that a column measures, or one of size 0.
+func (h Header) state(column string) problem.State {
+	named, _ := h.Problem.Named()
+	if i := slices.IndexFunc(named, func(s problem.State) bool { return s.Name == column }); i >= 0 {
+		return named[i]
+	}
+	return problem.State{}
 }
 
 // Entries is the length of dx and dxi at a step.
@@ -157,6 +185,8 @@ func (h Header) typeOf(name string) arrow.DataType {
 		return arrow.FixedWidthTypes.Boolean
 	case width == 0:
 		return nil
+	case h.state(name).Size == 1:
+		return arrow.PrimitiveTypes.Float64
 	case name == DX || name == DXi:
 		return arrow.ListOf(table.VectorType(width))
 	default:
@@ -211,6 +241,9 @@ func (h Header) Schema() *arrow.Schema {
 	delete(metadata, "pandas") // it lists the columns as they were
 	delete(metadata, KeyLive)
 	delete(metadata, KeyLags)
+	if delete(metadata, keyPast); h.History != nil {
+		metadata[keyPast] = base64.StdEncoding.EncodeToString(arrow.GetBytes(h.History))
+	}
 	if h.Observed {
 		metadata[KeyKind] = kindObserved
 	}

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -106,6 +107,14 @@ func (s shard) header(options Options) (h Header, err error) {
 	if h.Problem, err = s.problem(options); err != nil {
 		return h, err
 	}
+	if text, ok := s.metadata[keyPast]; ok && h.Observed {
+		data, err := base64.StdEncoding.DecodeString(text)
+		if err != nil || len(data) != 8*h.Problem.S {
+			return h, fmt.Errorf("%s %w (%s does not fit its problem)", s.name, table.ErrDamaged, keyPast)
+		}
+		h.History = make([]float64, h.Problem.S)
+		copy(arrow.GetBytes(h.History), data)
+	}
 	for _, field := range schema.Fields() {
 		switch own := h.typeOf(field.Name); {
 		case len(schema.FieldIndices(field.Name)) > 1:
@@ -115,7 +124,7 @@ func (s shard) header(options Options) (h Header, err error) {
 				return h, fmt.Errorf("%s: column %s is of type %v, but should be %v; convert it", s.name, field.Name, field.Type, own)
 			}
 			h.Columns = append(h.Columns, arrow.Field{Name: field.Name, Type: own, Nullable: true})
-		case own == nil && (&Block{}).numbers(field.Name) != nil:
+		case own == nil && field.Name != Seen && (&Block{}).numbers(field.Name) != nil:
 			return h, fmt.Errorf("%s has a column %s, but its problem has no process; give the problem that made the rows", s.name, field.Name)
 		case options.PassOn:
 			field.Type = table.PlainType(field.Type)
@@ -135,7 +144,7 @@ func readable(field arrow.Field, own arrow.DataType) bool {
 	case Repaired:
 		return field.Type.ID() == arrow.BOOL
 	default:
-		return depth == table.Depth(own) || depth == 0 && table.Width(own) == 1
+		return depth == table.Depth(own) || depth == 1 && table.Depth(own) == 0 && table.Width(field.Type) == 1 || depth == 0 && table.Width(own) == 1
 	}
 }
 
@@ -178,6 +187,8 @@ func (r *Reader) checkShards() error {
 			differs = "problems"
 		case s.metadata[KeyFollower] != first.metadata[KeyFollower] || s.metadata[KeySolver] != first.metadata[KeySolver]:
 			differs = "models"
+		case s.metadata[keyPast] != first.metadata[keyPast]:
+			differs = "rows before their first"
 		case h.Observed != r.Observed || h.Lags != r.Lags || len(h.Columns) != len(r.Columns) ||
 			slices.ContainsFunc(h.Columns, func(f arrow.Field) bool { return !r.Has(f.Name) }):
 			differs = "columns"

@@ -49,6 +49,7 @@ func (b *Block) path(i int) Block {
 	return Block{
 		Paths: b.Paths[i : i+1], First: b.First, Len: b.Len, Errors: part(b.Errors, i, n), Repaired: part(b.Repaired, i, n),
 		DW: part(b.DW, i, n), Xi: part(b.Xi, i, n), X: part(b.X, i, n), DX: part(b.DX, i, n), DXi: part(b.DXi, i, n),
+		Seen: part(b.Seen, i, n), Measured: part(b.Measured, i, n),
 	}
 }
 
@@ -57,11 +58,11 @@ func part[T any](column []T, i, n int) []T { return column[len(column)/n*i:][:le
 // extend appends the next piece of one path.
 func (b *Block) extend(piece *Block) {
 	if b.Len == 0 {
-		b.Paths, b.First = append(b.Paths, piece.Paths[0]), piece.First
+		b.Paths, b.First, b.History = append(b.Paths, piece.Paths[0]), piece.First, piece.History
 	}
-	b.Len += piece.Len
+	b.Len, b.Measured = b.Len+piece.Len, append(b.Measured, piece.Measured...)
 	b.Times, b.Errors, b.Repaired = append(b.Times, piece.Times...), append(b.Errors, piece.Errors...), append(b.Repaired, piece.Repaired...)
-	for _, name := range []string{DW, Xi, X, DX, DXi} {
+	for _, name := range []string{DW, Xi, Seen, X, DX, DXi} {
 		*b.numbers(name) = append(*b.numbers(name), *piece.numbers(name)...)
 	}
 }

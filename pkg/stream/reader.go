@@ -20,6 +20,8 @@ type Reader struct {
 	Eager bool
 	// Fetch, if set, makes each read of a batch. It may give up with io.EOF.
 	Fetch func(read func() (arrow.Record, error)) (arrow.Record, error)
+	// LeftOut, if set, is called for each row that a live table says it has left out. It needs Eager.
+	LeftOut func() error
 
 	options     Options
 	own, sizing Header // the columns that the input has, and those that size a block
@@ -36,6 +38,7 @@ type Reader struct {
 	paths, steps []int64 // the batch's
 	row          int     // the next one in the batch
 	path, step   int64   // of the latest row
+	begun        bool    // there has been a batch
 	started      bool    // the shard has had a row
 	scratch      []float64
 	others       map[string][]arrow.Array
@@ -120,7 +123,9 @@ func (r *Reader) fill(b *Block) error {
 	if rows == 0 || r.err != nil && r.err != io.EOF && !r.Live {
 		return r.err
 	}
-	b.Len = rows / len(b.Paths)
+	if b.Len = rows / len(b.Paths); b.First == 0 {
+		b.History = r.History
+	}
 	return r.finish(b)
 }
 
@@ -216,7 +221,11 @@ func (r *Reader) nextBatch() (err error) {
 
 func (r *Reader) indexBatch() error {
 	paths, steps, n := r.column(Path), r.column(Step), int(r.batch.NumRows())
-	if n == 0 {
+	first := !r.begun
+	switch r.begun = true; {
+	case n == 0 && !first && r.Live && r.LeftOut != nil:
+		return r.LeftOut()
+	case n == 0:
 		return nil
 	}
 	if paths.NullN()+steps.NullN() > 0 {

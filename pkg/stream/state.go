@@ -25,6 +25,9 @@ type State struct {
 	Time   string `json:"time"`   // the row's date, if it has one
 	Recent string `json:"recent"` // for each of the latest rows, "1" if it was repaired, "0" if not, "-" if it was a training row
 
+	// Counts tells that the output has the column corrections. That of a job begun without it goes on without.
+	Counts bool `json:"corrections,omitempty"`
+
 	Problem *problem.Problem `json:"-"` // a baseline's; a model has its own
 	// History may be nil. Whoever moves the Snapshot on must do the same for it, or drop it.
 	History *History `json:"history,omitempty"`
@@ -32,9 +35,60 @@ type State struct {
 
 // A Snapshot is a follower after a row.
 type Snapshot struct {
-	Step   int       `json:"step"`
-	Xi     []float64 `json:"-"`
-	Values []float64 `json:"-"` // the follower's state, which starts with x; empty before the first row
+	Step int `json:"step"`
+
+	// The row, as in a Block. Measured has a number for every named state.
+	Xi, Seen, Measured []float64 `json:"-"`
+
+	Values  []float64 `json:"-"` // the follower's state, which starts with x; empty before the first row
+	States  []float64 `json:"-"` // the problem's, at this row
+	Carried []float64 `json:"-"` // by a follower.Carrier
+}
+
+// parts are the names of a snapshot's tensors. The first two are there even if empty.
+var parts = [...]string{Xi, kindState, Seen, "measured", "states", "carried"}
+
+func (s *Snapshot) numbers() [len(parts)]*[]float64 {
+	return [...]*[]float64{&s.Xi, &s.Values, &s.Seen, &s.Measured, &s.States, &s.Carried}
+}
+
+// Clone returns a snapshot that shares no memory with s.
+func (s Snapshot) Clone() Snapshot {
+	for _, part := range s.numbers() {
+		*part = slices.Clone(*part)
+	}
+	return s
+}
+
+// RowWidth is the number of a row's values in History.Rows.
+func (s *Snapshot) RowWidth() int { return len(s.Xi) + len(s.Seen) + len(s.Measured) }
+
+// Fits reports whether the snapshot is of a problem, and of a follower whose state has a size.
+func (s *Snapshot) Fits(p *problem.Problem, size int) bool {
+	_, named := p.Named()
+	return len(s.Values) == size && len(s.Xi) == p.M && len(s.Seen) == p.Leaves.Seen.Len() && len(s.Measured) == named && len(s.States) == p.S
+}
+
+func (s *Snapshot) appendTensors(tensors []follower.Tensor, suffix string) []follower.Tensor {
+	for i, part := range s.numbers() {
+		if i < 2 || len(*part) > 0 {
+			tensors = append(tensors, matrix(parts[i]+suffix, 1, *part))
+		}
+	}
+	return tensors
+}
+
+// take fills in the numbers, and reports whether those that must be finite are.
+func (s *Snapshot) take(tensors []follower.Tensor, suffix string) bool {
+	for i, part := range s.numbers() {
+		*part = follower.Find(tensors, parts[i]+suffix).Data
+	}
+	return kernel.Finite(slices.Concat(s.Xi, s.Values, s.Seen, s.States))
+}
+
+// shape is the sizes that are the same after every row.
+func (s *Snapshot) shape() [5]int {
+	return [...]int{len(s.Xi), len(s.Values), len(s.Seen), len(s.Measured), len(s.States)}
 }
 
 // A History tells which rows led to a State, and holds enough to redo the latest.
@@ -42,7 +96,8 @@ type History struct {
 	Whole     bool       `json:"whole"`     // the first stretch is the path's first row
 	Stretches []Stretch  `json:"-"`         // up to the State's row; the first is one row
 	Snapshots []Snapshot `json:"snapshots"` // at least one, oldest first
-	Rows      []float64  `json:"-"`         // ξ in each row after the first snapshot
+	Rows      []float64  `json:"-"`         // Xi, Seen and Measured of each row after the first snapshot
+	Start     []float64  `json:"-"`         // the Block.History with which the path began
 }
 
 // A Stretch stands for the rows after the stretch before it.
@@ -69,15 +124,18 @@ func (s *State) Table() (arrow.Record, error) {
 	if s.Problem != nil {
 		metadata[KeyProblem] = problemfile.Resolved(s.Problem)
 	}
-	tensors := []follower.Tensor{matrix(Xi, 1, s.Xi), matrix(kindState, 1, s.Values)}
+	tensors := s.appendTensors(nil, "")
 	if h := s.History; h != nil {
 		stretches := make([]float64, 0, stretchWidth*len(h.Stretches))
 		for _, s := range h.Stretches {
 			stretches = append(stretches, float64(s.Step), float64(s.Time.Unix()), float64(s.Time.Nanosecond()), float64(s.Digest))
 		}
-		tensors = append(tensors, matrix("stretches", stretchWidth, stretches), matrix("rows", len(s.Xi), h.Rows))
+		tensors = append(tensors, matrix("stretches", stretchWidth, stretches), matrix("rows", s.RowWidth(), h.Rows))
+		if len(h.Start) > 0 {
+			tensors = append(tensors, matrix("start", 1, h.Start))
+		}
 		for i, at := range h.Snapshots {
-			tensors = append(tensors, matrix(fmt.Sprint(Xi, ".", i), 1, at.Xi), matrix(fmt.Sprint(kindState, ".", i), 1, at.Values))
+			tensors = at.appendTensors(tensors, fmt.Sprint(".", i))
 		}
 	}
 	return tensorTable(metadata, tensors), err
@@ -85,7 +143,7 @@ func (s *State) Table() (arrow.Record, error) {
 
 // ReadState reads a state file.
 func ReadState(in Input) (*State, error) {
-	metadata, tensors, err := readTensors(in, kindState, "spf-sim --state")
+	metadata, tensors, err := readTensors(in, kindState, "spf-sim or a session")
 	if err != nil {
 		return nil, err
 	}
@@ -101,38 +159,35 @@ func ReadState(in Input) (*State, error) {
 
 // take fills in the numbers, and reports whether they fit together.
 func (s *State) take(tensors []follower.Tensor) bool {
-	h, count := s.History, 2
-	if h != nil {
-		count = 4 + 2*len(h.Snapshots)
-	}
-	if s.Step < 0 || s.Step > maxStep || len(tensors) != count || len(tensors[1].Data) == 0 ||
-		slices.ContainsFunc(tensors, func(t follower.Tensor) bool { return kernel.FirstNotFinite(t.Data) >= 0 }) {
+	if !s.Snapshot.take(tensors, "") || s.Step < 0 || s.Step > maxStep || len(s.Values) == 0 {
 		return false
 	}
-	if s.Xi, s.Values = tensors[0].Data, tensors[1].Data; h == nil {
+	h, stretches := s.History, follower.Find(tensors, "stretches")
+	if h == nil {
 		return true
 	}
-	if tensors[2].Cols != stretchWidth || tensors[2].Rows == 0 || len(h.Snapshots) == 0 {
+	h.Rows, h.Start = follower.Find(tensors, "rows").Data, follower.Find(tensors, "start").Data
+	if stretches.Cols != stretchWidth || stretches.Rows == 0 || !kernel.Finite(stretches.Data) || len(h.Snapshots) == 0 ||
+		len(h.Start) > 0 && len(h.Start) != len(s.States) || len(s.Measured) == 0 && !kernel.Finite(h.Rows) {
 		return false
 	}
 	last := -1
-	for v := range slices.Chunk(tensors[2].Data, stretchWidth) {
+	for v := range slices.Chunk(stretches.Data, stretchWidth) {
 		if int(v[0]) <= last {
 			return false
 		}
 		last = int(v[0])
 		h.Stretches = append(h.Stretches, Stretch{last, time.Unix(int64(v[1]), int64(v[2])), uint64(v[3])})
 	}
-	h.Rows = tensors[3].Data
 	least := h.Stretches[0].Step - 1
 	for i := range h.Snapshots {
 		at := &h.Snapshots[i]
-		at.Xi, at.Values = tensors[4+2*i].Data, tensors[5+2*i].Data
-		unstarted := at.Step < h.Stretches[0].Step && len(at.Xi)+len(at.Values) == 0
-		if at.Step < least || at.Step > s.Step || !unstarted && (len(at.Xi) != len(s.Xi) || len(at.Values) != len(s.Values)) {
+		finite := at.take(tensors, fmt.Sprint(".", i))
+		unstarted := at.Step < h.Stretches[0].Step && at.shape() == new(Snapshot).shape()
+		if !finite || at.Step < least || at.Step > s.Step || !unstarted && at.shape() != s.shape() {
 			return false
 		}
 		least = at.Step + 1
 	}
-	return last == s.Step && len(h.Rows) == (s.Step-h.Snapshots[0].Step)*len(s.Xi)
+	return last == s.Step && len(h.Rows) == (s.Step-h.Snapshots[0].Step)*s.RowWidth()
 }

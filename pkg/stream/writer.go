@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
+	"github.com/spf-project/spf/pkg/problem"
 )
 
 // A Writer writes blocks as a path table, a batch for each.
@@ -37,8 +38,11 @@ func NewWriter(out io.Writer, format table.Format, h Header) (w *Writer, err err
 	if w.Writer, err = table.NewWriter(out, format, w.schema, w.labels); err != nil || !w.header.Live {
 		return w, err
 	}
-	return w, w.Write(array.NewRecordBuilder(allocator, w.schema).NewRecord())
+	return w, w.LeaveOut()
 }
+
+// LeaveOut answers a live row that is left out: by an empty batch, or in CSV by a line of empty cells.
+func (w *Writer) LeaveOut() error { return w.WriteNothing(w.schema) }
 
 // Rows counts the rows written.
 func (w *Writer) Rows() int { return w.rows }
@@ -50,6 +54,11 @@ func (w *Writer) CSVHeader() []byte { return table.Header(w.schema, w.labels) }
 func (h Header) labels(format table.Format) (map[string][]string, error) {
 	p := h.Problem
 	labels := map[string][]string{X: p.Names, Xi: p.XiNames}
+	if p.KeepsGaps() {
+		for _, name := range p.XiNames {
+			labels[Seen] = append(labels[Seen], Seen+"_"+name)
+		}
+	}
 	for name, elements := range map[string][]string{DX: p.Names, DXi: p.XiNames} {
 		lags := h.Entries(p.Steps)
 		if h.Observed {
@@ -124,6 +133,9 @@ func (e *Encoder) column(b *Block, name string) arrow.Array {
 	if other, ok := b.Other[name]; ok {
 		return other
 	}
+	if state := e.writer.header.state(name); state.Size > 0 {
+		return measurements(b, state)
+	}
 	switch width := e.writer.header.Width(name); name {
 	case Path:
 		return table.Ints(e.paths)
@@ -142,4 +154,16 @@ func (e *Encoder) column(b *Block, name string) arrow.Array {
 	default:
 		return table.Vectors(*b.numbers(name), width)
 	}
+}
+
+// measurements is the column of a named state.
+func measurements(b *Block, state problem.State) arrow.Array {
+	values := make([]float64, 0, b.Rows()*state.Size)
+	for row := range slices.Chunk(b.Measured, len(b.Measured)/b.Rows()) {
+		values = append(values, row[state.Offset:][:state.Size]...)
+	}
+	if state.Size == 1 {
+		return table.FloatsOrNull(values)
+	}
+	return table.VectorsOf(table.FloatsOrNull(values), state.Size)
 }

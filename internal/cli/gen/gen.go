@@ -3,11 +3,13 @@ package gen
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/problemfile"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
@@ -15,10 +17,10 @@ import (
 var Command = &cli.Command{
 	Name:      "spf-gen",
 	Summary:   "write a problem's scenarios, simulated or observed",
-	Arguments: "PROBLEM",
+	Arguments: "PROBLEM | MODEL",
 	MaxArgs:   1,
-	Description: "PROBLEM is a TOML file, or the name of a built-in example. The output has a row for\n" +
-		"each path and step, with the increments dw and the process xi.",
+	Description: "PROBLEM is a TOML file, or the name of a built-in example; a model stands for its problem.\n" +
+		"The output has a row for each path and step, with the increments dw and the process xi.",
 	Example: "spf-gen logistic --paths 1000 --seed 2 | spf-sim -m model.arrow | spf-eval\n" +
 		"spf-gen yields.toml --observed yields.csv --from 2013-01-01 | spf-sim -m yields.arrow -o factors.csv\n" +
 		"spf-gen --examples logistic > mine.toml",
@@ -47,7 +49,7 @@ func run(c *cli.Call) error {
 	if len(c.Args) == 0 {
 		return cli.Usagef("name a problem file, or one of those that --examples lists")
 	}
-	p, err := c.LoadProblem(c.Args[0])
+	p, err := load(c, c.Args[0])
 	switch {
 	case err != nil:
 		return err
@@ -57,6 +59,26 @@ func run(c *cli.Call) error {
 		return observe(c, p)
 	}
 	return simulate(c, p)
+}
+
+// load reads a problem, or that of a model.
+func load(c *cli.Call, path string) (*problem.Problem, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !cli.IsTable(path) {
+		return c.LoadProblem(path)
+	}
+	if err := c.Protect(path); err != nil {
+		return nil, err
+	}
+	m, err := c.ReadModel(path)
+	if err != nil {
+		return nil, err
+	}
+	if !c.IsSet("steps") {
+		return m.Problem, nil
+	}
+	spec := m.Problem.Spec
+	spec.Time.Steps = c.Int("steps")
+	return problem.New(spec)
 }
 
 func checkFlags(c *cli.Call) error {

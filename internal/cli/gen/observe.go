@@ -1,72 +1,54 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/spf-project/spf/internal/cli"
-	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
-// A source hands out the observed rows that are kept, then io.EOF.
-type source interface {
-	Next() (series.Row, error)
-	// Ready reports whether Next would return at once.
-	Ready() bool
-	Tally() tally
-}
+// An observer turns the rows of a data file into one path.
+type observer struct {
+	*cli.Call
+	p    *problem.Problem
+	name string // of the file
+	live bool
+	rows source
 
-// A tally tells of the rows that a source has passed over.
-type tally struct {
-	order      string // what put the rows in order
-	leftOut    int
-	unfinished int // as in [series.Series]
+	recorder *problem.Recorder // nil until a row before the window adds to the history
+	xi, seen []float64         // of the latest row that was kept
+	measures []int             // the element of the states that each extra column measures
+	leftOut  int
 }
 
 // observe writes real rows as one path.
 func observe(c *cli.Call, p *problem.Problem) error {
-	window, err := series.NewWindow(c.String("from"), c.String("until"))
-	if err != nil {
-		return cli.Usagef("--from or --until: %v", err)
+	o := &observer{Call: c, p: p, live: c.String("observed") == "-", seen: make([]float64, p.Leaves.Seen.Len())}
+	if err := o.open(); err != nil {
+		return err
 	}
-	if p.M == 0 || len(p.Reading.Columns) == 0 {
-		return fmt.Errorf(`%s does not say which columns hold xi; --observed needs a [process] of kind "data", or "var" with columns`, c.Args[0])
-	}
-	in, name, err := c.Open(c.String("observed"))
+	first := sync.OnceValues(o.first)
+	h, err := o.header(first)
 	if err != nil {
 		return err
 	}
-	live := c.String("observed") == "-"
-	const keepIncomplete = false
-	var rows source
-	if format := series.Format(p.Reading); live {
-		rows = follow(series.NewFeed(in, name, format, window), keepIncomplete, c.Graceful().Done())
-	} else if rows, err = record(in, name, format, window, keepIncomplete); err != nil {
-		return err
-	}
-
-	// Where the problem does not tell whether there are dates, the first row does.
-	first, dated := sync.OnceValues(rows.Next), live && p.Reading.Dates != "" && p.Reading.Dates != "none"
-	if !dated {
-		row, _ := first()
-		dated = row.Date != ""
-	}
-	h := stream.NewHeader(p, true, dated)
-	h.Live = live
 	out, err := c.CreateStream(h)
 	if err != nil {
 		return err
 	}
 	row, err := first()
-	if err == nil && dated && row.Date == "" {
-		err = fmt.Errorf("%s:%d: the row has no date, but the problem's rows have; add the column", name, row.Line)
+	if err == nil && h.Has(stream.Time) && row.Date == "" {
+		err = fmt.Errorf("%s:%d: the row has no date, but the problem's rows have; add the column", o.name, row.Line)
 	}
 	if err == nil {
-		err = writeRows(out, row, rows)
+		err = o.write(out, row)
 	}
 	if err == io.EOF {
 		err = nil
@@ -74,123 +56,149 @@ func observe(c *cli.Call, p *problem.Problem) error {
 	if err = out.End(err); err != nil {
 		return err
 	}
-	t := rows.Tally()
-	if t.leftOut > 0 || out.Rows() == 0 || !live && !dated && p.Reading.Dates != "none" {
-		c.Notef("%s: %d rows written, %s; %d left out, which lack a chosen column", name, out.Rows(), t.order, t.leftOut)
+	f := o.rows.Facts()
+	if o.leftOut > 0 || out.Rows() == 0 || !o.live && !h.Has(stream.Time) && p.Reading.Dates != "none" {
+		c.Notef("%s: %d rows written, %s; %d left out, which lack a chosen column", o.name, out.Rows(), f.order, o.leftOut)
 	}
-	if t.unfinished > 0 {
-		c.Notef("%s:%d: the last line has too few cells, and is left out as half written", name, t.unfinished)
+	if f.unfinished > 0 {
+		c.Notef("%s:%d: the last line has too few cells, and is left out as half written", o.name, f.unfinished)
 	}
 	return nil
 }
 
-// writeRows writes row and those after it, and returns the error that ends them.
-func writeRows(out *cli.StreamOutput, row series.Row, rows source) (ended error) {
-	h, encoder, prompt := out.Header, out.NewEncoder(), out.Prompt()
-	implier := stream.NewImplier(h, h.Problem.Process)
-	_, most := h.Shape(0)
-	for b := (&stream.Block{}); ; {
-		b.Reset()
-		b.Paths, b.First, b.Continues = append(b.Paths, 0), out.Rows(), out.Rows() > 0
-		for ended == nil {
-			b.Xi, b.Times, b.Len = append(b.Xi, row.Values...), append(b.Times, row.Date), b.Len+1
-			if b.Len == most || prompt && !rows.Ready() {
-				break
+func (o *observer) open() error {
+	window, err := series.NewWindow(o.String("from"), o.String("until"))
+	if err != nil {
+		return cli.Usagef("--from or --until: %v", err)
+	}
+	if o.p.M == 0 || len(o.p.Reading.Columns) == 0 {
+		return fmt.Errorf(`%s does not say which columns hold xi; --observed needs a [process] of kind "data", or "var" with columns`, o.Args[0])
+	}
+	in, name, err := o.Open(o.String("observed"))
+	if o.name = name; err != nil {
+		return err
+	}
+	format, extras := series.Format(o.p.Reading), series.Extras{Early: o.p.HasHistory() || o.p.KeepsGaps()}
+	extras.Column = func(column string) bool {
+		_, _, ok := series.Measures(o.p, column)
+		return ok
+	}
+	if o.live {
+		rows := series.NewFeed(in, name, format, window)
+		rows.Extras = extras
+		o.rows = follow(rows, o.Graceful().Done())
+		return nil
+	}
+	whole, err := extras.Read(in, name, format, window)
+	if err != nil {
+		return err
+	}
+	if o.rows = (&recorded{Series: whole}); o.p.KeepsGaps() {
+		return whole.CheckWhole()
+	}
+	return cmp.Or(whole.CheckWhole(), whole.CheckComplete())
+}
+
+// first returns the first row in the window. Those before it make the history, and fill its gaps.
+func (o *observer) first() (series.Row, error) {
+	for {
+		row, err := o.rows.Next()
+		switch {
+		case err == errLeftOut:
+		case err != nil || !row.Early:
+			return row, err
+		case o.keep(row) && o.p.HasHistory():
+			if o.recorder == nil {
+				o.recorder = o.p.NewRecorder()
 			}
-			row, ended = rows.Next()
+			o.recorder.Pass(o.xi, o.seen)
 		}
-		if err := implier.Fill(b); err != nil {
+	}
+}
+
+// header waits for the first row, unless the table is live and the problem tells all.
+func (o *observer) header(first func() (series.Row, error)) (stream.Header, error) {
+	named, _ := o.p.Named()
+	dated := o.live && o.p.Reading.Dates != "" && o.p.Reading.Dates != "none"
+	if !dated || len(named) > 0 || o.p.HasHistory() && o.IsSet("from") {
+		row, _ := first()
+		dated = dated || row.Date != ""
+	}
+	h := stream.NewHeader(o.p, true, dated)
+	if h.Live = o.live; o.recorder != nil {
+		h.History = o.recorder.History(nil)
+		for _, s := range o.p.States {
+			if s.OfXiAlone && !kernel.Finite(h.History[s.Offset:][:s.Size]) {
+				return h, fmt.Errorf("%s: the history of a lag, ewm or window is not finite after the rows before %s; keep its formula within its domain", o.name, o.String("from"))
+			}
+		}
+	}
+	for _, column := range o.rows.Facts().others {
+		state, element, _ := series.Measures(o.p, column)
+		if slices.Contains(o.measures, state.Offset+element) {
+			return h, fmt.Errorf("%s: %q is the second column that measures state.%s; rename one", o.name, column, state.Name)
+		}
+		if o.measures = append(o.measures, state.Offset+element); !h.Has(state.Name) {
+			o.Notef("%s: the column %q measures state.%s", o.name, column, state.Name)
+			h = h.With(state.Name)
+		}
+	}
+	return h, nil
+}
+
+// keep makes a row the latest, unless it has gaps that the problem does not take.
+func (o *observer) keep(row series.Row) bool {
+	if o.p.KeepsGaps() {
+		o.p.FillGaps(row.Values, o.seen, o.xi)
+	} else if !series.Complete(row.Values) {
+		return false
+	}
+	o.xi = row.Values
+	return true
+}
+
+// add appends a row to a block, if it is kept.
+func (o *observer) add(b *stream.Block, row series.Row) error {
+	if !o.keep(row) {
+		o.leftOut++
+		return errLeftOut
+	}
+	b.Xi, b.Seen, b.Times, b.Len = append(b.Xi, o.xi...), append(b.Seen, o.seen...), append(b.Times, row.Date), b.Len+1
+	if _, named := o.p.Named(); o.measures != nil {
+		b.Unmeasured(b.Len, named)
+		for i, at := range o.measures {
+			b.Measured[(b.Len-1)*named+at] = row.Others[i]
+		}
+	}
+	return nil
+}
+
+// write writes row and those after it, and returns the error that ends them.
+func (o *observer) write(out *cli.StreamOutput, row series.Row) (err error) {
+	encoder, implier, b := out.NewEncoder(), stream.NewImplier(out.Header, o.p.Process), &stream.Block{}
+	_, most := out.Header.Shape(0)
+	for prompt := out.Prompt(); ; row, err = o.rows.Next() {
+		if err == nil {
+			err = o.add(b, row)
+		}
+		ended, unanswered := err != nil && err != errLeftOut, err == errLeftOut && prompt
+		if b.Len > 0 && (ended || unanswered || b.Len == most || prompt && !o.rows.Ready()) {
+			b.Paths, b.First, b.Continues = append(b.Paths, 0), out.Rows(), out.Rows() > 0
+			if err := implier.Fill(b); err != nil {
+				return err
+			}
+			if err := encoder.Prepare(b)(); err != nil {
+				return err
+			}
+			b.Reset()
+		}
+		if ended {
 			return err
 		}
-		if err := encoder.Prepare(b)(); err != nil {
-			return err
-		}
-		if ended == nil {
-			row, ended = rows.Next()
-		}
-		if ended != nil {
-			return ended
-		}
-	}
-}
-
-// recorded is the source of a file that has been read whole.
-type recorded struct {
-	*series.Series
-	keepIncomplete bool
-	next, leftOut  int
-}
-
-func record(in io.Reader, name string, format series.Format, window series.Window, keepIncomplete bool) (*recorded, error) {
-	whole, err := series.Read(in, name, format, window)
-	if err == nil {
-		err = whole.CheckWhole()
-	}
-	if err == nil && !keepIncomplete {
-		err = whole.CheckComplete()
-	}
-	return &recorded{Series: whole, keepIncomplete: keepIncomplete}, err
-}
-
-func (r *recorded) Ready() bool  { return true }
-func (r *recorded) Tally() tally { return tally{r.Order, r.leftOut, r.Unfinished} }
-
-func (r *recorded) Next() (series.Row, error) {
-	for ; r.next < r.Len(); r.leftOut++ {
-		if r.next++; r.keepIncomplete || series.Complete(r.Values(r.next-1)) {
-			return r.Row(r.next - 1), nil
-		}
-	}
-	return series.Row{}, io.EOF
-}
-
-// A feed reads ahead of the writer, so that rows which arrive together leave in one batch.
-type feed struct {
-	arrivals chan arrival
-	stop     <-chan struct{}
-	tally    tally
-}
-
-type arrival struct {
-	row   series.Row
-	tally tally
-	err   error
-}
-
-func follow(rows *series.Feed, keepIncomplete bool, stop <-chan struct{}) *feed {
-	f := &feed{arrivals: make(chan arrival, 256), stop: stop, tally: tally{order: "in the order of arrival"}}
-	go func(a arrival) {
-		for a.err == nil {
-			a.err = parallel.Safely(func() (err error) { a.row, err = rows.Next(); return err })
-			if a.err == nil && !keepIncomplete && !series.Complete(a.row.Values) {
-				a.tally.leftOut++
-				continue
-			}
-			a.tally.unfinished = rows.Unfinished()
-			select {
-			case f.arrivals <- a:
-			case <-stop:
-				return
+		if unanswered {
+			if err := out.LeaveOut(); err != nil {
+				return err
 			}
 		}
-	}(arrival{tally: f.tally})
-	return f
-}
-
-func (f *feed) Ready() bool  { return len(f.arrivals) > 0 }
-func (f *feed) Tally() tally { return f.tally }
-
-// Next hands out the rows that have arrived, even after a signal.
-func (f *feed) Next() (series.Row, error) {
-	var a arrival
-	select {
-	case a = <-f.arrivals:
-	case <-f.stop:
-		if !f.Ready() {
-			return series.Row{}, io.EOF
-		}
-		a = <-f.arrivals
 	}
-	f.tally = a.tally
-	return a.row, a.err
 }

@@ -25,7 +25,7 @@ func simulate(c *cli.Call, p *problem.Problem) error {
 	// The next block begins at this path and step.
 	path, step, end := int64(c.Int("first-path")), 0, int64(c.Int("first-path")+c.Int("paths"))
 	return out.End(parallel.Ordered(h.Workers(), func(int) parallel.Worker {
-		s := &simulator{generator: p.Generator(), seed: uint64(c.Int("seed"))}
+		s := &simulator{generator: p.Generator(), seed: uint64(c.Int("seed")), seen: p.KeepsGaps()}
 		encoder := out.NewEncoder()
 		return parallel.Worker{
 			Take: func() error {
@@ -56,6 +56,7 @@ func simulate(c *cli.Call, p *problem.Problem) error {
 type simulator struct {
 	generator *process.Generator
 	seed      uint64
+	seen      bool // the table has that column
 	lanes     process.Block
 	block     stream.Block
 }
@@ -69,5 +70,8 @@ func (s *simulator) fill() error {
 		return err
 	}
 	b.DW, b.Xi = b.FromLanes(b.DW, s.lanes.DW), b.FromLanes(b.Xi, s.lanes.Xi)
+	for b.Seen = b.Seen[:0]; s.seen && len(b.Seen) < len(b.Xi); {
+		b.Seen = append(b.Seen, 1)
+	}
 	return nil
 }

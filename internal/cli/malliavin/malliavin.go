@@ -69,7 +69,7 @@ func run(c *cli.Call) error {
 		return err
 	}
 	in.SizeFor(h)
-	in.Eager = out.Prompt()
+	out.Answer(in)
 	return out.End(in.Each(func() func(*stream.Block) (func() error, error) {
 		return newWorker(h, flow.Clone(), model.Calibration.Move, out.NewEncoder()).work
 	}))

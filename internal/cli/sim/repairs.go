@@ -1,12 +1,11 @@
 package sim
 
 import (
-	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
-// repairs counts the decisions that the exact solver finished.
+// repairs counts the decisions that needed more than the pure follower's step.
 type repairs struct {
 	tolerance   float64
 	rows, total int
@@ -16,7 +15,7 @@ type repairs struct {
 // count takes in a block that has been written.
 func (j *job) count(b *stream.Block) {
 	r := &j.repairs
-	if _, checks := j.follower.(*follower.Checked); !checks {
+	if j.runner.Checker == nil {
 		return
 	}
 	for _, repaired := range b.Repaired {
@@ -43,9 +42,7 @@ func (j *job) report(runners []*runner) {
 	}
 	lost := 0
 	for _, r := range runners {
-		if tracker, ok := r.loop.Follower.(follower.MinimumTracker); ok {
-			lost += tracker.Lost()
-		}
+		lost += r.Lost()
 	}
 	if lost > 0 {
 		j.Notef("%s", optimum.LostNote(lost))

@@ -5,25 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/cli/sim/daily"
+	"github.com/spf-project/spf/internal/decide"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/follower/neural"
-	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
-const (
-	observedTolerance = 0.2
-	unchecked         = "off"
-)
+const unchecked = "off"
 
 // Command is spf-sim.
 var Command = &cli.Command{
@@ -31,8 +27,8 @@ var Command = &cli.Command{
 	Summary:   "run a follower along scenarios, and add its decisions",
 	Arguments: "[IN]",
 	MaxArgs:   1,
-	Description: "Adds the decision x, and the problem's outputs. On observed rows it estimates each\n" +
-		"decision's error, and finishes those over the tolerance with the exact solver.",
+	Description: "Adds the decision x, and the problem's outputs. It estimates the error of each of a\n" +
+		"model's decisions, and corrects those over the tolerance.",
 	Example: "spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-eval\n" +
 		"tail -n +1 -f feed.csv | spf-gen yields.toml --observed - | spf-sim -m yields.arrow --format csv\n" +
 		"spf-gen yields.toml --observed today.csv | spf-sim -m yields.arrow --state yields.state -o factors.csv",
@@ -40,8 +36,9 @@ var Command = &cli.Command{
 		cli.ModelFlag,
 		cli.Choice("follower", baseline.Names(nil), "run this `BASELINE` in place of a model"),
 		cli.Choice("solver", sde.Names(), "step the model with another `SOLVER` than it was trained with"),
-		cli.Parsed("tolerance", "repair decisions whose estimated error is over `E`, or off (default: 0.2 on observed rows, else off)", parseTolerance),
+		cli.Parsed("tolerance", "repair decisions whose estimated error is over `E`, or off (default: 0.2, but off for paper, adjoint and pdm on simulated rows)", parseTolerance),
 		cli.OutputPath("state", "go on from the rows recorded in `FILE`, redo any that changed, and extend the -o file"),
+		cli.Text("columns", "write only this comma-separated `LIST` of columns to CSV, after path, step and time"),
 		cli.ProblemFlag,
 		cli.StepsFlag.Unrecorded(),
 		cli.FormatFlag,
@@ -63,15 +60,14 @@ func parseTolerance(text string) (string, error) {
 // A job is one run of the command.
 type job struct {
 	*cli.Call
-	in       *stream.Reader
-	header   stream.Header // of the output
-	out      *cli.StreamOutput
-	model    *neural.Model // nil for a baseline
-	follower follower.Follower
-	daily    *daily.Job // nil without --state
-	repairs  repairs
-
-	trainingRows *process.Rows // the real rows that the model was trained on, if any
+	in            *stream.Reader
+	header        stream.Header // of the output
+	out           *cli.StreamOutput
+	stored, model *neural.Model  // as in its file, and as it runs; nil for a baseline
+	runner        *decide.Runner // the pattern of those that run
+	daily         *daily.Job     // nil without --state
+	repairs       repairs
+	counts        bool // the output has the column corrections
 }
 
 func run(c *cli.Call) error {
@@ -98,7 +94,7 @@ func (j *job) open() (err error) {
 			return err
 		}
 		options.Known, options.Need = j.model.Problem, []string{stream.DW}
-		j.trainingRows = j.model.Problem.Rows()
+		j.stored = j.model
 	}
 	if j.IsSet("state") {
 		if j.daily, err = daily.Open(j.Call, j.String("state")); err != nil {
@@ -115,6 +111,7 @@ func (j *job) open() (err error) {
 }
 
 func (j *job) chooseFollower() (err error) {
+	var f follower.Follower
 	p, name, solver := j.in.Problem, j.String("follower"), ""
 	switch {
 	case j.model != nil:
@@ -122,87 +119,59 @@ func (j *job) chooseFollower() (err error) {
 			return err
 		}
 		p, name, solver = j.model.Problem, stream.Digest(j.model), j.model.Settings.Solver
-		j.follower, err = j.modelFollower()
+		f, err = j.modelFollower()
 	case j.daily != nil && j.daily.Problem != nil:
 		if p, err = j.Adopt(j.daily.Problem, j.in.Header, false); err != nil {
 			return fmt.Errorf("%s is the state of another problem; name a new state file", j.String("state"))
 		}
 		fallthrough
 	default:
-		j.follower, err = eval.Baseline(name, p)
+		f, err = eval.Baseline(name, p)
 	}
 	j.header = j.in.On(p)
 	j.header.Metadata[stream.KeyFollower], j.header.Metadata[stream.KeySolver] = name, solver
+	if err == nil {
+		j.runner, err = decide.New(p, f, j.in.Observed)
+	}
 	return err
 }
 
 func (j *job) modelFollower() (follower.Follower, error) {
-	switch {
-	case j.String("tolerance") == unchecked || !j.IsSet("tolerance") && !j.in.Observed:
-		return j.model.Follower()
+	switch j.repairs.tolerance = decide.Tolerance(j.model, j.in.Observed); {
+	case j.String("tolerance") == unchecked:
+		j.repairs.tolerance = decide.Off
 	case j.IsSet("tolerance"):
 		j.repairs.tolerance = j.Float("tolerance")
-	default:
-		j.repairs.tolerance = observedTolerance
 	}
-	return j.model.Checked(j.repairs.tolerance)
-}
-
-// chooseColumns drops what belongs to earlier decisions, and adds the new ones.
-func (j *job) chooseColumns() error {
-	h := j.header
-	if h.Has(stream.X) {
-		j.Notef("%s has decisions already; they are replaced", j.in.Name())
-	}
-	added := []string{stream.X}
-	if _, checks := j.follower.(*follower.Checked); checks {
-		added = append(added, stream.Error, stream.Repaired)
-	}
-	dropped := []string{stream.X, stream.DX, stream.DXi}
-	if h.Has(stream.Repaired) {
-		dropped = append(dropped, stream.Error, stream.Repaired)
-	}
-	names := slices.Clone(added)
-	for _, output := range h.Problem.Outputs {
-		if names = append(names, output.Name); h.Has(stream.X) {
-			dropped = append(dropped, output.Name)
-		}
-	}
-	h = h.Without(dropped...)
-	if i := slices.IndexFunc(names, h.Has); i >= 0 {
-		return fmt.Errorf("%s has a column %q, which this stage adds; rename it", j.in.Name(), names[i])
-	}
-	h = h.With(added...)
-	for _, output := range h.Problem.Outputs {
-		h = h.WithOther(output.Name, outputColumn(nil, output.Size).DataType())
-	}
-	j.header = h
-	j.in.SizeFor(h)
-	return nil
+	return decide.Follower(j.model, j.repairs.tolerance)
 }
 
 func (j *job) create() (err error) {
 	if j.daily != nil {
-		if err := j.daily.Bind(j.header, j.follower.StateSize()); err != nil {
+		if err := j.daily.Bind(j.header, j.runner.StateSize()); err != nil {
 			return err
 		}
 		if j.model == nil {
 			j.daily.Problem = j.header.Problem
 		}
 	}
-	if j.out, err = j.CreateStream(j.header); err != nil {
+	shown, err := j.shown()
+	if err != nil {
+		return err
+	}
+	if j.out, err = j.CreateStream(shown); err != nil {
 		return err
 	}
 	// CSV does not show its batches, so a live run need leave no rows undecided until its end.
-	j.in.Eager = j.out.Prompt() || j.header.Live && j.out.Format == table.CSV
+	j.in.Eager = j.header.Live && j.out.Format == table.CSV
+	j.out.Answer(j.in)
 	return nil
 }
 
 func (j *job) follow() (err error) {
-	outputs := compileOutputs(j.header.Problem)
 	var runners []*runner
 	start := func() *runner {
-		runners = append(runners, newRunner(j, outputs))
+		runners = append(runners, newRunner(j))
 		return runners[len(runners)-1]
 	}
 	if j.daily != nil {

@@ -1,14 +1,11 @@
 package train
 
 import (
-	"bufio"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/sysmem"
-	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
@@ -17,7 +14,7 @@ import (
 
 // readInput reads the problem, with the scenarios if the input is a table.
 func readInput(c *cli.Call) (*problem.Problem, train.Scenarios, error) {
-	if len(c.Args) == 1 && c.Args[0] != "-" && !isTable(c.Args[0]) {
+	if len(c.Args) == 1 && c.Args[0] != "-" && !cli.IsTable(c.Args[0]) {
 		if c.IsSet("problem") {
 			return nil, nil, cli.Usagef("--problem is for a table of scenarios, and %s is none", c.Args[0])
 		}
@@ -36,22 +33,8 @@ func readInput(c *cli.Call) (*problem.Problem, train.Scenarios, error) {
 				return fmt.Errorf("%s: holding more than %d paths %w; give fewer --paths, or train on the problem file", r.Name(), len(s), err)
 			}
 		}
-		s = append(s, process.Block{Lanes: 1, Steps: b.Len - 1, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi)})
+		s = append(s, process.Block{Lanes: 1, Steps: b.Len - 1, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi), Seen: slices.Clone(b.Seen), History: b.History})
 		return nil
 	})
 	return r.Problem, s, err
-}
-
-// isTable reports whether a path holds Arrow. A pipe, which cannot be read twice, is taken to.
-func isTable(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return err == nil && !info.IsDir()
-	}
-	in, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer in.Close()
-	start, _ := bufio.NewReader(in).Peek(16)
-	return table.IsArrow(start)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/spf-project/spf/internal/cli"
+	"github.com/spf-project/spf/internal/decide"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/train"
@@ -82,7 +83,7 @@ func run(c *cli.Call) error {
 	case err != nil:
 		return err
 	}
-	if err := errors.Join(writeLog(c, result.Log), c.WriteModel(c.Output(), result.Model)); err != nil {
+	if err := errors.Join(writeLog(c, result.Log), c.WriteModel(c.Output(), decide.Finished(result.Model))); err != nil {
 		return err
 	}
 	_ = os.Remove(checkpoint) // a short run wrote none

@@ -26,8 +26,16 @@ type row struct {
 	xi, x []float64
 }
 
-func rowOf(b *stream.Block, i int) row {
-	return row{b.First + i, dateOf(b, i), slices.Clone(b.At(b.Xi, i)), slices.Clone(b.At(b.X, i))}
+// rowOf is a block's row, as far as a table with the header shows it.
+func rowOf(h stream.Header, b *stream.Block, i int) row {
+	r := row{step: b.First + i, date: dateOf(b, i)}
+	if h.Has(stream.Xi) {
+		r.xi = slices.Clone(b.At(b.Xi, i))
+	}
+	if h.Has(stream.X) {
+		r.x = slices.Clone(b.At(b.X, i))
+	}
+	return r
 }
 
 // A copier copies steps first to last of an old output, and hands the later rows to rest.
@@ -78,7 +86,7 @@ func (c *copier) fromArrow(in stream.Input) error {
 		c.end = b.First + b.Len - 1
 		lo, hi := max(c.first-b.First, 0), min(max(c.last+1-b.First, 0), b.Len)
 		for i := hi; i < b.Len; i++ {
-			c.rest(rowOf(b, i))
+			c.rest(rowOf(h, b, i))
 		}
 		if lo >= hi {
 			continue

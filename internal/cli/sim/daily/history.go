@@ -18,15 +18,39 @@ const (
 )
 
 // digest stands for a row. That of a stretch is the sum of its rows', so stretches can be joined.
-func digest(at time.Time, xi []float64) uint64 {
+func digest(at time.Time, row []float64) uint64 {
 	data := make([]byte, 0, 256)
 	data = binary.LittleEndian.AppendUint64(data, uint64(at.Unix()))
 	data = binary.LittleEndian.AppendUint64(data, uint64(at.Nanosecond()))
-	for _, v := range xi {
+	for _, v := range row {
 		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(v))
 	}
 	sum := sha256.Sum256(data)
 	return binary.LittleEndian.Uint64(sum[:]) % stream.DigestLimit
+}
+
+// identity is what a row says: ξ with NaN where it was not seen, then the place and value of each measurement.
+// What fills a gap depends on where the input starts, so it is no part of that.
+func identity(xi, seen, measured []float64) []float64 {
+	if len(seen)+len(measured) == 0 {
+		return xi
+	}
+	values := slices.Clone(xi)
+	for i, was := range seen {
+		if was == 0 {
+			values[i] = math.NaN()
+		}
+	}
+	for i, v := range measured {
+		if !math.IsNaN(v) {
+			values = append(values, float64(i), v)
+		}
+	}
+	return values
+}
+
+func identityAt(b *stream.Block, row int) []float64 {
+	return identity(b.At(b.Xi, row), b.At(b.Seen, row), b.At(b.Measured, row))
 }
 
 // A history is kept up to date as rows are followed.
@@ -40,13 +64,9 @@ func startHistory(step int) history {
 // historyFrom returns what is known of a state that was saved without a history: its last row.
 func historyFrom(last stream.Snapshot, at time.Time) history {
 	return history{&stream.History{
-		Stretches: []stream.Stretch{{Step: last.Step, Time: at, Digest: digest(at, last.Xi)}},
-		Snapshots: []stream.Snapshot{clone(last)},
+		Stretches: []stream.Stretch{{Step: last.Step, Time: at, Digest: digest(at, identity(last.Xi, last.Seen, last.Measured))}},
+		Snapshots: []stream.Snapshot{last.Clone()},
 	}}
-}
-
-func clone(s stream.Snapshot) stream.Snapshot {
-	return stream.Snapshot{Step: s.Step, Xi: slices.Clone(s.Xi), Values: slices.Clone(s.Values)}
 }
 
 // firstStep is the step of the first row of stretch i.
@@ -58,8 +78,8 @@ func (h history) firstStep(i int) int {
 }
 
 // add notes which row came next.
-func (h history) add(step int, at time.Time, xi []float64) {
-	h.Stretches = append(h.Stretches, stream.Stretch{Step: step, Time: at, Digest: digest(at, xi)})
+func (h history) add(step int, at time.Time, row []float64) {
+	h.Stretches = append(h.Stretches, stream.Stretch{Step: step, Time: at, Digest: digest(at, row)})
 	if len(h.Stretches) <= maxStretches {
 		return
 	}
@@ -79,10 +99,10 @@ func (h history) add(step int, at time.Time, xi []float64) {
 
 // pass notes where the follower is after the next row.
 func (h history) pass(now stream.Snapshot) {
-	h.Rows = append(h.Rows, now.Xi...)
+	h.Rows = append(append(append(h.Rows, now.Xi...), now.Seen...), now.Measured...)
 	if latest := h.Snapshots[len(h.Snapshots)-1]; now.Step-latest.Step >= snapshotRows {
-		h.Rows = slices.Delete(h.Rows, 0, (latest.Step-h.Snapshots[0].Step)*len(now.Xi))
-		h.Snapshots = []stream.Snapshot{latest, clone(now)}
+		h.Rows = slices.Delete(h.Rows, 0, (latest.Step-h.Snapshots[0].Step)*now.RowWidth())
+		h.Snapshots = []stream.Snapshot{latest, now.Clone()}
 	}
 }
 
@@ -92,16 +112,16 @@ func (h history) canRewind(i int) bool {
 	return h.firstStep(i) == step && h.Snapshots[0].Step < step
 }
 
-// rewind forgets stretch i and all after it. It returns a snapshot, and the ξ
-// (m to a row) that lead from there up to that stretch, which must pass again.
-func (h history) rewind(i, m int) (from stream.Snapshot, xi []float64) {
+// rewind forgets stretch i and all after it. It returns a snapshot, and the rows
+// of a width that lead from there up to that stretch, which must pass again.
+func (h history) rewind(i, width int) (from stream.Snapshot, rows []float64) {
 	step := h.Stretches[i].Step
 	h.Stretches = h.Stretches[:i]
 	h.Snapshots = slices.DeleteFunc(h.Snapshots, func(s stream.Snapshot) bool { return s.Step >= step })
 	from, oldest := h.Snapshots[len(h.Snapshots)-1], h.Snapshots[0].Step
-	kept := (from.Step - oldest) * m
-	xi, h.Rows = slices.Clone(h.Rows[kept:(step-1-oldest)*m]), h.Rows[:kept]
-	return clone(from), xi
+	kept := (from.Step - oldest) * width
+	rows, h.Rows = slices.Clone(h.Rows[kept:(step-1-oldest)*width]), h.Rows[:kept]
+	return from.Clone(), rows
 }
 
 // A verdict is what a row of the input is to a history.
@@ -125,7 +145,7 @@ type matcher struct {
 	sum   uint64 // the digest of the stretch so far
 }
 
-func (m *matcher) take(at time.Time, xi []float64) verdict {
+func (m *matcher) take(at time.Time, row []float64) verdict {
 	if !m.begun && !m.place(at) {
 		return known
 	}
@@ -133,7 +153,7 @@ func (m *matcher) take(at time.Time, xi []float64) verdict {
 		return unseen
 	}
 	stretch := m.Stretches[m.at]
-	if m.sum, m.step = (m.sum+digest(at, xi))%stream.DigestLimit, m.step+1; m.step <= stretch.Step {
+	if m.sum, m.step = (m.sum+digest(at, row))%stream.DigestLimit, m.step+1; m.step <= stretch.Step {
 		return known
 	}
 	if m.sum != stretch.Digest {

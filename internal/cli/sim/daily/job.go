@@ -19,9 +19,9 @@ import (
 // A Loop takes a follower along the pieces of one path.
 type Loop interface {
 	// Restore puts the follower where the next block that Continues starts from.
-	Restore(stream.Snapshot)
-	// Decide fills in a block, of which it may read only ξ, and calls after for each row that it finishes.
-	Decide(b *stream.Block, after func(row int, state []float64)) error
+	Restore(*stream.Snapshot) error
+	// Decide fills in a block, of which it may read no Δw. After each row that it finishes it writes a snapshot, and calls after.
+	Decide(b *stream.Block, now *stream.Snapshot, after func(row int)) error
 	// Write writes a block that has been decided.
 	Write(*stream.Block) error
 }
@@ -55,7 +55,7 @@ func Open(c *cli.Call, path string) (*Job, error) {
 	j := &Job{call: c, path: path}
 	in, name, err := c.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		j.Step = -1
+		j.Step, j.Counts = -1, true
 		return j, nil
 	}
 	if err != nil {
@@ -109,7 +109,7 @@ func (j *Job) Bind(h stream.Header, size int) error {
 	name, solver := h.Metadata[stream.KeyFollower], h.Metadata[stream.KeySolver]
 	switch {
 	case j.History == nil:
-	case j.Follower != name || j.Solver != solver || len(j.Values) != size || len(j.Xi) != h.Problem.M:
+	case j.Follower != name || j.Solver != solver || !j.Fits(h.Problem, size):
 		return fmt.Errorf("%s is the state of another model or follower; give that one, or start again with a new state file and output", j.path)
 	case (j.Time != "") != h.Has(stream.Time):
 		return fmt.Errorf("%s and the input do not both have dates; give rows like those of the earlier runs", j.path)
@@ -124,7 +124,9 @@ func (j *Job) Run(in *stream.Reader, out *cli.StreamOutput, loop Loop) (err erro
 	if j.output, err = newOutput(j.call, out, j.path, j.Step); err != nil {
 		return err
 	}
-	loop.Restore(j.Snapshot)
+	if err := j.restore(); err != nil {
+		return err
+	}
 	if err = j.readAll(); err != nil && (j.added == 0 || !out.Keeps(err)) {
 		return err
 	}
@@ -145,6 +147,13 @@ func (j *Job) Run(in *stream.Reader, out *cli.StreamOutput, loop Loop) (err erro
 	return err
 }
 
+func (j *Job) restore() error {
+	if err := j.loop.Restore(&j.Snapshot); err != nil {
+		return fmt.Errorf("%s: %w", j.path, err)
+	}
+	return nil
+}
+
 func (j *Job) readAll() error {
 	for b := (&stream.Block{}); ; j.read = true {
 		if len(j.held) > 0 {
@@ -160,7 +169,7 @@ func (j *Job) readAll() error {
 		case j.matcher != nil:
 			err = j.catchUp(b)
 		case j.History == nil:
-			j.restart(b.First)
+			j.restart(b.First, b.History)
 			fallthrough
 		default:
 			err = j.follow(b, b.First)
@@ -171,9 +180,10 @@ func (j *Job) readAll() error {
 	}
 }
 
-// restart goes back to before the path's first row, which is at a step.
-func (j *Job) restart(step int) {
+// restart goes back to before the path's first row, which is at a step, and comes with the history of ξ before it.
+func (j *Job) restart(step int, before []float64) {
 	j.History, j.Snapshot = startHistory(step).History, stream.Snapshot{Step: step - 1}
+	j.History.Start = before
 }
 
 // catchUp passes over a block's rows that stand, and follows the rest.
@@ -190,7 +200,7 @@ func (j *Job) catchUp(b *stream.Block) error {
 		j.held = nil
 	}
 	for row := range b.Len {
-		verdict := m.take(times[row], b.At(b.Xi, row))
+		verdict := m.take(times[row], identityAt(b, row))
 		if verdict == known {
 			continue
 		}
@@ -211,14 +221,14 @@ func (j *Job) catchUp(b *stream.Block) error {
 
 // follow decides a block as the path's next rows, and writes those from a step on.
 func (j *Job) follow(b *stream.Block, from int) error {
-	b.First, b.Continues = j.Step+1, len(j.Values) > 0
+	j.attach(b)
 	times, err := instants(b)
 	if err != nil {
 		return err
 	}
-	err = j.loop.Decide(b, func(row int, state []float64) {
-		j.pass(b, row, state)
-		j.history().add(j.Step, times[row], j.Xi)
+	err = j.loop.Decide(b, &j.Snapshot, func(row int) {
+		j.history().pass(j.Snapshot)
+		j.history().add(j.Step, times[row], identityAt(b, row))
 		j.Time = dateOf(b, row)
 	})
 	lo, hi := max(from-b.First, 0), j.Step+1-b.First
@@ -229,9 +239,19 @@ func (j *Job) follow(b *stream.Block, from int) error {
 	return cmp.Or(j.write(b), err)
 }
 
-func (j *Job) pass(b *stream.Block, row int, state []float64) {
-	j.Step, j.Xi, j.Values = b.First+row, append(j.Xi[:0], b.At(b.Xi, row)...), append(j.Values[:0], state...)
-	j.history().pass(j.Snapshot)
+// attach makes a block the path's next rows. Its gaps hold what the job saw last, which the input may lack.
+func (j *Job) attach(b *stream.Block) {
+	b.First, b.Continues, b.History = j.Step+1, len(j.Values) > 0, j.History.Start
+	m := j.in.Problem.M
+	for i, seen := range b.Seen {
+		switch {
+		case seen != 0:
+		case i >= m:
+			b.Xi[i] = b.Xi[i-m]
+		case b.Continues:
+			b.Xi[i] = j.Xi[i]
+		}
+	}
 }
 
 func (j *Job) write(b *stream.Block) error {

@@ -77,7 +77,7 @@ func (o *output) admit(b *stream.Block) error {
 		return err
 	}
 	for i := 0; i < b.Len && o.met < len(o.unrecorded) && o.refusal == nil; i++ {
-		old, now := o.unrecorded[o.met], rowOf(b, i)
+		old, now := o.unrecorded[o.met], rowOf(o.Header, b, i)
 		switch same := old.date == now.date && slices.Equal(old.xi, now.xi); {
 		case !same && o.met == 0 && o.recorded < 0:
 			o.refusal = o.errUnrecorded()

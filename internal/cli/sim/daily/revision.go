@@ -2,6 +2,7 @@ package daily
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf-project/spf/pkg/stream"
@@ -20,7 +21,7 @@ func (j *Job) revise(b *stream.Block, row int, at time.Time) error {
 	m := j.matcher
 	old, from := m.Stretches[m.at], m.firstStep(m.at)
 	j.redo = &revision{end: m.Stretches[len(m.Stretches)-1]}
-	j.redo.anchored = m.at > m.first || digest(old.Time, b.At(b.Xi, row)) == old.Digest
+	j.redo.anchored = m.at > m.first || digest(old.Time, identityAt(b, row)) == old.Digest
 	j.Recent = j.Recent[:max(len(j.Recent)-(j.Step+1-from), 0)]
 	switch {
 	case j.Time == "" && m.at == m.first && m.Whole:
@@ -45,22 +46,25 @@ func (j *Job) revise(b *stream.Block, row int, at time.Time) error {
 
 // replay takes the follower from a snapshot to just before the change, along the rows that the history holds.
 func (j *Job) replay(paths []int64) error {
-	b, m := &stream.Block{}, j.matcher
+	b, xi, seen, width := &stream.Block{}, len(j.Xi), len(j.Seen), j.RowWidth()
 	b.Reset()
-	step := m.firstStep(m.at)
-	j.Snapshot, b.Xi = m.rewind(m.at, len(j.Xi))
-	j.loop.Restore(j.Snapshot)
-	b.Paths, b.First, b.Len, b.Continues = paths, j.Step+1, step-1-j.Step, len(j.Values) > 0
-	if b.Len == 0 {
-		return nil
+	var rows []float64
+	j.Snapshot, rows = j.matcher.rewind(j.matcher.at, width)
+	if err := j.restore(); err != nil || len(rows) == 0 {
+		return err
 	}
-	return j.loop.Decide(b, func(row int, state []float64) { j.pass(b, row, state) })
+	for row := range slices.Chunk(rows, width) {
+		b.Xi, b.Seen, b.Measured = append(b.Xi, row[:xi]...), append(b.Seen, row[xi:xi+seen]...), append(b.Measured, row[xi+seen:]...)
+	}
+	b.Paths, b.Len = paths, len(rows)/width
+	j.attach(b)
+	return j.loop.Decide(b, &j.Snapshot, func(int) { j.history().pass(j.Snapshot) })
 }
 
 // redoAll follows the input from the path's first row, and writes from a step on.
 func (j *Job) redoAll(from int) error {
 	early := j.matcher.early
-	j.restart(j.matcher.firstStep(0))
+	j.restart(j.matcher.firstStep(0), j.History.Start)
 	for _, b := range j.held {
 		passed := min(early, b.Len)
 		if early -= passed; passed == b.Len {

@@ -1,0 +1,29 @@
+package decide
+
+import (
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
+)
+
+// Tolerances of a check.
+const (
+	Usual = 0.2
+	Off   = -1 // no check: the pure follower
+)
+
+// Tolerance is the one at which a model runs unless another is asked for. The
+// paper's followers are checked only on observed rows, and an online problem has no optimum to check against.
+func Tolerance(m *neural.Model, observed bool) float64 {
+	if m.Problem.Online || m.Settings.Follower == neural.Paper && !observed {
+		return Off
+	}
+	return Usual
+}
+
+// Follower returns a model's follower, checked to a tolerance.
+func Follower(m *neural.Model, tolerance float64) (follower.Follower, error) {
+	if tolerance == Off {
+		return m.Follower()
+	}
+	return m.Checked(tolerance)
+}

@@ -1,0 +1,158 @@
+package problem
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// Named returns the states that have a name, and so can be measured, and their size. They come first in Leaves.State.
+func (p *Problem) Named() (states []State, size int) {
+	for _, s := range p.States[:len(p.Spec.States)] {
+		size += s.Size
+	}
+	return p.States[:len(p.Spec.States)], size
+}
+
+// KeepsGaps reports whether the problem names seen, and so takes incomplete rows.
+func (p *Problem) KeepsGaps() bool { return p.Leaves.Seen.Len() > 0 }
+
+// FillGaps writes seen for a row whose gaps are NaN, and fills them from the ξ before it or, if that is empty, with the mean.
+func (p *Problem) FillGaps(xi, seen, last []float64) {
+	if len(last) == 0 {
+		last = p.mean()
+	}
+	for i, v := range xi {
+		if seen[i] = 1; math.IsNaN(v) {
+			xi[i], seen[i] = last[i], 0
+		}
+	}
+}
+
+// mean is process.mean, or else that of the fitted rows, or else the start.
+func (p *Problem) mean() []float64 {
+	mean := make([]float64, p.M)
+	switch given := p.Spec.Process.Mean.Data; {
+	case given != nil:
+		for i := range mean {
+			mean[i] = given[i%len(given)]
+		}
+	case p.starts != nil:
+		for row := range slices.Chunk(p.starts.Values, p.M) {
+			floats.AddScaled(mean, 1/float64(p.starts.Len()), row)
+		}
+	default:
+		copy(mean, p.Process.Start())
+	}
+	return mean
+}
+
+// WithoutRows returns the problem without the real rows that it was fitted to. It gives the same decisions.
+func (p *Problem) WithoutRows() *Problem {
+	if p.Rows() == nil {
+		return p
+	}
+	bare := *p
+	if p.KeepsGaps() {
+		bare.Spec.Process.Mean = Vector(p.mean()...)
+	}
+	bare.Spec.Process.Starts, bare.Spec.Process.Breaks, bare.starts = Array{}, nil, nil
+	bare.prepare()
+	return &bare
+}
+
+// HasHistory reports whether the problem keeps history of ξ alone.
+func (p *Problem) HasHistory() bool {
+	return slices.ContainsFunc(p.States, func(s State) bool { return s.OfXiAlone })
+}
+
+// A Recorder follows the history of ξ alone along rows on which nothing is decided.
+type Recorder struct {
+	p           *Problem
+	start, next *graph.Machine[float64]
+	x           []float64
+	now, spare  []float64 // the states at the next row
+	rows        int
+}
+
+// NewRecorder returns a recorder for a problem that HasHistory.
+func (p *Problem) NewRecorder() *Recorder {
+	start, next := p.StatePrograms()
+	return &Recorder{
+		p: p, start: start.NewMachine(), next: next.NewMachine(),
+		x: make([]float64, p.D), now: slices.Repeat([]float64{math.NaN()}, p.S), spare: make([]float64, p.S),
+	}
+}
+
+// Pass takes the next row.
+func (r *Recorder) Pass(xi, seen []float64) {
+	t := []float64{r.p.Time(r.rows)}
+	if r.rows++; r.rows == 1 {
+		r.start.Run(1, [][]float64{xi, t, seen, r.now}, [][]float64{r.spare})
+		r.now, r.spare = r.spare, r.now
+	}
+	r.next.Run(1, [][]float64{r.x, xi, t, seen, r.now}, [][]float64{r.spare})
+	r.now, r.spare = r.spare, r.now
+}
+
+// History appends the Block.History of a path that begins with the next row.
+func (r *Recorder) History(dst []float64) []float64 {
+	for _, s := range r.p.States {
+		for _, v := range r.now[s.Offset:][:s.Size] {
+			if !s.OfXiAlone {
+				v = math.NaN()
+			}
+			dst = append(dst, v)
+		}
+	}
+	return dst
+}
+
+// HistoryAt appends the Block.History of a path that begins at one of p.Rows():
+// nothing, unless the problem HasHistory. Goroutines may call it at once.
+func (p *Problem) HistoryAt(dst []float64, row int) []float64 {
+	if p.Rows() == nil || !p.HasHistory() {
+		return dst
+	}
+	a := p.archive()
+	r := a.recorders.Get().(*Recorder)
+	defer a.recorders.Put(r)
+	r.rows = row - row%a.stride
+	copy(r.now, a.states[row/a.stride*p.S:])
+	for r.rows < row {
+		r.Pass(p.starts.Row(r.rows), a.seen)
+	}
+	return r.History(dst)
+}
+
+// An archive holds the states at every so many of a problem's rows. Those between are computed again.
+type archive struct {
+	stride       int
+	states, seen []float64
+	recorders    sync.Pool
+}
+
+func (p *Problem) newArchive() *archive {
+	const mostNumbers = 4 << 20
+	a := &archive{stride: 1 + p.starts.Len()*p.S/mostNumbers, seen: slices.Repeat([]float64{1}, p.M)}
+	a.recorders.New = func() any { return p.NewRecorder() }
+	for r := p.NewRecorder(); r.rows < p.starts.Len(); r.Pass(p.starts.Row(r.rows), a.seen) {
+		if r.rows%a.stride == 0 {
+			a.states = append(a.states, r.now...)
+		}
+	}
+	return a
+}
+
+// prepare sets up what is made when first needed.
+func (p *Problem) prepare() {
+	p.generator = sync.OnceValue(func() *process.Generator {
+		return process.NewGenerator(p.Process, p.Grid(), p.starts).With(p.HistoryAt)
+	})
+	p.statePrograms, p.archive = sync.OnceValues(p.compileStatePrograms), sync.OnceValue(p.newArchive)
+}

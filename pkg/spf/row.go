@@ -1,0 +1,193 @@
+package spf
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/series"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+	"github.com/spf-project/spf/pkg/stream"
+)
+
+// A Row is one observation, as it is published: before process.transform, and with NaN
+// or a code of process.missing for a gap. Give Values, or else every column in Named or Texts.
+type Row struct {
+	Values []float64 // in the order of process.columns
+
+	// By the names in process.columns or process.names. Others are ignored, unless they name a state, as in a data file.
+	Named map[string]float64
+	Texts map[string]string // cells, such as the labels of process.values
+
+	States map[string][]float64 // measurements by the state's name; a NaN is none
+	Date   string               // optional, in ISO 8601; it must be later than the last
+}
+
+// ErrIncomplete is the error of a row with a gap, which spf-gen would leave out, in a problem that does not name seen.
+var ErrIncomplete = errors.New("the row is left out")
+
+// A reader turns rows into blocks.
+type reader struct {
+	p      *problem.Problem
+	cells  *series.Cells
+	places map[string]place // of the names met so far
+	given  []string         // the name by which each element of ξ was given
+}
+
+// A place is the element of ξ, or else of the states, that a name stands for; −1 for none.
+type place struct{ xi, state int }
+
+// mostNames bounds the places that are remembered.
+const mostNames = 1 << 16
+
+func newReader(p *problem.Problem) *reader {
+	format := series.Format(p.Reading)
+	for i := len(format.Columns); i < p.M; i++ {
+		format.Columns = append(format.Columns, fmt.Sprint("xi_", i))
+	}
+	return &reader{p: p, cells: series.NewCells(format), places: map[string]place{}, given: make([]string, p.M)}
+}
+
+// read writes the row that follows a state.
+func (r *reader) read(b *process.Block, row Row, last *stream.State) error {
+	_, named := r.p.Named()
+	b.Xi, b.Seen, b.Measured = kernel.Resize(b.Xi, r.p.M), kernel.Resize(b.Seen, r.p.Leaves.Seen.Len()), kernel.Resize(b.Measured, named)
+	for i := range b.Measured {
+		b.Measured[i] = math.NaN()
+	}
+	if err := errors.Join(r.values(b, row), r.measure(b.Measured, row.States), checkDate(row.Date, last.Time)); err != nil {
+		return err
+	}
+	if err := r.cells.Finish(b.Xi); err != nil {
+		return err
+	}
+	if r.p.KeepsGaps() {
+		r.p.FillGaps(b.Xi, b.Seen, last.Xi)
+	} else if at := kernel.FirstNotFinite(b.Xi); at >= 0 {
+		return fmt.Errorf("column %q is missing, so %w; give it, or name seen in the problem", r.cells.Columns()[at], ErrIncomplete)
+	}
+	return nil
+}
+
+func (r *reader) values(b *process.Block, row Row) error {
+	byName := len(row.Named)+len(row.Texts) > 0
+	switch {
+	case byName && len(row.Values) > 0:
+		return errors.New("the row has values by position and by name; give one kind")
+	case byName:
+		return r.byName(b, row)
+	case len(row.Values) != r.p.M:
+		return fmt.Errorf("the row has %d values, but the problem has %d columns; give %.200q", len(row.Values), r.p.M, r.cells.Columns())
+	}
+	copy(b.Xi, row.Values)
+	return nil
+}
+
+func (r *reader) byName(b *process.Block, row Row) (err error) {
+	clear(r.given)
+	for name, value := range row.Named {
+		if err := r.set(b, name, value); err != nil {
+			return err
+		}
+	}
+	for name, text := range row.Texts {
+		var value float64
+		if at := r.find(name); at.xi >= 0 || at.state >= 0 {
+			value, err = r.cells.Number(at.xi, text)
+		}
+		if err != nil {
+			return fmt.Errorf("column %q: %w", name, err)
+		}
+		if err := r.set(b, name, value); err != nil {
+			return err
+		}
+	}
+	for i, name := range r.given {
+		if name == "" {
+			return fmt.Errorf("the row has no column %q; give it, as NaN if it is a gap", r.cells.Columns()[i])
+		}
+	}
+	return nil
+}
+
+func (r *reader) set(b *process.Block, name string, value float64) error {
+	switch at := r.find(name); {
+	case at.xi >= 0 && r.given[at.xi] != "":
+		return fmt.Errorf("%q and %q are the same column; give one", min(name, r.given[at.xi]), max(name, r.given[at.xi]))
+	case at.xi >= 0:
+		b.Xi[at.xi], r.given[at.xi] = value, name
+	case at.state >= 0:
+		return measure(&b.Measured[at.state], name, value)
+	}
+	return nil
+}
+
+func (r *reader) find(name string) place {
+	at, known := r.places[name]
+	if known {
+		return at
+	}
+	at = place{-1, -1}
+	for _, names := range [][]string{r.p.XiNames, r.cells.Columns()} {
+		if i := series.Index(names, name); i >= 0 {
+			at.xi = i
+		}
+	}
+	if state, element, ok := series.Measures(r.p, name); ok && at.xi < 0 {
+		at.state = state.Offset + element
+	}
+	if len(r.places) < mostNames {
+		r.places[name] = at
+	}
+	return at
+}
+
+func (r *reader) measure(measured []float64, states map[string][]float64) error {
+	for name := range states {
+		if _, ok := r.p.Spec.States[name]; !ok {
+			return fmt.Errorf("the problem has no state %q; measure only those of its [state] tables", name)
+		}
+	}
+	named, _ := r.p.Named()
+	for _, s := range named {
+		values, given := states[s.Name]
+		if given && len(values) != s.Size {
+			return fmt.Errorf("the measurement of %s has %d values; give %d", s.Name, len(values), s.Size)
+		}
+		for i, value := range values {
+			if err := measure(&measured[s.Offset+i], s.Name, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func measure(element *float64, name string, value float64) error {
+	switch {
+	case math.IsInf(value, 0):
+		return fmt.Errorf("the measurement of %s is infinite; mend it, or give NaN for none", name)
+	case math.IsNaN(value):
+	case !math.IsNaN(*element):
+		return fmt.Errorf("%s is measured twice; give it once", name)
+	default:
+		*element = value
+	}
+	return nil
+}
+
+func checkDate(date, last string) error {
+	if date == "" {
+		return nil
+	}
+	now, err := series.ParseTime(date)
+	if err != nil || last == "" {
+		return err
+	}
+	if before, err := series.ParseTime(last); err == nil && !now.After(before) {
+		return fmt.Errorf("%s is not after %s, the date of the last row; give each row once, oldest first", date, last)
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package spf
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf-project/spf/internal/decide"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+	"github.com/spf-project/spf/pkg/stream"
+)
+
+// A Session follows one path of observed rows, with the numbers that spf-sim gives.
+// It serves one goroutine, and allocates nothing once it is warm.
+type Session struct {
+	p      *problem.Problem
+	runner *decide.Runner
+	reader *reader
+	values []float64
+	row    process.Block
+	state  stream.State // after the latest row that was answered
+	answer answer
+}
+
+// An answer is what comes with a decision.
+type answer struct {
+	x           []float64
+	error       float64
+	corrections int
+	repaired    bool
+	outputs     map[string][]float64
+}
+
+// An Option is a setting of a session.
+type Option func(*settings)
+
+type settings struct {
+	tolerance float64
+	state     string
+	err       error
+}
+
+// Tolerance corrects each decision until its estimated error is at most e, in place of 0.2.
+func Tolerance(e float64) Option {
+	return func(s *settings) {
+		if s.tolerance = e; !(e >= 0) {
+			s.err = fmt.Errorf("the tolerance is %v; give a number from 0 up, such as 0.2", e)
+		}
+	}
+}
+
+// Unchecked gives the pure follower's decisions.
+func Unchecked() Option { return func(s *settings) { s.tolerance = decide.Off } }
+
+// Resume goes on from a state file, which Save or a daily job of spf-sim wrote.
+func Resume(path string) Option { return func(s *settings) { s.state = path } }
+
+// Open starts a session of the model in a file.
+func Open(path string, options ...Option) (*Session, error) {
+	m, err := LoadModel(path)
+	if err != nil {
+		return nil, err
+	}
+	return NewSession(m, options...)
+}
+
+// NewSession starts a session of a model.
+func NewSession(m *Model, options ...Option) (*Session, error) {
+	chosen := settings{tolerance: decide.Tolerance(m, true)}
+	for _, option := range options {
+		option(&chosen)
+	}
+	if chosen.err != nil {
+		return nil, chosen.err
+	}
+	f, err := decide.Follower(m, chosen.tolerance)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{p: m.Problem, reader: newReader(m.Problem), row: process.Block{Lanes: 1, Paths: []int64{0}}}
+	s.answer = answer{error: math.NaN(), outputs: map[string][]float64{}}
+	s.state = stream.State{Follower: stream.Digest(m), Solver: m.Settings.Solver, Snapshot: stream.Snapshot{Step: -1}, Counts: true}
+	if s.runner, err = decide.New(s.p, f, true); err != nil {
+		return nil, err
+	}
+	if s.runner.After = s.keep; chosen.state != "" {
+		if err := s.resume(chosen.state); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *Session) resume(path string) error {
+	saved, err := read(path, stream.ReadState)
+	if err != nil {
+		return err
+	}
+	if saved.Follower != s.state.Follower || saved.Solver != s.state.Solver || !saved.Fits(s.p, s.runner.StateSize()) {
+		return fmt.Errorf("%s is the state of another model or follower; give that one, or start without a state", path)
+	}
+	s.state, s.answer.x = *saved, append(s.answer.x, saved.Values[:s.p.D]...)
+	if err := s.runner.Restore(&s.state.Snapshot); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// Step answers a row of the values of process.columns, as they are published. See StepRow.
+func (s *Session) Step(values ...float64) ([]float64, error) {
+	s.values = append(s.values[:0], values...) // so that the caller's stay on its stack
+	return s.StepRow(Row{Values: s.values})
+}
+
+// StepRow returns the decision for the next row, in memory that the next answer overwrites.
+// A row that is bad, incomplete or infeasible is an error, and leaves the session as it was.
+func (s *Session) StepRow(row Row) ([]float64, error) {
+	b := &s.row
+	b.First, b.Continues = s.state.Step+1, len(s.state.Values) > 0
+	if err := s.reader.read(b, row, &s.state); err != nil {
+		return nil, fmt.Errorf("step %d: %w", b.First, err)
+	}
+	if err := s.runner.Run(b); err != nil {
+		return nil, errors.Join(err, s.runner.Restore(&s.state.Snapshot))
+	}
+	s.state.Time, s.state.History = row.Date, nil
+	return s.answer.x, nil
+}
+
+// keep takes over a row that has been finished.
+func (s *Session) keep(int) {
+	s.runner.Record(&s.state.Snapshot)
+	a := &s.answer
+	if a.x = append(a.x[:0], s.row.X...); s.runner.Checker != nil {
+		a.error, a.corrections, a.repaired = s.runner.Checker.Errors()[0], s.runner.Checker.Corrections()[0], s.runner.Checker.Repaired()[0]
+	}
+	for i, output := range s.p.Outputs {
+		a.outputs[output.Name] = append(a.outputs[output.Name][:0], s.runner.Outputs[i]...)
+	}
+}
+
+// Problem is the model's, which has the names and sizes of x, the columns, the states and the outputs.
+func (s *Session) Problem() *problem.Problem { return s.p }
+
+// Rows counts the rows that have been answered, also before the session was resumed.
+func (s *Session) Rows() int { return s.state.Step + 1 }
+
+// X is the latest decision, or nil before the first.
+func (s *Session) X() []float64 { return s.answer.x }
+
+// Error is the estimated error of the latest decision, or NaN if this session has checked none.
+func (s *Session) Error() float64 { return s.answer.error }
+
+// Corrections counts those of the latest decision.
+func (s *Session) Corrections() int { return s.answer.corrections }
+
+// Repaired reports whether the latest decision needed more than the pure follower's step.
+func (s *Session) Repaired() bool { return s.answer.repaired }
+
+// Outputs holds those of the problem by name, once this session has answered a row. The next answer overwrites them.
+func (s *Session) Outputs() map[string][]float64 { return s.answer.outputs }
+
+// Save writes a state file, whole or not at all, from which Resume or a daily job of spf-sim goes on.
+func (s *Session) Save(path string) error {
+	if s.Rows() == 0 {
+		return errors.New("the session has answered no row, so there is no state to save")
+	}
+	rows, err := s.state.Table()
+	if err != nil {
+		return err
+	}
+	return write(path, rows)
+}

@@ -1,0 +1,99 @@
+// Package spf is the front door of the Stochastic Path Follower: it loads a problem,
+// trains a model, stores it, and opens a [Session] that answers one row at a time.
+package spf
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/spf-project/spf/internal/decide"
+	"github.com/spf-project/spf/internal/draft"
+	"github.com/spf-project/spf/internal/problemfile"
+	"github.com/spf-project/spf/internal/table"
+	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/stream"
+	"github.com/spf-project/spf/pkg/train"
+)
+
+// A Model is a trained follower with its problem. Goroutines may share it.
+type Model = neural.Model
+
+// LoadProblem reads a problem file or, if there is no such file, the built-in example of that name.
+func LoadProblem(nameOrPath string) (*problem.Problem, error) { return problemfile.Load(nameOrPath) }
+
+// NewProblem is problem.New for a spec whose process may be a data file, which it fits.
+func NewProblem(spec problem.Spec) (*problem.Problem, error) { return problemfile.New(spec) }
+
+// Train trains a model as spf-train does. Each change may alter the options first.
+func Train(ctx context.Context, p *problem.Problem, changes ...func(*train.Options)) (*Model, error) {
+	settings, err := train.Defaults("")
+	if err != nil {
+		return nil, err
+	}
+	settings.Seed = 1
+	options := train.Options{Settings: settings, StopEarly: true}
+	for _, change := range changes {
+		change(&options)
+	}
+	result, err := train.Run(ctx, p, options)
+	if err != nil {
+		return nil, err
+	}
+	return decide.Finished(result.Model), nil
+}
+
+// LoadModel reads a model file.
+func LoadModel(path string) (*Model, error) { return read(path, stream.ReadModel) }
+
+// SaveModel writes a model file, whole or not at all.
+func SaveModel(path string, m *Model) error {
+	rows, err := stream.ModelTable(m)
+	if err != nil {
+		return err
+	}
+	return write(path, rows)
+}
+
+func read[T any](path string, parse func(stream.Input) (*T, error)) (*T, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return parse(stream.Input{Name: path, Reader: file})
+}
+
+// write replaces no file but one of the same kind.
+func write(path string, rows arrow.Record) error {
+	kind := table.Metadata(rows.Schema())[stream.KeyKind]
+	if old, err := os.Stat(path); err == nil && (!old.Mode().IsRegular() || old.Size() > 0 && kindOf(path) != kind) {
+		return fmt.Errorf("%s is no %s file, and would be lost; name another file, or move it away first", path, kind)
+	}
+	file, err := draft.Create(path)
+	if err == nil {
+		defer file.Discard()
+		if err = table.WriteWhole(file, table.File, rows); err == nil {
+			err = file.Commit()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func kindOf(path string) (kind string) {
+	_, _ = read(path, func(in stream.Input) (*table.Reader, error) {
+		r, err := table.NewReader(in.Reader, in.Name)
+		if err == nil {
+			defer r.Close()
+			kind = table.Metadata(r.Schema())[stream.KeyKind]
+		}
+		return r, err
+	})
+	return kind
+}
