@@ -109,13 +109,13 @@ const (
 	precision, coarsePrecision = 1e-13, 1e-10
 	// stalled is the relative size below which steps that have stopped shrinking are put down to rounding.
 	stalled = 1e-10
-	// cheapPrice is the price in steps up to which a matrix is taken on every row.
-	cheapPrice = 4
+	// A matrix that costs at most cheapWork is taken on every row, since a fresh one checks best.
+	cheapWork = 10 * callWork
 )
 
 var errStuck = errors.New("no share of the step goes downhill")
 
-func (s *Solver) costly() bool { return s.price > cheapPrice && s.curve == nil }
+func (s *Solver) costly() bool { return s.price*s.stepWork > cheapWork && s.curve == nil }
 
 func (s *Solver) precision() float64 {
 	if s.n > smallSize || s.curved {
@@ -195,7 +195,9 @@ func (s *Solver) decide() (done bool, err error) {
 		s.last.whole = false
 		return false, nil
 	}
-	s.lastRate = rate
+	if s.lastRate = rate; s.steps+1 == s.goal.Steps {
+		s.tighten()
+	}
 	if err = s.advance(); err == errStuck {
 		if s.rounding || e.largest < 1e-7 && s.caution == 0 {
 			return s.arrive()
@@ -218,6 +220,12 @@ func (s *Solver) converged(rate float64) bool {
 	if next*next*e.length <= fine*fine*e.span && (max(next, pickIf(!s.quadratic, 0.1))*e.largest <= 100*fine || fine == coarsePrecision) {
 		return true
 	}
+	if s.m > 0 {
+		if s.rounding = e.length <= stalled*stalled*e.span; s.steps > 0 && e.length >= s.last.length/4 && s.residual() <= stalled*stalled*e.span {
+			s.stalls++
+		}
+		return s.stalls > 1
+	}
 	// The last term is for z and f both near 0, where neither shows the size of the rounding.
 	floor := stalled*stalled*(e.span+0.01*math.Abs(s.at.f[0])) + min(1e-28*e.length/(e.reach*e.reach), 1e-6*positive(s.firstFall))
 	if s.age > 1 || s.age > 0 && s.costly() {
@@ -226,9 +234,6 @@ func (s *Solver) converged(rate float64) bool {
 	fall := e.fall
 	if len(s.limited) > 0 { // the fall then has the rounding of the costs in it
 		fall = e.length
-	}
-	if s.m > 0 {
-		floor *= 1e4
 	}
 	if s.rounding = fall <= floor; !s.rounding || e.reach > 1e-4*e.norm && e.reach > 1e-14 {
 		return false
@@ -241,6 +246,20 @@ func (s *Solver) converged(rate float64) bool {
 		return s.stalls > 1 || e.largest <= 1e-9
 	}
 	return false
+}
+
+// residual is the square, in the metric, of what keeps the present point from being stationary and on its staircases.
+func (s *Solver) residual() (sum float64) {
+	for node, h := range s.path.stiffness {
+		if node < s.n {
+			miss := s.at.gradient[node] + s.to.force[node]
+			sum += miss * miss / h
+		} else {
+			miss := s.at.position[node] - s.to.position[node]
+			sum += miss * miss * h
+		}
+	}
+	return sum
 }
 
 // climbing reports whether an element is still moving away from the edge of the domain by
@@ -284,6 +303,7 @@ const (
 
 // finishChecked takes the step at hand, if the point that it leads to bears the estimate out.
 func (s *Solver) finishChecked() bool {
+	s.tighten()
 	s.pointAlong(s.trial, 1)
 	if s.m > 0 && !s.holds(s.trial, tight, feasible) {
 		return false
@@ -419,12 +439,12 @@ func (s *Solver) nudge() {
 
 // The least damping ρ keeps flat directions still. It starts at restRho, and falls
 // toward leastRho where it hides true curvature. TestKnownMinimisers needs both.
-const restRho, leastRho = 1e-10, 1e-16
+const restRho, leastRho, rowsRho = 1e-10, 1e-16, 1e-8
 
 // overdamped reports whether ρ makes up much of the curvature along the step, though the true one is no mere rounding.
 func (s *Solver) overdamped() bool {
 	const noise = 2e-15
-	if s.steps == 0 || s.age > 0 || s.damping > 0 || s.path.rho <= leastRho || s.step.length < 1e-3*s.last.length {
+	if s.steps == 0 || s.age > 0 || s.damping > 0 || s.path.rho <= leastRho+pickIf(s.m > 0, rowsRho/1e3) || s.step.length < 1e-3*s.last.length {
 		return false
 	}
 	curvature := s.curvature()/s.step.length - s.path.rho
@@ -453,10 +473,10 @@ func (s *Solver) watchFading(share float64) {
 // exhausted names the cause of a search that has used all its trials.
 func (s *Solver) exhausted() error {
 	switch {
-	case s.path.rho < restRho*1e-3 && !s.fading:
-		return ErrConditioning
 	case s.caps != nil:
 		return s.infeasible(s.at.force)
+	case s.path.rho < restRho*1e-3 && !s.fading:
+		return ErrConditioning
 	case s.steps < s.trials/2: // most steps were cut short
 		return ErrKink
 	}
@@ -538,7 +558,7 @@ func (s *Solver) takeWhole() {
 }
 
 // restDelta lets dependent rows be factored. It falls toward leastDelta where rows are slow to hold.
-const restDelta, leastDelta = 1e-9, 1e-13
+const restDelta, definiteDelta, leastDelta = 1e-7, 1e-13, 1e-9
 
 // infeasible names the limits that pull hardest against each other.
 func (s *Solver) infeasible(forces []float64) error {

@@ -31,7 +31,10 @@ func (s *Solver) Save(dst []float64, p *Path) []float64 {
 	if !p.current {
 		flipped = nil
 	}
-	dst = append(dst, pickIf(p.current, 1), float64(len(flipped)), float64(p.blind), p.row.T, p.rho, p.delta, p.fewest, p.waste, p.energy)
+	dst = append(dst, pickIf(p.current, 1), float64(len(flipped)), p.row.T, p.energy)
+	for _, v := range p.habits.fields() {
+		dst = append(dst, *v)
+	}
 	s.carried(p, func(v []float64) { dst = append(dst, v...) })
 	for node, live := range p.now {
 		dst = append(dst, pickIf(live, liveNow)+pickIf(p.current && p.live[node], liveInFactor))
@@ -49,7 +52,7 @@ var errCarried = errors.New("what the solver carried is damaged, or of another p
 
 // Load undoes Save.
 func (s *Solver) Load(p *Path, saved []float64) error {
-	const header = 9
+	const header = 4 + 7
 	if p.Reset(); len(saved) == 0 {
 		return nil
 	}
@@ -66,7 +69,10 @@ func (s *Solver) Load(p *Path, saved []float64) error {
 	if len(saved) != size+flips+flips*(flips+1)/2 {
 		return errCarried
 	}
-	p.blind, p.row.T, p.rho, p.delta, p.fewest, p.waste, p.energy = int(saved[2]), saved[3], saved[4], saved[5], saved[6], saved[7], saved[8]
+	p.row.T, p.energy = saved[2], saved[3]
+	for i, v := range p.habits.fields() {
+		*v = saved[4+i]
+	}
 	p.position, saved = position, saved[header:]
 	s.carried(p, func(v []float64) { saved = saved[copy(v, saved):] })
 	if s.constant {

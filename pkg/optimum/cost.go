@@ -133,7 +133,7 @@ func (k *costs) update() error {
 		if err := k.build(node); err != nil {
 			return err
 		}
-		k.setPiece(node, 0)
+		k.setPiece(node, 0) // for good, if it has no ramp
 	}
 	k.ready = true
 	return nil
@@ -212,7 +212,7 @@ func (k *costs) stack(node int32, slope float64, events []event) {
 	if hard.high <= math.MaxFloat64 {
 		add(hard.high, slope+wall)
 	}
-	k.kinkCount[node] = int32(count)
+	k.kinkCount[node], k.pieces[node].force.low = int32(count), math.NaN() // it is on no piece
 }
 
 // hingeOf returns ramp i in the units of its node, with infinite slopes at hard limits.
@@ -257,8 +257,11 @@ func (k *costs) setPiece(node, index int32) {
 // place puts each node on the piece that its force names. Forces are all that a path need remember of its active set.
 func (k *costs) place(forces []float64) {
 	for _, node := range k.limited {
-		slopes, force := k.slopes[k.firstKink[node]+node:][:k.kinkCount[node]+1], forces[node]
-		i := 0
+		force := forces[node]
+		if within := k.pieces[node].force; within.low < force && force < within.high || within.low == force && force == within.high {
+			continue
+		}
+		slopes, i := k.slopes[k.firstKink[node]+node:][:k.kinkCount[node]+1], 0
 		for i < len(slopes)-1 && slopes[i] < force {
 			i++
 		}
@@ -268,6 +271,17 @@ func (k *costs) place(forces []float64) {
 		}
 		k.setPiece(node, int32(index))
 	}
+}
+
+// nearestForce returns the force at the point of a node's staircase that is nearest to one beside it, in a metric of stiffness h.
+func (k *costs) nearestForce(node int32, position, force, h float64) float64 {
+	slopes := k.slopes[k.firstKink[node]+node:]
+	for i, kink := range k.kinks[k.firstKink[node]:][:k.kinkCount[node]] {
+		if pull := force + h*(position-kink); pull < slopes[i+1] {
+			return max(pull, slopes[i])
+		}
+	}
+	return slopes[k.kinkCount[node]]
 }
 
 // split shares each node's force among its ramps, and writes each as the multiplier of the programme's row.

@@ -16,8 +16,11 @@ var (
 	ErrInfeasible   = errors.New("no decision is feasible")
 )
 
-// errValley ends a timid search that has met signs of another valley.
-var errValley = errors.New("not convex")
+// The reasons for which a search gives up, and another way is tried.
+var (
+	errValley = errors.New("met signs of another valley")
+	errAstray = errors.New("found no active set")
+)
 
 // nameOf names a ramp: its key and, if that has several, its element.
 func (k *costs) nameOf(i int32) string {

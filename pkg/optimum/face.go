@@ -23,6 +23,8 @@ type faceSolver struct {
 	based            bool      // they are of this model and this factor
 	changed          []int32   // the nodes whose piece has changed since the last solve
 
+	rowFlips int
+
 	weights, responses, unit []float64
 	starts                   []int
 }
@@ -38,12 +40,12 @@ func (s *Solver) flipsPay(flips int) bool {
 	if s.curve != nil || factor < 4*callWork || size*nodes > mostKept {
 		return false
 	}
-	each := size*size + 50*size
-	if !s.constant || nodes*nodes > mostKept {
-		each += solve
+	const solvesAhead, factorsARow = 8, 4 // each solve runs over every flipped node's column
+	work := func(flips, size float64) float64 { return flips*size*(size+50) + solvesAhead*size*nodes }
+	if churn := s.path.churn; s.constant && nodes*nodes <= mostKept && work(churn, 2*churn) < factorsARow*(factor+solve) {
+		return work(float64(flips), size) < factorsARow*(factor+solve)
 	}
-	const solvesAhead = 8 // each of which runs over every flipped node's column
-	return float64(flips)*each+solvesAhead*size*nodes < factor+solve
+	return work(float64(flips), size)+float64(flips)*solve < factor+solve
 }
 
 // side is the sign that makes the map from the prescribed to the rest symmetric.
@@ -62,7 +64,7 @@ func (s *Solver) reface(nodes []int32) bool {
 			p.now[node], flips = live, append(flips, node)
 		}
 	}
-	s.flips = flips
+	s.flips, s.rowFlips = flips, s.rowFlips+len(flips)
 	if !p.current || len(flips) > 0 && !(p.convex && len(p.columns) < mostKept && s.flipsPay(len(flips))) {
 		s.refactor()
 		s.based = false

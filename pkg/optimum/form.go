@@ -55,6 +55,8 @@ const (
 	bottleneckShare = 0.125
 	// Up to this many variables a dense Hessian is faster than such a detour.
 	smallSize = 128
+	// A row whose own terms all pass through zero is judged by this share of its constraint's mean.
+	leastTerms = 0.1
 	// mostEntries bounds the multiplications that set up a sparse matrix, and so its memory.
 	mostEntries = 60_000_000
 )
@@ -88,7 +90,7 @@ func newForm(p *problem.Problem) *form {
 			f.limits[field] = append(f.limits[field], v)
 		}
 		f.keys = append(f.keys, rows.Key)
-		if general, terms = append(general, pick(rows.Value, kept)), append(terms, pick(rows.Terms, kept)); len(kept) == rows.Value.Len() {
+		if general, terms = append(general, pick(rows.Value, kept)), append(terms, pick(rows.Terms.Max(rows.Terms.Mean().Scale(leastTerms)), kept)); len(kept) == rows.Value.Len() {
 			f.jacobians = append(f.jacobians, jacobian)
 		} else if len(kept) > 0 {
 			f.jacobians = append(f.jacobians, differentiate(general[i], f.z))

@@ -8,8 +8,8 @@ import (
 
 // An iteration holds the vectors of conjugate gradients.
 type iteration struct {
-	residual, preconditioned, direction, amounts, extra, response []float64
-	looseness                                                     float64 // the share of the residual that may remain
+	remainder, preconditioned, direction, amounts, extra, response []float64
+	looseness                                                      float64 // the share of the residual that may remain
 }
 
 // mostIterations bounds one solve. The next step goes on from where it stopped.
@@ -19,7 +19,7 @@ const mostIterations = 1000
 // preconditioner is the factor, which has the constraints and H's diagonal, so every iterate keeps to the face.
 func (s *Solver) iterate() (convex bool) {
 	p, n := s.path, s.n
-	r, z, direction := s.residual, s.preconditioned, s.direction
+	r, z, direction := s.remainder, s.preconditioned, s.direction
 	// offDiagonal adds to the dead variables of a solve's result, and writes in extra for
 	// the live ones, the response that the factor lacks: (H − diag H)·amounts.
 	offDiagonal := func(result, prescribed []float64) {

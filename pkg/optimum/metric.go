@@ -109,10 +109,11 @@ func (s *Solver) rescale(m *metric) {
 	h, typical := m.stiffness, s.typicalSize()
 	var held, possible float64 // energies at the present z, and over the lengths
 	for j, z := range s.at.position[:s.n] {
-		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), math.Abs(s.at.gradient[j])
-		for k := len(s.entries[j]) - 1; k >= 0 && int(s.entries[j][k].Col) >= s.n; k-- { // the rows' pulls cancel f's
-			slope += math.Abs(m.numbers[s.entries[j][k].At] * s.at.force[s.entries[j][k].Col])
+		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), s.at.gradient[j]
+		for k := len(s.entries[j]) - 1; k >= 0 && int(s.entries[j][k].Col) >= s.n; k-- { // f's own, without the rows' pull
+			slope -= m.numbers[s.entries[j][k].At] * s.at.force[s.entries[j][k].Col]
 		}
+		slope = math.Abs(slope)
 		h[j] = curvature + slope/length
 		held, possible = held+(curvature*math.Abs(z)+slope)*math.Abs(z), possible+h[j]*length*length
 	}
@@ -153,6 +154,21 @@ func (s *Solver) damp(damping float64) {
 	for i, h := range m.stiffness[s.n:] {
 		m.shift[s.n+i] = -s.path.delta / h
 	}
+}
+
+// testDefinite sees whether a constant H is still definite with a share of its diagonal taken off. Then no
+// direction is flat and no pivot tiny, so ρ and δ can be so small that one step is exact to rounding.
+func (s *Solver) testDefinite() {
+	const margin = 1e-5
+	m := s.own()
+	for node := range m.live {
+		m.live[node], m.shift[node] = node < s.n, -margin*m.stiffness[node]
+	}
+	if m.factor.Factor(m.numbers, m.shift, m.live) == 0 {
+		s.path.definite, s.path.rho, s.path.delta = 1, leastRho, definiteDelta
+	}
+	s.damp(0)
+	s.refactor()
 }
 
 // refactor factors the nodes that are live now.

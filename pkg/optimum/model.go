@@ -18,6 +18,8 @@ type model struct {
 const (
 	// patience is the number of leaps in a row that may fail to lessen the count of misplaced nodes.
 	patience = 4
+	// longWalk is the number of turns that take about as long as the interior-point method.
+	longWalk = 300
 	// A node is misplaced if it is off its piece by this share of the step, or of z, in the metric.
 	// Less would let rounding flip degenerate nodes for ever. TestRandomProgrammes needs both.
 	stepSlack, pointSlack = 1e-9, 1e-15
@@ -99,6 +101,21 @@ func (s *Solver) solvePieces() bool {
 	return true
 }
 
+// tighten solves the model's face once more, so that δ no longer keeps its linear rows from their limits.
+func (s *Solver) tighten() {
+	loose := false
+	for i, linear := range s.form.linear {
+		if node := s.n + i; linear && s.path.now[node] {
+			give := s.path.shift[node] * s.rest[node]
+			s.prescribed[node] += give
+			loose = loose || give*give*s.path.stiffness[node] > 1e-4*tight*tight*s.step.span
+		}
+	}
+	if s.based = false; loose && s.solvePieces() {
+		s.finishModel(0)
+	}
+}
+
 // slack is the distance, in the metric, by which a node may be off its piece.
 func (s *Solver) slack() (slack float64) {
 	if len(s.limited) == 0 {
@@ -143,7 +160,10 @@ func (s *Solver) walk() bool {
 	}
 	s.based = false
 	nodes := s.limited
-	for range 100 + 2*len(s.kinks) + 4*len(s.limited) {
+	for turns := range 100 + 2*len(s.kinks) + 4*len(s.limited) {
+		if s.astray = turns == longWalk && !s.approached; s.astray {
+			break
+		}
 		if !s.reface(nodes) || !s.solvePieces() {
 			return false
 		}

@@ -16,10 +16,20 @@ type Path struct {
 	*metric
 	spare *metric // its own, while it uses a shared one
 	face
-	rho, delta float64
+	habits
+}
 
+// habits are what a path has learned of its problem.
+type habits struct {
+	rho, delta    float64
+	definite      float64 // 1 if H is constant and far from singular, so that one step solves a row
 	fewest, waste float64 // the steps of the easiest row since the matrix was taken, and the sum of the others' excess
-	blind         int     // elements on which f was flat
+	churn         float64 // the flips of a row, lately
+	blind         float64 // the elements on which f was flat
+}
+
+func (h *habits) fields() [7]*float64 {
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.
@@ -30,11 +40,11 @@ func (p *Path) Reset() { p.position = p.position[:0] }
 
 // use makes a path the one at hand, and a new one if it has not begun.
 func (s *Solver) use(p *Path) {
-	s.path, s.work = p, 0
+	s.path, s.work, s.rowFlips = p, 0, 0
 	if p.Begun() {
 		return
 	}
-	p.metric, p.rho, p.delta, p.fewest, p.waste, p.blind = nil, restRho, restDelta, 0, 0, 0
+	p.metric, p.habits = nil, habits{rho: max(restRho, pickIf(s.m > 0, rowsRho)), delta: restDelta}
 	if p.spare != nil && !p.spare.shared {
 		p.spare.energy = 0
 	}
@@ -74,7 +84,7 @@ func (s *Solver) Start(path *Path, row Row, x []float64) (Outcome, error) {
 	path.now, path.flipped = append(path.now[:0], from.now...), append(path.flipped[:0], from.flipped...)
 	s.weights = from.schur.AppendTo(s.weights[:0])
 	path.schur.Set(from.schur.Len(), s.weights)
-	path.metric, path.rho, path.delta, path.fewest, path.waste, path.blind = from.metric, from.rho, from.delta, 0, 0, from.blind
+	path.metric, path.habits = from.metric, from.habits
 	path.row.set(row)
 	copy(x, from.position[:s.d])
 	return Outcome{Corrections: s.firstSteps}, s.pose(row)
@@ -115,7 +125,7 @@ func (s *Solver) Follow(path *Path, row Row, x []float64, goal Goal) (o Outcome,
 	copy(s.at.force, path.force)
 	if !path.Begun() {
 		err = s.searchAnywhere(goal)
-	} else if err = s.search(goal, goal.Steps == 0); err == nil {
+	} else if err = s.search(goal, goal.manner()); err == nil {
 		s.chargeSteps()
 		err = s.leavePlateau(goal)
 	} else {
@@ -126,6 +136,7 @@ func (s *Solver) Follow(path *Path, row Row, x []float64, goal Goal) (o Outcome,
 		return o, err
 	}
 	s.keep(row, x)
+	path.churn += (float64(s.rowFlips) - path.churn) / 8
 	o.Error, o.Corrections, o.Work = s.estimate, o.Corrections+s.steps, s.work*s.stepWork
 	return o, nil
 }
@@ -179,14 +190,14 @@ func (s *Solver) continueTo(row Row, goal Goal, o *Outcome) error {
 		}
 		return s.pose(s.between)
 	}
-	for done, stride := 0.0, 0.5; ; {
+	for done, stride := 0.0, 0.5; goal.Steps == 0; {
 		share, aim := min(done+stride, 1), goal
 		if share < 1 {
 			aim = Goal{Fresh: true, rough: true}
 		}
 		err := resume(share)
 		if err == nil {
-			err = s.search(aim, true)
+			err = s.search(aim, timid)
 		}
 		if err == nil && share == 1 {
 			return s.leavePlateau(goal)
@@ -210,7 +221,7 @@ func (s *Solver) continueTo(row Row, goal Goal, o *Outcome) error {
 func (s *Solver) searchAnywhere(goal Goal) error {
 	const candidates = 600
 	copy(s.at.force, s.path.force)
-	err := s.search(goal, false)
+	err := s.descend(goal)
 	for n := 0; errors.Is(err, ErrDomain) && n < candidates; n++ {
 		for j := range s.d {
 			s.at.position[j] = s.candidate(n, j)
@@ -218,12 +229,34 @@ func (s *Solver) searchAnywhere(goal Goal) error {
 		if n == 0 {
 			copy(s.at.position, s.problem.Start)
 		}
-		err = s.search(goal, false)
+		err = s.descend(goal)
 	}
 	if err != nil {
 		return err
 	}
+	if s.constant && s.path.definite == 0 && s.curve == nil {
+		s.testDefinite()
+	}
 	return s.leavePlateau(goal)
+}
+
+// descend searches from the present x. If that fails under limits, it approaches from inside them and searches again.
+func (s *Solver) descend(goal Goal) error {
+	s.reached.position = append(s.reached.position[:0], s.at.position...)
+	err := s.search(goal, bold)
+	if err == nil || err == ErrDomain || err != errAstray && s.m == 0 {
+		return err
+	}
+	copy(s.at.position, s.reached.position)
+	s.approach()
+	return s.search(goal, last)
+}
+
+func (g Goal) manner() manner {
+	if g.Steps > 0 {
+		return bold
+	}
+	return timid
 }
 
 // candidate is element j of the nth point to try. The points have all sizes from 1 outwards to 2^±37,
@@ -264,7 +297,7 @@ func (s *Solver) blindElements() (blind []int) {
 func (s *Solver) leavePlateau(goal Goal) error {
 	const candidates = 300
 	blind := s.blindElements()
-	for n := -len(s.xi); len(blind) > s.path.blind && n < candidates && goal.Steps == 0; n++ {
+	for n := -len(s.xi); float64(len(blind)) > s.path.blind && n < candidates && goal.Steps == 0; n++ {
 		copy(s.trial.position, s.at.position)
 		copy(s.trial.force, s.at.force)
 		for _, j := range blind {
@@ -282,11 +315,11 @@ func (s *Solver) leavePlateau(goal Goal) error {
 			continue
 		}
 		s.at, s.trial = s.trial, s.at
-		if err := s.search(Goal{Fresh: true}, false); err != nil {
+		if err := s.search(Goal{Fresh: true}, last); err != nil {
 			return err
 		}
 		blind = s.blindElements()
 	}
-	s.path.blind = len(blind)
+	s.path.blind = float64(len(blind))
 	return nil
 }

@@ -16,8 +16,10 @@ type point struct {
 
 // progress is what a search has seen since it began.
 type progress struct {
-	goal  Goal
-	timid bool // it gives up at signs of another valley
+	goal       Goal
+	approached bool // the interior-point method has had its turn
+	astray     bool // and should have
+	timid      bool // it gives up at signs of another valley
 
 	steps, trials int
 	age           int     // steps since the matrix was taken
@@ -48,17 +50,26 @@ const (
 	// high so that a step which leaps over a hill into a deeper valley is cut short.
 	sufficient = 0.2
 	// singular is the most damping that a singular matrix may need. More means that it is concave.
-	singular, mostDamping = 1e-7, 1e30
+	singular, mostDamping = 2e-6, 1e30
 	// roundingShare of the energy is the noise in f.
 	roundingShare = 1e-14
+)
+
+// A manner says when a search gives up for another way to be tried.
+type manner int
+
+const (
+	timid manner = iota // at signs of another valley, or when it goes astray
+	bold                // when it goes astray
+	last                // never
 )
 
 func finite(v []float64) bool { return kernel.Finite(v) }
 
 // search goes downhill from s.at, whose x and forces are set, until the goal is met.
 // It is Newton's method on the optimality conditions, in a metric that is kept while it serves.
-func (s *Solver) search(goal Goal, timid bool) (err error) {
-	s.progress = progress{goal: goal, timid: timid, age: 1, refreshed: s.constant}
+func (s *Solver) search(goal Goal, manner manner) (err error) {
+	s.progress = progress{goal: goal, timid: manner == timid, approached: manner == last, age: 1, refreshed: s.constant}
 	if s.constant && s.path.metric != nil {
 		s.age = 0
 	}
@@ -73,7 +84,11 @@ func (s *Solver) search(goal Goal, timid bool) (err error) {
 	}
 	copy(s.origin, s.at.position)
 	s.outside = s.outside || goal.Keep && s.m > 0 && s.path.metric != nil && !s.holds(s.at, tight, feasible)
+	if s.path.definite == 1 && !goal.Keep && s.solveAtOnce() {
+		return nil
+	}
 	clear(s.penalties)
+	delta := s.path.delta
 	for done := false; !done && err == nil; {
 		if s.wantsRefresh() {
 			s.refresh()
@@ -85,11 +100,37 @@ func (s *Solver) search(goal Goal, timid bool) (err error) {
 	if s.caps != nil {
 		s.soften(nil)
 	}
-	if s.damping > 0 || s.path.delta != restDelta {
-		s.path.delta = restDelta
+	if s.damping > 0 || s.path.delta != delta {
+		s.path.delta = delta
 		s.damp(0)
 	}
 	return err
+}
+
+// solveAtOnce takes one step, and reports whether the optimality conditions then hold to rounding.
+func (s *Solver) solveAtOnce() bool {
+	const stationary, onRows = 1e-10, 1e-12 // beside z, in the metric
+	if !s.minimise() {
+		return false
+	}
+	if s.pointAlong(s.trial, 1); !s.evaluateAt(s.trial) {
+		return false
+	}
+	h, to := s.path.stiffness, s.trial
+	var size, forces, positions float64
+	for j, g := range to.gradient {
+		z, miss := s.to.position[j], g+to.force[j]
+		size, forces = size+h[j]*(z*z+s.move[j]*s.move[j]), forces+miss*miss/h[j]
+	}
+	for i := s.n; i < len(h); i++ {
+		miss := to.position[i] - s.to.position[i]
+		positions += h[i] * miss * miss
+	}
+	if positions > size { // the rows can't be met
+		return false
+	}
+	s.at, s.trial, s.steps = to, s.at, 1
+	return forces <= stationary*stationary*size && positions <= onRows*onRows*size
 }
 
 // evaluateAt fills in a point from its x and y, and reports whether all is finite.
@@ -108,6 +149,8 @@ func (s *Solver) propose() error {
 	s.looseness, s.concave, s.evaluated = s.goal.looseness(s.last, s.firstFall), false, false
 	for !s.minimise() || !s.measure() {
 		switch {
+		case s.astray:
+			return errAstray
 		case s.age > 0:
 			s.refresh()
 		case s.damping > singular && s.timid:
@@ -125,6 +168,9 @@ func (s *Solver) propose() error {
 		}
 	}
 	if s.caps == nil && s.strained() {
+		if !s.approached {
+			return errAstray
+		}
 		s.yield(firstCap)
 		return s.propose()
 	}
@@ -164,7 +210,7 @@ func (s *Solver) advance() error {
 			cut = 0.9 // most of the way to a bound at which f is undefined
 		}
 		share *= max(cut, 1e-3)
-		if s.age > 0 && (share < 0.2 || !s.costly()) {
+		if s.age > 0 && (share < 0.2 || s.price < 4) {
 			s.refresh()
 			return nil
 		}

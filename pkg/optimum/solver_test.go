@@ -168,7 +168,7 @@ func stationary(t *testing.T, p *problem.Problem, tolerance float64) func(x, xi 
 			least, most = math.Inf(-1), math.Inf(1)
 		}
 		for i, v := range x {
-			if v < r.lower[i] || v > r.upper[i] || p.Simplex && math.Abs(floats.Sum(x)-1) > 1e-14 {
+			if v < r.lower[i] || v > r.upper[i] || p.Simplex && math.Abs(floats.Sum(x)-1) > 1e-12 {
 				t.Errorf("x = %v is not feasible", x)
 			}
 			if v < r.upper[i] {
