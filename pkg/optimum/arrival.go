@@ -145,16 +145,19 @@ func (s *Solver) wantsRefresh() bool {
 		return false
 	case s.goal.Fresh || s.caution > 0 || s.damping > 0 || s.curve != nil:
 		return true
-	case s.costly(): // once the steps that an old matrix has added would have paid for a new one
-		return !s.refreshed && s.steps == 1 && p.waste >= s.price
 	case s.steps == 0: // the last row's matrix, taken near its optimum, predicts as well as a new one
-		return s.quadratic || s.goal.Keep
+		return s.quadratic || s.goal.Keep && !s.costly()
+	case s.steps == 1 && !s.refreshed: // once the steps that an old matrix has added would have paid for a new one
+		return !s.costly() || p.waste >= s.price
+	case math.IsNaN(s.lastRate):
+		return !s.costly()
 	}
-	return !s.refreshed || s.stepsLeft(s.lastRate, s.last) > 1+s.price
+	return !s.rounding && s.stepsLeft(s.lastRate, s.last) > 1.5+s.price
 }
 
 // stepsLeft is how many steps after the given one would meet the goal, at a rate.
 func (s *Solver) stepsLeft(rate float64, e extent) float64 {
+	const leastRatio = 30 // for whatever else keeps the goal from being met
 	ratio := math.Sqrt(e.length/e.span) / s.precision()
 	if s.precision() == precision && !s.costly() {
 		ratio = max(ratio, e.largest/(1e3*precision))
@@ -165,7 +168,7 @@ func (s *Solver) stepsLeft(rate float64, e extent) float64 {
 	if !(rate < 1) {
 		return math.Inf(1)
 	}
-	return math.Log(ratio) / -math.Log(rate)
+	return math.Log(max(ratio, leastRatio)) / -math.Log(rate)
 }
 
 // decide ends the search at the step at hand, or takes it, or changes the metric for another.
@@ -186,11 +189,7 @@ func (s *Solver) decide() (done bool, err error) {
 	if s.goal.Units != nil && s.withinTolerance(rate) && !s.climbing() && s.finishChecked() {
 		return true, nil
 	}
-	if s.age > 0 && s.steps > 0 && !s.rounding && s.costly() && s.last.whole && s.stepsLeft(rate, e) > 3+s.price {
-		s.refresh()
-		return false, nil
-	}
-	if s.constant && rate > 0.5 && !s.rounding { // the scales are those of a point far from here
+	if rate > 1 && s.age > 1 && !s.rounding || s.constant && rate > 0.5 && !s.rounding { // the matrix, or its scales, are of a point far from here
 		s.refresh()
 		s.last.whole = false
 		return false, nil
@@ -212,12 +211,12 @@ func (s *Solver) decide() (done bool, err error) {
 func (s *Solver) converged(rate float64) bool {
 	e, next, fine := s.step, 1.0, s.precision()
 	if rate < 0.01 && s.damping == 0 {
-		next = 100 * rate
+		next = max(100*rate, pickIf(s.m > 0, 1e-3))
 	}
 	if s.goal.rough && s.damping <= singular && e.length <= 1e-3*e.moved {
 		return true
 	}
-	if next*next*e.length <= fine*fine*e.span && (max(next, pickIf(!s.quadratic, 0.1))*e.largest <= 100*fine || fine == coarsePrecision) {
+	if next*next*e.length <= fine*fine*e.span && (max(next, pickIf(!s.quadratic, 0.1))*e.largest <= 100*fine || fine == coarsePrecision || s.m > 0 && !s.hasDomain) {
 		return true
 	}
 	if s.m > 0 {
@@ -255,7 +254,7 @@ func (s *Solver) residual() (sum float64) {
 			miss := s.at.gradient[node] + s.to.force[node]
 			sum += miss * miss / h
 		} else {
-			miss := s.at.position[node] - s.to.position[node]
+			miss := s.pieces[node].position.excess(s.at.position[node])
 			sum += miss * miss * h
 		}
 	}
@@ -485,6 +484,10 @@ func (s *Solver) exhausted() error {
 
 // stuck handles a step of which no share goes downhill.
 func (s *Solver) stuck() error {
+	if s.caps != nil && !s.holds(s.at, 1e3*tight, 1e4*tight) {
+		s.caution = 0
+		return s.enforce()
+	}
 	if s.m > 0 && s.caution < 1e6 {
 		s.caution = max(100*s.caution, 1e-4)
 		return nil

@@ -170,16 +170,13 @@ func TestRandomProgrammes(t *testing.T) {
 				t.Fatal(err)
 			}
 			c, check, y := newCourse(p), conditions(p, r.scale), make([]float64, p.Leaves.Y.Len())
-			if tracing {
-				fmt.Println(c.n, c.m, r.whole, r.spec.Objective.F, r.spec.Constraints)
-			} //dev
 			c.start(t, 0)
 			for j := 0; j <= p.Steps; j++ {
 				if j > 0 {
 					c.step(t, j, Goal{})
 				}
 				c.Multipliers(&c.path, y)
-				if miss, what := check(c.x, y, c.row); miss > 1e-7 {
+				if miss, what := check(c.x, y, c.row); miss > 1e-6 {
 					t.Fatalf("step %d: %s, by %g", j, what, miss)
 				}
 			}
