@@ -13,8 +13,8 @@ import (
 //
 //	H·Δx + C·Δξ + (∂g/∂t)·h = 0     xⱼ = prox(y − η·∇f(y, ξⱼ, tⱼ)),  y = xⱼ₋₁ + Δx
 //
-// Under constraints Δx minimises the quadratic model over the feasible set. The
-// model's gradient then includes g − G, the part of g that the constraints bear.
+// Seen and the states count as part of ξ. Under constraints Δx minimises the quadratic model over the
+// feasible set. The model's gradient then includes g − G, the part of g that the constraints bear.
 type predictCorrect struct {
 	*follower.Starter
 	solver         *optimum.Solver
@@ -32,18 +32,19 @@ func newPredictCorrect(p *problem.Problem) (follower.Follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, xi, next, t, scalar := p.Leaves.X, p.Leaves.Xi, graph.Input(p.M), p.Leaves.T, graph.Shared(1)
+	l, scalar := p.Leaves, graph.Shared(1)
+	x, xi, t, h, eta := l.X, l.Xi, l.T, scalar, scalar
 	g := p.Gradient(x, xi, t)
-	h, eta := scalar, scalar
-	drift := graph.Tangents([]graph.Value{g}, []graph.Value{xi, t}, []graph.Value{next.Sub(xi), h})[0]
+	next, seen, state := graph.Input(p.M), graph.Input(l.Seen.Len()), graph.Input(p.S)
+	drift := graph.Tangents([]graph.Value{g}, []graph.Value{xi, l.Seen, l.State, t}, []graph.Value{next.Sub(xi), seen.Sub(l.Seen), state.Sub(l.State), h})[0]
 	if borne := optimum.Mapping(p, x, xi, t, step); borne != g {
 		drift = drift.Add(g.Sub(borne))
 	}
 	corrected := optimum.ProxBy(p, x.Sub(g.Mul(eta)), eta)
 	return &predictCorrect{
 		Starter: follower.NewStarter(p), solver: optimum.NewSolver(p), d: p.D, tuning: Tuning{Step: step},
-		drift:   graph.Compile[float64]([]graph.Value{x, xi, next, t, h}, []graph.Value{drift}).NewMachine(),
-		correct: graph.Compile[float64]([]graph.Value{x, xi, t, eta}, []graph.Value{corrected}).NewMachine(),
+		drift:   graph.Compile[float64]([]graph.Value{x, xi, l.Seen, l.State, next, seen, state, t, h}, []graph.Value{drift}).NewMachine(),
+		correct: graph.Compile[float64]([]graph.Value{x, xi, l.Seen, l.State, t, eta}, []graph.Value{corrected}).NewMachine(),
 	}, nil
 }
 
@@ -62,7 +63,7 @@ func (f *predictCorrect) Step(tick follower.Tick, x []float64) error {
 	lanes := tick.Lanes()
 	f.scratch = kernel.Resize(f.scratch, 2*f.d*lanes)
 	drift, y := halves(f.scratch, f.d*lanes)
-	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.Xi, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{drift})
+	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.LastSeen, tick.LastState, tick.Xi, tick.Seen, tick.State, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{drift})
 	last := follower.Tick{Paths: tick.Paths, T: tick.LastT, Xi: tick.LastXi, Seen: tick.LastSeen, State: tick.LastState}
 	for lane := range lanes {
 		last.Lane(&f.row, lane)
@@ -70,6 +71,6 @@ func (f *predictCorrect) Step(tick follower.Tick, x []float64) error {
 		f.solver.Predict(&f.path, f.row, f.x, f.gradient)
 		follower.SetLane(y, f.x, lanes, lane)
 	}
-	f.correct.Run(lanes, [][]float64{y, tick.Xi, {tick.T}, {f.tuning.Step}}, [][]float64{x})
+	f.correct.Run(lanes, [][]float64{y, tick.Xi, tick.Seen, tick.State, {tick.T}, {f.tuning.Step}}, [][]float64{x})
 	return nil
 }
