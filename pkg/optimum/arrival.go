@@ -109,6 +109,8 @@ const (
 	precision, coarsePrecision = 1e-13, 1e-10
 	// stalled is the relative size below which steps that have stopped shrinking are put down to rounding.
 	stalled = 1e-10
+	// settled is the same for the optimality conditions, where nearly dependent rows keep a multiplier creeping.
+	settled = 1e-8
 	// A matrix that costs at most cheapWork is taken on every row, since a fresh one checks best.
 	cheapWork = 10 * callWork
 )
@@ -152,7 +154,7 @@ func (s *Solver) wantsRefresh() bool {
 	case math.IsNaN(s.lastRate):
 		return !s.costly()
 	}
-	return !s.rounding && s.stepsLeft(s.lastRate, s.last) > 1.5+s.price
+	return s.stepsLeft(s.lastRate, s.last) > 1.5+s.price
 }
 
 // stepsLeft is how many steps after the given one would meet the goal, at a rate.
@@ -220,14 +222,14 @@ func (s *Solver) converged(rate float64) bool {
 		return true
 	}
 	if s.m > 0 {
-		if s.rounding = e.length <= stalled*stalled*e.span; s.steps > 0 && e.length >= s.last.length/4 && s.residual() <= stalled*stalled*e.span {
+		if s.rounding = e.length <= stalled*stalled*e.span; s.steps > 0 && e.length >= s.last.length/4 && s.residual() <= settled*settled*e.span {
 			s.stalls++
 		}
 		return s.stalls > 1
 	}
 	// The last term is for z and f both near 0, where neither shows the size of the rounding.
 	floor := stalled*stalled*(e.span+0.01*math.Abs(s.at.f[0])) + min(1e-28*e.length/(e.reach*e.reach), 1e-6*positive(s.firstFall))
-	if s.age > 1 || s.age > 0 && s.costly() {
+	if s.age > 1 {
 		floor *= 1e-7
 	}
 	fall := e.fall
@@ -240,7 +242,8 @@ func (s *Solver) converged(rate float64) bool {
 	if s.caution > 0 || fall <= 0 {
 		return true
 	}
-	if s.steps > 0 && e.length >= 0.8*s.last.length {
+	// An old matrix also stalls where it is far too steep.
+	if s.steps > 0 && e.length >= 0.8*s.last.length && (s.age <= 1 || e.largest <= 1e3*fine) {
 		s.stalls++
 		return s.stalls > 1 || e.largest <= 1e-9
 	}

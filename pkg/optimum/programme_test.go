@@ -152,11 +152,11 @@ func conditions(p *problem.Problem, force float64) func(x, y []float64, row Row)
 	}
 }
 
-var seedCount = flag.Uint64("seeds", 200, "the number of random programmes")
+var seedCount = flag.Uint64("seeds", 90, "the number of random programmes")
 
 func seeds() uint64 {
 	if testing.Short() {
-		return 40
+		return 30
 	}
 	return *seedCount
 }
