@@ -3,12 +3,16 @@ package kernel
 // A linearSet holds the kernels on vectors whose lengths change too often for a plan. Only finite has a float32 form.
 type linearSet struct {
 	finite    func(x pointer, bytes int) int
+	scale     func(y pointer, bytes int, a float64)
 	addScaled func(y, x pointer, bytes int, a float64)
 	shear     func(out, y, x pointer, bytes int, a, b float64)
 	combine   func(y pointer, bytes int, weights, array, starts pointer, count int)
 	inner     func(x, y pointer, bytes int) float64
 	inners    func(out, x pointer, bytes int, array pointer, stride int)
 }
+
+// Scale multiplies y by a.
+func Scale(y []float64, a float64) { chosen[1].scale(first(y), 8*len(y), a) }
 
 // AddScaled adds a·x to y.
 func AddScaled(y []float64, a float64, x []float64) {

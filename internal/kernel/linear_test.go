@@ -18,6 +18,7 @@ func linearResults(n int) []float64 {
 	array, y, out := random[float64](r, 5*stride, false), random[float64](r, stride, false), random[float64](r, stride, false)
 	inside := y[margin : margin+n]
 	var four [4]float64
+	Scale(inside, 0.9)
 	AddScaled(inside, 0.3, array[1:])
 	Combine(inside, []float64{0.5, -2, 0.1}, array, []int{3 * stride, 2, stride + 1})
 	Shear(out[margin:], inside, array[3:], -0.7, 1.1)

@@ -15,6 +15,11 @@ func portableLinear[T Float]() linearSet {
 			}
 			return 1
 		},
+		scale: func(y pointer, bytes int, a float64) {
+			for i := 0; i < bytes; i += 8 {
+				*at[float64](y, i) *= a
+			}
+		},
 		addScaled: portableAddScaled,
 		shear: func(out, y, x pointer, bytes int, a, b float64) {
 			for i := 0; i < bytes; i += 8 {

@@ -255,6 +255,7 @@ func avx2F64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx2F64MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx2F64Transpose(l *loops, out, a, b, c pointer)
 func avx2F64Finite(x pointer, bytes int) int
+func avx2F64Scale(y pointer, bytes int, a float64)
 func avx2F64AddScaled(y, x pointer, bytes int, a float64)
 func avx2F64Shear(out, y, x pointer, bytes int, a, b float64)
 func avx2F64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
@@ -544,6 +545,7 @@ func avx512F64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx512F64MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx512F64Transpose(l *loops, out, a, b, c pointer)
 func avx512F64Finite(x pointer, bytes int) int
+func avx512F64Scale(y pointer, bytes int, a float64)
 func avx512F64AddScaled(y, x pointer, bytes int, a float64)
 func avx512F64Shear(out, y, x pointer, bytes int, a, b float64)
 func avx512F64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
@@ -709,6 +711,7 @@ var avx2F64 = set{
 	transpose: avx2F64Transpose,
 	linearSet: linearSet{
 		finite:    avx2F64Finite,
+		scale:     avx2F64Scale,
 		addScaled: avx2F64AddScaled,
 		shear:     avx2F64Shear,
 		combine:   avx2F64Combine,
@@ -878,6 +881,7 @@ var avx512F64 = set{
 	transpose: avx512F64Transpose,
 	linearSet: linearSet{
 		finite:    avx512F64Finite,
+		scale:     avx512F64Scale,
 		addScaled: avx512F64AddScaled,
 		shear:     avx512F64Shear,
 		combine:   avx512F64Combine,

@@ -283,6 +283,7 @@ func neonF64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func neonF64MaskedVector8x1(l *loops, out, a, b, c pointer)
 func neonF64Transpose(l *loops, out, a, b, c pointer)
 func neonF64Finite(x pointer, bytes int) int
+func neonF64Scale(y pointer, bytes int, a float64)
 func neonF64AddScaled(y, x pointer, bytes int, a float64)
 func neonF64Shear(out, y, x pointer, bytes int, a, b float64)
 func neonF64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
@@ -448,6 +449,7 @@ var neonF64 = set{
 	transpose: neonF64Transpose,
 	linearSet: linearSet{
 		finite:    neonF64Finite,
+		scale:     neonF64Scale,
 		addScaled: neonF64AddScaled,
 		shear:     neonF64Shear,
 		combine:   neonF64Combine,

@@ -48,17 +48,20 @@ func (f *DenseLDL) Resize(n int) {
 
 func (f *DenseLDL) setPivot(j int, pivot float64) { f.pivots[j], f.inverses[j] = pivot, 1/pivot }
 
-// finish turns column j of the matrix into that of the factor, given those before it.
-func (f *DenseLDL) finish(j int) {
-	column, weights, row, stride := f.column(j), f.work[:j], f.l[j:], f.stride
-	for k, pivot := range f.pivots[:j] {
-		weights[k] = -row[k*stride] * pivot
-	}
-	kernel.Combine(column, weights, row, f.starts)
-	f.setPivot(j, column[0])
-	inverse := f.inverses[j]
-	for i := range column {
-		column[i] *= inverse
+// factor turns the lower triangle of a matrix into its factor, column by column.
+func (f *DenseLDL) factor() {
+	for j := range f.n {
+		weights, row, stride := f.work[:j], open(f.l[j:]), f.stride
+		for k, pivot := range f.pivots[:j] {
+			weights[k] = -*row.at(k * stride) * pivot
+		}
+		from := j &^ (side - 1) // whole cache lines
+		column := f.l[j*stride+from : j*stride+roundUp(f.n)]
+		clear(column[:j-from])
+		clear(column[f.n-from:])
+		kernel.Combine(column, weights, f.l[from:], f.starts)
+		f.setPivot(j, column[j-from])
+		kernel.Scale(column, f.inverses[j])
 	}
 }
 
@@ -99,10 +102,9 @@ func (f *DenseLDL) Remove(p int) {
 }
 
 // Negatives counts the negative eigenvalues, or is −1 if a pivot is zero or not finite.
-func (f *DenseLDL) Negatives() int { return negatives(f.pivots[:f.n], f.inverses[:f.n]) }
-
-func negatives(pivots, inverses []float64) (count int) {
-	if !kernel.Finite(pivots) || !kernel.Finite(inverses) {
+func (f *DenseLDL) Negatives() (count int) {
+	pivots := f.pivots[:f.n]
+	if !kernel.Finite(pivots) || !kernel.Finite(f.inverses[:f.n]) {
 		return -1
 	}
 	for _, pivot := range pivots {

@@ -1,223 +1,272 @@
 package sparse
 
 import (
-	"slices"
+	"math"
 	"unsafe"
+
+	"github.com/spf-project/spf/internal/kernel"
 )
-
-// An Analysis holds what the factors of all symmetric matrices of one pattern share:
-// the order of elimination, and where the fill can be.
-type Analysis struct {
-	order  []int32
-	tail   int        // the nodes from here on in the order make a dense block
-	given  [][]Source // by place in the order: the matrix's entries below the diagonal, then that one
-	filled [][]int32  // by place before the tail: the later nodes in L's column, in order
-
-	Entries, Work float64 // in L, and multiplications to make it; a dense block counts at its speed
-}
-
-// A Source says where an entry of a row is in the array of a matrix's numbers.
-type Source struct{ Col, At int32 }
-
-// denseSpeed is how much faster the kernels run a dense block than a loop runs single entries.
-const denseSpeed = 6
-
-// Analyse orders a symmetric pattern, given whole and with its diagonal. Its values
-// say where each entry's number will be. It gives up, and returns nil, if Work would pass the budget.
-func Analyse(pattern *Matrix, budget float64) *Analysis {
-	n := pattern.Rows
-	a := &Analysis{order: minimumDegree(pattern, budget), tail: n, given: make([][]Source, n)}
-	if len(a.order) < n {
-		return nil
-	}
-	place := make([]int32, n)
-	for k, node := range a.order {
-		place[node] = int32(k)
-	}
-	columns := make([][]int32, n) // each gathers its own entries and those of its children in the elimination tree
-	for k, node := range a.order {
-		row, at := pattern.Row(int(node))
-		for p, other := range row {
-			if place[other] > int32(k) {
-				a.given[k], columns[k] = append(a.given[k], Source{other, int32(at[p])}), append(columns[k], place[other])
-			}
-		}
-		a.given[k] = append(a.given[k], Source{node, int32(pattern.Value[pattern.Find(node, node)])})
-		if k >= a.tail {
-			continue
-		}
-		slices.Sort(columns[k])
-		column := slices.Compact(columns[k])
-		const leastTail = 24
-		if left := n - k; len(column) == left-1 && left >= leastTail {
-			size := float64(left)
-			a.tail, a.Entries, a.Work = k, a.Entries+size*size/2/denseSpeed, a.Work+size*size*(size/6/denseSpeed+1)
-			continue
-		}
-		if len(column) > 0 {
-			columns[column[0]] = append(columns[column[0]], column[1:]...)
-		}
-		nodes, size := make([]int32, len(column)), float64(len(column)+1)
-		for p, later := range column {
-			nodes[p] = a.order[later]
-		}
-		a.filled, columns[k], a.Entries, a.Work = append(a.filled, nodes), nil, a.Entries+size, a.Work+size*(size/2+4)
-	}
-	if a.Work > budget {
-		return nil
-	}
-	return a
-}
 
 // An LDL is L·D·Lᵀ for the rows and columns of a symmetric matrix that are live.
 // It does not pivot, which is safe for a definite or quasi-definite matrix.
 type LDL struct {
 	*Analysis
-	columns []ldlColumn // the live ones before the tail
-	entries []ldlEntry  // their nonzeros
-	dense   DenseLDL
-	inTail  []int32 // its live nodes
+	heads    []head    // the columns before the tail that have entries
+	entries  []entry   // those of live rows that are not zero
+	inverses []float64 // by node: D⁻¹ before the tail, and otherwise 1
+	dense    DenseLDL
+	inTail   []int32 // its live nodes
 
-	work    []float64 // by node; zero between uses
-	waiting []int32   // by node: the first column whose next entry is in its row, plus 1
+	// While factoring. What the rows and columns that are not live hold means nothing.
+	values  []float64 // by entry of the analysis: the matrix, which becomes L·D
+	panel   panel
 	packed  []float64
+	located []int32
 }
 
-type ldlColumn struct {
-	node, end    int32
-	cursor, next int32 // while factoring: the next entry, and the next column that waits for its row, plus 1
-	pivot        float64
-	inverse      float64
-}
+type head struct{ node, length uint32 }
 
-type ldlEntry struct {
+type entry struct {
 	value float64
 	node  int
 }
 
+// A panel is the live columns so far of one.
+type panel struct {
+	starts            []int // of their entries in the row at hand
+	inverses, weights []float64
+}
+
 // NewLDL returns an empty factor.
 func (a *Analysis) NewLDL() *LDL {
-	n := len(a.order)
-	return &LDL{Analysis: a, work: make([]float64, n), waiting: make([]int32, n), packed: make([]float64, n-a.tail)}
+	n, longest, beforeTail := len(a.columns), 0, 0
+	for k, c := range a.columns {
+		if longest = max(longest, int(c.end-c.start)); k < a.tail {
+			beforeTail += int(c.end - c.start - 1)
+		}
+	}
+	return &LDL{
+		Analysis: a, entries: make([]entry, 0, beforeTail), inverses: kernel.Aligned[float64](n),
+		values: make([]float64, len(a.rows)), packed: kernel.Aligned[float64](longest), located: make([]int32, longest),
+	}
+}
+
+// unchecked is an array in the innermost loops, whose indices the analysis has made.
+type unchecked[T any] struct{ first *T }
+
+func open[T any](v []T) unchecked[T] { return unchecked[T]{unsafe.SliceData(v)} }
+
+func (u unchecked[T]) at(i int) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(u.first), i*int(unsafe.Sizeof(*u.first))))
 }
 
 // Factor factors the matrix that has the given numbers, and the shift added to its
 // diagonal. It returns the count of negative eigenvalues, or −1 if a pivot is zero or not finite.
 func (f *LDL) Factor(numbers, shift []float64, live []bool) (negatives int) {
-	f.columns, f.entries, f.inTail = f.columns[:0], f.entries[:0], f.inTail[:0]
-	work, sound := f.work, true
-	for k, node := range f.order[:f.tail] {
-		if !live[node] {
-			continue
+	f.assemble(numbers, shift, live)
+	f.heads, f.entries = f.heads[:0], f.entries[:0]
+	sound := true
+	for k := range f.columns[:f.tail] {
+		c := &f.columns[k]
+		if c.inPanel {
+			f.gather(c, live[c.node])
 		}
-		f.gather(k, numbers)
-		pivot := work[node] + shift[node]
-		if work[node], sound = 0, sound && usable(pivot); pivot < 0 {
-			negatives++
-		}
-		start, inverse := len(f.entries), 1/pivot
-		for _, i := range f.filled[k] {
-			if v := work[i]; v != 0 {
-				if work[i] = 0; live[i] {
-					f.entries = append(f.entries, ldlEntry{v * inverse, int(i)})
-				}
+		if live[c.node] {
+			inverse := 1 / f.values[c.start]
+			f.inverses[c.node], negatives, sound = inverse, negatives+int(math.Float64bits(inverse)>>63), sound && inverse != 0
+			if c.inPanel {
+				f.panel.starts, f.panel.inverses = append(f.panel.starts, int(c.start)+1), append(f.panel.inverses, inverse)
+			}
+			if c.end > c.start+1 {
+				f.eliminate(c, inverse, live)
 			}
 		}
-		f.columns = append(f.columns, ldlColumn{node: node, end: int32(len(f.entries)), cursor: int32(start), pivot: pivot, inverse: inverse})
-		f.wait(int32(len(f.columns) - 1))
+		if c.inPanel && c.last {
+			f.scatter(f.rows[c.start+1:c.end], live)
+		}
 	}
-	if inTail := f.factorTail(numbers, shift, live); sound && inTail >= 0 {
+	if inTail := f.factorTail(live); sound && inTail >= 0 && kernel.Finite(f.inverses) {
 		return negatives + inTail
 	}
 	return -1
 }
 
-func (f *LDL) factorTail(numbers, shift []float64, live []bool) (negatives int) {
-	for _, node := range f.order[f.tail:] {
-		if live[node] {
-			f.inTail = append(f.inTail, node)
-		}
-	}
-	f.dense.Resize(len(f.inTail))
-	j := 0
-	for k := f.tail; k < len(f.order); k++ {
-		if node := f.order[k]; live[node] {
-			f.gather(k, numbers)
-			column := f.dense.column(j)
-			for p, i := range f.inTail[j:] {
-				column[p], f.work[i] = f.work[i], 0
+func (f *LDL) assemble(numbers, shift []float64, live []bool) {
+	clear(f.values)
+	values, inverses, columns, all := open(f.values), f.inverses, f.columns, f.given
+	for k := range columns {
+		c := &columns[k]
+		if inverses[c.node] = 1; live[c.node] {
+			for _, g := range all[c.givenFrom:c.givenTo] {
+				*values.at(int(g.entry)) = numbers[g.at]
 			}
-			column[0] += shift[node]
-			f.dense.finish(j)
-			j++
+			*values.at(int(c.start)) += shift[c.node]
 		}
 	}
-	for _, node := range f.order[f.tail:] {
-		f.work[node] = 0
+}
+
+// eliminate keeps a column for Solve and, outside a panel, takes its term from the later ones.
+func (f *LDL) eliminate(c *column, inverse float64, live []bool) {
+	own, nodes, kept, count := f.values[c.start+1:c.end], open(f.rows[c.start+1:]), open(f.entries[len(f.entries):cap(f.entries)]), 0
+	for p, v := range own {
+		if node := int(*nodes.at(p)); v != 0 && *open(live).at(node) {
+			*kept.at(count) = entry{v * inverse, node}
+			count++
+		}
 	}
+	if count == 0 {
+		return
+	}
+	f.heads, f.entries = append(f.heads, head{uint32(c.node), uint32(count)}), f.entries[:len(f.entries)+count]
+	if !c.inPanel {
+		update(open(f.values), own, open(f.targets[c.targets:]), inverse)
+	}
+}
+
+// update subtracts the lower triangle of own·inverse·ownᵀ from the targets, two rows at a time.
+func update(values unchecked[float64], own []float64, targets unchecked[int32], inverse float64) {
+	p, t, u := 0, 0, open(own)
+	if len(own)&1 == 1 {
+		*values.at(int(*targets.at(0))) -= own[0] * inverse * own[0]
+		p, t = 1, 1
+	}
+	for ; p < len(own); p, t = p+2, t+2*p+3 {
+		upper, lower := unchecked[int32]{targets.at(t)}, unchecked[int32]{targets.at(t + p + 1)}
+		a, b := *u.at(p)*inverse, *u.at(p + 1)*inverse
+		for q := 0; q <= p; q++ {
+			v := *u.at(q)
+			*values.at(int(*upper.at(q))) -= a * v
+			*values.at(int(*lower.at(q))) -= b * v
+		}
+		*values.at(int(*lower.at(p + 1))) -= b * *u.at(p + 1)
+	}
+}
+
+// subtractRow takes from y the panel's terms for the row at hand, and goes on to the next.
+func (f *LDL) subtractRow(y []float64) {
+	p := &f.panel
+	if len(y) > 0 {
+		p.weights = kernel.Resize(p.weights, len(p.starts))
+		for k, start := range p.starts {
+			p.weights[k] = -f.values[start] * p.inverses[k]
+		}
+		kernel.Combine(y, p.weights, f.values, p.starts)
+	}
+	for k := range p.starts {
+		p.starts[k]++
+	}
+}
+
+// gather takes from a column of a panel the terms of those before it.
+func (f *LDL) gather(c *column, live bool) {
+	if live {
+		f.subtractRow(f.values[c.start:c.end])
+	} else {
+		f.subtractRow(nil)
+	}
+}
+
+// scatter takes the panel's terms from the columns of the nodes below it.
+func (f *LDL) scatter(nodes []int32, live []bool) {
+	var base *column // the column in which the nodes were last located
+	for p, node := range nodes {
+		if !live[node] || len(f.panel.starts) == 0 {
+			f.subtractRow(nil)
+			continue
+		}
+		c, entries := &f.columns[f.place[node]], f.located[p:len(nodes)]
+		if base == nil || base.end-entries[0] != c.end-c.start { // else c has the last rows of base
+			f.locate(entries, nodes[p:])
+			base = c
+		}
+		if int(entries[len(entries)-1]-entries[0]) == len(entries)-1 {
+			f.subtractRow(f.values[c.start:][:len(entries)])
+			continue
+		}
+		terms, values, moved := f.packed[:len(entries)], open(f.values), int(c.start-entries[0])
+		clear(terms)
+		f.subtractRow(terms)
+		for q, at := range entries {
+			*values.at(int(at) + moved) += terms[q]
+		}
+	}
+	f.panel.starts, f.panel.inverses = f.panel.starts[:0], f.panel.inverses[:0]
+}
+
+func (f *LDL) factorTail(live []bool) (negatives int) {
+	tail, places := f.columns[f.tail:], f.located[:0]
+	f.inTail = f.inTail[:0]
+	for k, c := range tail {
+		if live[c.node] {
+			f.inTail, places = append(f.inTail, c.node), append(places, int32(k))
+		}
+	}
+	if f.dense.n = 0; len(places) == 0 {
+		return 0
+	}
+	f.dense.Resize(len(places))
+	for j, k := range places {
+		column, from := f.dense.column(j), f.values[tail[k].start:tail[k].end]
+		if len(column) == len(from) {
+			copy(column, from)
+			continue
+		}
+		for p, i := range places[j:] {
+			column[p] = from[i-k]
+		}
+	}
+	f.dense.factor()
 	return f.dense.Negatives()
 }
 
-// gather puts in work the matrix's column at place k, less the terms of the sparse columns before it.
-func (f *LDL) gather(k int, numbers []float64) {
-	work, node := unsafe.Pointer(&f.work[0]), f.order[k]
-	for _, s := range f.given[k] {
-		*element(work, int(s.Col)) = numbers[s.At]
-	}
-	next := f.waiting[node]
-	for f.waiting[node] = 0; next > 0; {
-		index := next - 1
-		c := &f.columns[index]
-		rest := f.entries[c.cursor:c.end]
-		weight := rest[0].value * c.pivot
-		for _, e := range rest {
-			*element(work, e.node) -= weight * e.value
-		}
-		next = c.next
-		c.cursor++
-		f.wait(index)
-	}
-}
-
-// wait lists a column under the row of its next entry.
-func (f *LDL) wait(index int32) {
-	if c := &f.columns[index]; c.cursor < c.end {
-		row := f.entries[c.cursor].node
-		c.next, f.waiting[row] = f.waiting[row], index+1
-	}
-}
-
-func element(base unsafe.Pointer, i int) *float64 { return (*float64)(unsafe.Add(base, 8*i)) }
-
 // Solve overwrites the live elements of v with the inverse times them.
 func (f *LDL) Solve(v []float64) {
-	base, start := unsafe.Pointer(&v[:len(f.order)][0]), int32(0)
-	for i := range f.columns {
-		c := &f.columns[i]
-		known := *element(base, int(c.node))
-		for _, e := range f.entries[start:c.end] {
-			*element(base, e.node) -= known * e.value
+	v = v[:len(f.columns)]
+	forward(open(v), f.heads, open(f.entries))
+	if len(f.inTail) > 0 {
+		for p, node := range f.inTail {
+			f.packed[p] = v[node]
 		}
-		start = c.end
-	}
-	for p, node := range f.inTail {
-		f.packed[p] = v[node]
-	}
-	f.dense.Solve(f.packed)
-	for p, node := range f.inTail {
-		v[node] = f.packed[p]
-	}
-	for i := len(f.columns) - 1; i >= 0; i-- {
-		c := &f.columns[i]
-		if start = 0; i > 0 {
-			start = f.columns[i-1].end
+		f.dense.Solve(f.packed)
+		for p, node := range f.inTail {
+			v[node] = f.packed[p]
 		}
-		sum, entries := *element(base, int(c.node))*c.inverse, f.entries[start:c.end]
-		for p := len(entries) - 1; p >= 0; p-- { // the nearest, which was solved last, comes last
-			sum -= entries[p].value * *element(base, entries[p].node)
+	}
+	f.scale.Run(&v[0], &v[0], &f.inverses[0], nil)
+	backward(open(v), f.heads, open(f.entries), len(f.entries))
+}
+
+func forward(v unchecked[float64], heads []head, entries unchecked[entry]) {
+	p := 0
+	for _, h := range heads {
+		known, end := *v.at(int(h.node)), p+int(h.length)
+		if h.length&1 == 1 {
+			e := entries.at(p)
+			*v.at(e.node) -= known * e.value
+			p++
 		}
-		*element(base, int(c.node)) = sum
+		for ; p < end; p += 2 {
+			e := (*[2]entry)(unsafe.Pointer(entries.at(p)))
+			*v.at(e[0].node) -= known * e[0].value
+			*v.at(e[1].node) -= known * e[1].value
+		}
 	}
 }
 
-func usable(pivot float64) bool { return pivot != 0 && pivot-pivot == 0 }
+// backward takes last the nearest rows, which were solved last.
+func backward(v unchecked[float64], heads []head, entries unchecked[entry], p int) {
+	for k := len(heads) - 1; k >= 0; k-- {
+		h := heads[k]
+		sum, start := *v.at(int(h.node)), p-int(h.length)
+		if h.length&1 == 1 {
+			p--
+			e := entries.at(p)
+			sum -= e.value * *v.at(e.node)
+		}
+		for ; p > start; p -= 2 {
+			e := (*[2]entry)(unsafe.Pointer(entries.at(p - 2)))
+			sum -= e[1].value**v.at(e[1].node) + e[0].value**v.at(e[0].node)
+		}
+		*v.at(int(h.node)) = sum
+	}
+}

@@ -80,6 +80,7 @@ func (t target) linear() {
 	t.tablef("linearSet: linearSet{\n")
 	t.direct("finite", "x pointer, bytes int", "int", direct.finite)
 	if t.size == 8 {
+		t.direct("scale", "y pointer, bytes int, a float64", "", direct.scale)
 		t.direct("addScaled", "y, x pointer, bytes int, a float64", "", direct.addScaled)
 		t.direct("shear", "out, y, x pointer, bytes int, a, b float64", "", direct.shear)
 		t.direct("combine", "y pointer, bytes int, weights, array, starts pointer, count int", "", direct.combine)
@@ -111,6 +112,15 @@ func (t target) fold(v vec) *register {
 		v = t.add(v[:len(v)/2], v[len(v)/2:])
 	}
 	return v[0]
+}
+
+func (d direct) scale() {
+	y, a := d.argument("y"), d.m.loadFactor(d.word("a"))
+	d.sweep(d.argument("bytes"), []*register{y}, func(i int, lanes mask) {
+		product := d.zeros(1)[0]
+		d.m.addScaled(product, a, d.load(at(y, i*d.width), lanes))
+		d.m.store(product, at(y, i*d.width), lanes)
+	})
 }
 
 func (d direct) addScaled() {
