@@ -49,7 +49,7 @@ def setUpModule() -> None:
         mkdir all
         spf-train logistic --episodes 20 --log all/log.arrow -o all/model.arrow
         spf-gen logistic --paths 6 > all/scenarios.arrow
-        spf-sim all/scenarios.arrow -m all/model.arrow -o all/paths.arrow
+        spf-sim all/scenarios.arrow -m all/model.arrow --tolerance off -o all/paths.arrow
         spf-malliavin all/paths.arrow -m all/model.arrow -o all/flows.arrow
         spf-malliavin all/paths.arrow -m all/model.arrow --lags 3 -o all/lags.arrow
         spf-loss all/flows.arrow -o all/loss.arrow
