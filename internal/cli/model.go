@@ -64,6 +64,9 @@ func (c *Call) Adopt(own *problem.Problem, h stream.Header, anyStep bool) (p *pr
 		}
 		spec := p.Spec
 		spec.Process, spec.Time.Horizon = own.Spec.Process, p.Horizon
+		if theirs := p.Spec.Process; own.Rows() == nil && p.Rows() != nil && spec.Process.Kind == theirs.Kind { // later stages tune on them
+			spec.Process.Starts, spec.Process.Breaks = theirs.Starts, theirs.Breaks
+		}
 		if own.Spec.Time.Horizon == 0 {
 			spec.Time = own.Spec.Time
 		}

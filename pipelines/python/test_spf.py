@@ -95,7 +95,7 @@ class Libraries(unittest.TestCase):
     def test_filtered_paths_in_float32(self):
         table = pl.read_ipc("all/scenarios.arrow").filter(pl.col("path") % 2 == 1)
         table.cast({"xi": pl.List(pl.Float32), "step": pl.UInt8}).write_ipc("odd.arrow")
-        sh("spf-sim odd.arrow --problem logistic -m all/model.arrow -o odd.arrow")
+        sh("spf-sim odd.arrow --problem logistic -m all/model.arrow --tolerance off -o odd.arrow")
         assert_allclose(spf.load("odd.arrow")["x"], spf.load("all/paths.arrow")["x"][1::2], atol=1e-3)
 
     def test_a_frame_serves_as_data(self):
@@ -142,7 +142,7 @@ class Module(unittest.TestCase):
     def test_dw_is_implied(self):
         want = spf.load("all/paths.arrow")
         spf.save(spf.scenarios(spf.resolve("logistic"), want["xi"]), "bare.arrow")
-        sh("spf-sim bare.arrow -m all/model.arrow -o bare.arrow")
+        sh("spf-sim bare.arrow -m all/model.arrow --tolerance off -o bare.arrow")
         for name in ("t", "dw", "x"):
             assert_allclose(spf.load("bare.arrow")[name], want[name], atol=1e-9)
 

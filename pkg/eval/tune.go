@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/spf-project/spf/pkg/follower"
@@ -58,12 +59,41 @@ func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
 	curvature := graph.Tangent(p.Gradient(l.X, l.Xi, l.T), l.X, graph.Input(p.D))
 	c := &course{p: p, quadratic: len(curvature.Leaves()) <= 1} // the direction is its only leaf
 	generator.Begin(process.Tuning, 0, 0, paths)
-	if err := generator.Next(&c.Block, steps+1); err != nil {
+	history, err := leadIn(p, generator, paths)
+	if err == nil {
+		err = generator.Next(&c.Block, steps+1)
+	}
+	if err != nil {
 		return nil, err
+	}
+	if history != nil {
+		c.First, c.Continues, c.History = 0, false, history
 	}
 	c.X = make([]float64, c.Rows()*p.D*paths)
 	loop := follower.Loop{Problem: p, Follower: exact}
 	return c, loop.Run(&c.Block, c.X)
+}
+
+// leadIn simulates a past for a fitted problem that has lost its real rows, as a model's has, and returns its
+// history. On a window that is filled with one row, the best step size is far from that on real ones.
+func leadIn(p *problem.Problem, generator *process.Generator, paths int) ([]float64, error) {
+	const rows = 1000
+	if s := p.Spec.Process; !p.HasHistory() || s.Kind != "var" || s.Reading.Columns == nil || s.Starts.Data != nil {
+		return nil, nil
+	}
+	var past process.Block
+	if err := generator.Next(&past, rows); err != nil {
+		return nil, err
+	}
+	history, seen := make([]float64, p.S*paths), slices.Repeat([]float64{1}, p.M)
+	for lane := range paths {
+		recorder := p.NewRecorder()
+		for xi := range slices.Chunk(process.PickLanes(nil, past.Xi, paths, lane), p.M) {
+			recorder.Pass(xi, seen)
+		}
+		follower.SetLane(history, recorder.History(nil), paths, lane)
+	}
+	return history, nil
 }
 
 // tune gives a Tunable follower the settings that bring it closest to the optimum.

@@ -119,3 +119,11 @@ func TestAWarmStepAllocatesNothing(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkStep(b *testing.B) {
+	m := must(spf.Train(b.Context(), must(problemfile.Parse(plant, "plant", ""))))
+	s := must(spf.NewSession(m))
+	for j := 0.0; b.Loop(); j++ {
+		must(s.Step(2+0.1*math.Sin(j), 1))
+	}
+}
