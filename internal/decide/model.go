@@ -12,9 +12,9 @@ const (
 )
 
 // Tolerance is the one at which a model runs unless another is asked for. The
-// paper's followers are checked only on observed rows, and an online problem has no optimum to check against.
+// paper's followers are checked only on observed rows, and the online one, which may not see the optimum, never.
 func Tolerance(m *neural.Model, observed bool) float64 {
-	if m.Problem.Online || m.Settings.Follower == neural.Paper && !observed {
+	if m.IsOnline() || m.Settings.Follower == neural.Paper && !observed {
 		return Off
 	}
 	return Usual

@@ -13,7 +13,8 @@ import (
 )
 
 // maxStarts bounds the numbers that a fit keeps as starts, since every stage reads them.
-const maxStarts = 100_000
+// An online problem is trained and tuned on those rows alone, so it keeps more, and in one piece.
+const maxStarts, maxOnline = 100_000, 8_000_000
 
 // New is problem.New for a spec whose process may be a data file.
 func New(spec problem.Spec) (*problem.Problem, error) {
@@ -23,7 +24,7 @@ func New(spec problem.Spec) (*problem.Problem, error) {
 	if spec.Process.Kind != "data" {
 		return problem.New(spec)
 	}
-	fitted, summary, err := fitData(spec.Process)
+	fitted, summary, err := fitData(spec.Process, spec.Objective.Online)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func New(spec problem.Spec) (*problem.Problem, error) {
 }
 
 // fitData returns the var that fits the file of a data process.
-func fitData(s problem.Process) (problem.Process, *process.Summary, error) {
+func fitData(s problem.Process, online bool) (problem.Process, *process.Summary, error) {
 	window, err := series.NewWindow("", s.Until)
 	if err != nil {
 		return s, nil, errorAt("process.until", "process.until: %w", err)
@@ -59,6 +60,9 @@ func fitData(s problem.Process) (problem.Process, *process.Summary, error) {
 	}
 	summary.File, summary.SpectralRadius = s.File, fit.SpectralRadius()
 	starts := rows.Thin(maxStarts / rows.Width)
+	if online {
+		starts = rows.Latest(maxOnline / rows.Width)
+	}
 	return problem.Process{
 		Kind: "var", Names: s.Names, Reading: problem.Reading(data.Format),
 		Intercept: problem.Vector(fit.Intercept...), Transition: problem.Matrix(fit.Transition), Covariance: problem.Matrix(fit.Covariance),

@@ -20,8 +20,8 @@ type conditions struct {
 func (c *conditions) add(p *problem.Problem, t *trial) {
 	if c.accumulators == nil {
 		c.accumulators = make([]*loss.Accumulator, len(t.marks))
-		c.tooLong = loss.Check(p) == nil && float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
-		for i := 0; i < len(t.marks) && !c.tooLong; i++ {
+		c.tooLong = !p.Online && loss.Check(p) == nil && float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
+		for i := 0; i < len(t.marks) && !c.tooLong && !p.Online; i++ {
 			c.accumulators[i], _ = loss.NewAccumulator(p, loss.Weight, t.First, t.Steps, false)
 		}
 	}

@@ -64,7 +64,7 @@ type marks struct {
 
 func newJudge(p *problem.Problem, exact follower.Follower, entrants []entrant, skipNextLoss bool) *judge {
 	return &judge{
-		p: p, entrants: entrants, exact: exact, steered: p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
+		p: p, entrants: entrants, exact: exact, steered: !p.Online && p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
 		objective: compileObjective(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
 	}
 }
@@ -87,17 +87,10 @@ func (j *judge) clone() *judge {
 func (j *judge) mark(t *trial) error {
 	size := t.Rows() * t.Lanes
 	t.X, j.least, j.y = kernel.Resize(t.X, j.p.D*size), kernel.Resize(j.least, size), kernel.Resize(j.y, j.prices*size)
-	lost, solving, began := follower.Lost(j.exact), time.Duration(0), time.Now()
-	err := j.run(j.exact, &t.Block, t.X, func(tick follower.Tick, row int) error {
-		solving += time.Since(began)
-		j.value(tick, j.shared(t, row))
-		began = time.Now()
-		return nil
-	})
+	solving, err := j.solveAll(t)
 	if err != nil {
 		return err
 	}
-	t.lost = follower.Lost(j.exact) - lost
 	if t.marks == nil {
 		t.marks = make([]marks, len(j.entrants))
 	}
@@ -117,6 +110,23 @@ func (j *judge) mark(t *trial) error {
 		}
 	}
 	return nil
+}
+
+// solveAll finds the optimum in its own loop, and times that. An online problem has none.
+func (j *judge) solveAll(t *trial) (solving time.Duration, err error) {
+	if j.p.Online {
+		undefine(t.X, j.least, j.y)
+		return 0, nil
+	}
+	lost, began := follower.Lost(j.exact), time.Now()
+	err = j.run(j.exact, &t.Block, t.X, func(tick follower.Tick, row int) error {
+		solving += time.Since(began)
+		j.value(tick, j.shared(t, row))
+		began = time.Now()
+		return nil
+	})
+	t.lost = follower.Lost(j.exact) - lost
+	return solving, err
 }
 
 func undefine(columns ...[]float64) {

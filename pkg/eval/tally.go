@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/online"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -112,7 +113,10 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 	if r.Lost > 0 {
 		r.Notes = append(r.Notes, optimum.LostNote(r.Lost))
 	}
-	if math.IsNaN(variance) {
+	if online.LacksRows(p) {
+		r.Notes = append(r.Notes, online.ErrNoRows.Error())
+	}
+	if math.IsNaN(variance) && !p.Online {
 		r.Notes = append(r.Notes, "the optimum does not move, so the relative distance is undefined")
 	}
 	for i, e := range entrants {
@@ -143,6 +147,9 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 			if s.Step = f.Tuning().Step; f.Averages() {
 				s.Averaging = f.Tuning().Averaging
 			}
+		}
+		if p.Online && !math.IsNaN(s.Objective) { // there is no optimum to measure against
+			c.fault = ""
 		}
 		if c.fault != "" {
 			r.Notes = append(r.Notes, fmt.Sprintf("%s has undefined scores: %s", e.name, c.fault))

@@ -24,6 +24,7 @@ func Baseline(name string, p *problem.Problem) (follower.Follower, error) {
 
 // A tuner holds a problem's tuning paths, solved when first needed.
 type tuner struct {
+	p *problem.Problem
 	// Gradient steps are tuned on many paths. A follower that computes Hessians gets fewer where they are costly.
 	gradient, hessian func() (*course, error)
 }
@@ -47,7 +48,7 @@ func newTuner(p *problem.Problem) tuner {
 			return newCourse(p, min(max(least, int(min(paths, float64(most)))), fit), steps)
 		})
 	}
-	return tuner{gradient: lay(lanes*math.Floor(paths/lanes), lanes, mostPaths), hessian: lay(paths/float64(p.D), 2, mostPaths)}
+	return tuner{p: p, gradient: lay(lanes*math.Floor(paths/lanes), lanes, mostPaths), hessian: lay(paths/float64(p.D), 2, mostPaths)}
 }
 
 func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
@@ -98,6 +99,9 @@ func leadIn(p *problem.Problem, generator *process.Generator, paths int) ([]floa
 
 // tune gives a Tunable follower the settings that bring it closest to the optimum.
 func (t tuner) tune(name string, f follower.Follower) error {
+	if learner, ok := f.(*baseline.Learner); ok {
+		return tuneLearner(name, t.p, learner)
+	}
 	tunable, ok := f.(baseline.Tunable)
 	if !ok {
 		return nil
@@ -133,7 +137,7 @@ func (c *course) tune(f baseline.Tunable, finest float64) {
 	if f.Averages() {
 		directions = append(directions, point{0, 1}, point{0, -1}, point{1, 1}, point{-1, -1})
 	}
-	best := patternSearch(distance, directions, finest)
+	best := patternSearch(distance, point{}, directions, finest)
 	// Where the curvature varies, other paths will meet more of it than these. So
 	// keep clear of the step size that diverges here.
 	for range 8 {
@@ -154,8 +158,8 @@ const reach = 40
 // A point is log₂ of the step size over its default, and log₂ of the length of the average.
 type point [2]float64
 
-// patternSearch looks for the least cost, by strides that halve from 1 to finest.
-func patternSearch(cost func(point) float64, directions []point, finest float64) (best point) {
+// patternSearch looks for the least cost from a first point, by strides that halve from 1 to finest.
+func patternSearch(cost func(point) float64, best point, directions []point, finest float64) point {
 	least := cost(best)
 	for math.IsNaN(defined(least)) && best[0] > -reach { // the default step diverges
 		best[0] -= 2
@@ -169,7 +173,7 @@ func patternSearch(cost func(point) float64, directions []point, finest float64)
 		}
 		tried[next] = true
 		c := cost(next)
-		if c < least*(1-1e-4) {
+		if c < least-1e-4*math.Abs(least) {
 			best, least = next, c
 		}
 		return best == next

@@ -38,6 +38,9 @@ func New(model *neural.Model, p process.Process, steps, lags int) (*Runner, erro
 	if model.Corrects() {
 		return nil, errors.New("derivatives are not given for a model that takes the solver's steps; score its decisions with spf-eval")
 	}
+	if model.IsOnline() {
+		return nil, errors.New("derivatives are not given for a model of the method online, which never sees dw; score its decisions with spf-eval")
+	}
 	if lags == 0 {
 		lags = math.MaxInt
 	}

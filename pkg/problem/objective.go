@@ -47,7 +47,7 @@ func (b *builder) setFormulas() error {
 	if err != nil {
 		return err
 	}
-	draft, err := b.draftProgramme(f)
+	draft, err := b.draftProgramme(b.minimised(f))
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (b *builder) setFormulas() error {
 			return err
 		}
 	}
-	for _, stage := range []func() error{b.compileStates, b.compileOutputs, b.checkDefinitions} {
+	for _, stage := range []func() error{b.compileStates, b.compileOutputs, b.checkDefinitions, b.carryTarget} {
 		if err := stage(); err != nil {
 			return err
 		}

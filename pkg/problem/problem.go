@@ -80,9 +80,11 @@ type Leaves struct {
 func New(spec Spec) (*Problem, error) { return build(spec, &Problem{}) }
 
 // build is New, sharing the expressions of the constants that another problem has too.
-func build(spec Spec, like *Problem) (*Problem, error) {
+func build(spec Spec, like *Problem) (*Problem, error) { return (&builder{like: like}).build(spec) }
+
+func (b *builder) build(spec Spec) (*Problem, error) {
 	p := &Problem{Spec: spec, Online: spec.Objective.Online, constants: map[string]formula.Term{}}
-	b := &builder{Problem: p, like: like}
+	b.Problem = p
 	for _, stage := range []func() error{p.Spec.Check, p.setGrid, p.setDecision, b.setNames, b.setScope, b.setProcess, b.setFormulas} {
 		if err := stage(); err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 // A builder compiles a problem's formulas. Each state, dual and helper variable
 // has a leaf of its own, until all are known and can be laid out in one vector.
 type builder struct {
+	target graph.Value // of a Projection
 	*Problem
 	like       *Problem
 	reasonForM string

@@ -46,3 +46,15 @@ func (r *Rows) Thin(n int) *Rows {
 	}
 	return thin
 }
+
+// Latest returns at most the last n rows.
+func (r *Rows) Latest(n int) *Rows {
+	from := max(r.Len()-n, 0)
+	latest := &Rows{Width: r.Width, Values: r.Values[from*r.Width:]}
+	for _, row := range r.Breaks {
+		if row > from {
+			latest.Breaks = append(latest.Breaks, row-from)
+		}
+	}
+	return latest
+}

@@ -30,7 +30,7 @@ func NewProblem(spec problem.Spec) (*problem.Problem, error) { return problemfil
 
 // Train trains a model as spf-train does. Each change may alter the options first.
 func Train(ctx context.Context, p *problem.Problem, changes ...func(*train.Options)) (*Model, error) {
-	settings, err := train.Defaults("")
+	settings, err := train.Defaults(train.DefaultMethod(p))
 	if err != nil {
 		return nil, err
 	}

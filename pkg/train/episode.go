@@ -16,7 +16,7 @@ type differentiator interface {
 	differentiate(episode int, weights, gradient []float64) (loss float64, err error)
 }
 
-func newDifferentiator[T kernel.Float](o *objective, m method, from *source, paths int) (differentiator, error) {
+func newDifferentiator[T kernel.Float](o *objective, m method, from course, paths int) (differentiator, error) {
 	if m.forward {
 		return newSensitivities[T](o, from, paths)
 	}
@@ -27,7 +27,7 @@ func newDifferentiator[T kernel.Float](o *objective, m method, from *source, pat
 // the order of the blocks, so they do not depend on which thread took which.
 type episode[T kernel.Float] struct {
 	*objective
-	source  *source
+	source  course
 	paths   int
 	blocks  []block[T]
 	drawers []drawer
@@ -52,12 +52,12 @@ type drawer struct {
 }
 
 // newEpisode fails if the blocks, with so many floats more for the caller, do not fit in memory.
-func newEpisode[T kernel.Float](o *objective, from *source, paths, lanes int, floats float64) (*episode[T], error) {
-	p, weights := o.p, 0
+func newEpisode[T kernel.Float](o *objective, from course, paths, lanes int, floats float64) (*episode[T], error) {
+	p, k, weights := o.p, o.step.DW.Len(), 0
 	for _, w := range o.step.Weights {
 		weights += w.Leaf.Len()
 	}
-	rows := float64(p.Steps+1) * float64(p.M+p.K)
+	rows := float64(p.Steps+1) * float64(p.M+k)
 	floats += float64(paths)*(rows+float64(weights)/float64(lanes)) + 2*rows*float64(lanes*parallel.Workers())
 	if err := sysmem.Check(floats * float64(kernel.SizeOf[T]())); err != nil {
 		return nil, remedy.By(fmt.Errorf("an episode %w; lower the steps, paths or width", err), "steps", "paths", "width")
@@ -71,8 +71,8 @@ func newEpisode[T kernel.Float](o *objective, from *source, paths, lanes int, fl
 	for first := 0; first < paths; first += lanes {
 		n := min(lanes, paths-first)
 		b := block[T]{
-			first: first, lanes: n, start: kernel.Aligned[T](p.D * n), gradient: kernel.Aligned[T](weights),
-			dw: kernel.Aligned[T]((p.Steps + 1) * p.K * n), xi: kernel.Aligned[T]((p.Steps + 1) * p.M * n),
+			first: first, lanes: n, start: kernel.Aligned[T](o.step.X.Len() * n), gradient: kernel.Aligned[T](weights),
+			dw: kernel.Aligned[T]((p.Steps + 1) * k * n), xi: kernel.Aligned[T]((p.Steps + 1) * p.M * n),
 		}
 		b.tensors = split(o, b.gradient)
 		e.blocks = append(e.blocks, b)
@@ -106,7 +106,7 @@ func (e *episode[T]) draw(worker int, b *block[T], number int) error {
 
 // buffers appends those for objective.given at step j.
 func (e *episode[T]) buffers(in [][]T, b *block[T], j int) [][]T {
-	m, k := e.p.M*b.lanes, e.p.K*b.lanes
+	m, k := e.p.M*b.lanes, e.step.DW.Len()*b.lanes
 	return append(append(in, e.tensors...), b.xi[(j-1)*m:], e.times[j-1:], b.dw[j*k:], b.xi[j*m:], e.times[j:], b.dw[k:])
 }
 

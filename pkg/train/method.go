@@ -41,6 +41,7 @@ var methods = map[string]method{
 	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
 	"adjoint": {defaults: papers(Objective), estimator: loss.Flow, optimiser: amsgrad},
 	"pdm":     {defaults: papers(Objective), forward: true, optimiser: amsgrad},
+	Online:    onlineMethod,
 }
 
 // Methods lists the methods' names.
@@ -73,13 +74,16 @@ func Check(p *problem.Problem, s neural.Settings) error {
 	case s.Paths < 0 || s.Episodes < 0:
 		return fmt.Errorf("cannot train %d episodes of %d paths", s.Episodes, s.Paths)
 	}
-	return withWidth(p, withFollower(p, s)).Check(p)
+	return cmp.Or(checkOnline(p, s), withWidth(p, withFollower(p, s)).Check(p))
 }
 
 // checkMemory refuses, before any path is solved, what plainly cannot fit.
 func checkMemory(p *problem.Problem, s neural.Settings) error {
 	const bytesPerWeight, leastCopies = 200, 2 // with its gradients and moments; of the energy's sums
 	width := float64(s.Width)
+	if s.Follower == neural.Online { // it has no weights for ξ and Δw, and no energy
+		return nil
+	}
 	if err := sysmem.Check(bytesPerWeight * width * (float64(s.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
 		return remedy.By(fmt.Errorf("the network %w; lower its width or depth", err), "width", "depth")
 	}

@@ -29,7 +29,7 @@ type carrier[T kernel.Float] struct {
 	in, out         [][]T
 }
 
-func newSensitivities[T kernel.Float](o *objective, from *source, paths int) (*sensitivities[T], error) {
+func newSensitivities[T kernel.Float](o *objective, from course, paths int) (*sensitivities[T], error) {
 	d, x, weights := o.p.D, o.step.X, o.weights()
 	partials := graph.Pullback{Of: o.next, Seeds: []graph.Value{graph.Basis(d)}, PerPath: true}.To(append(o.weights(), x), nil)
 	transposed := func(partial graph.Value) graph.Matrix {

@@ -12,9 +12,17 @@ import (
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
+
+// A course is what training needs of its paths.
+type course interface {
+	newDrawer() drawFunc
+	// score judges a model on the validation paths; less is better.
+	score(*neural.Model) (float64, error)
+}
 
 // A source gives the paths to train on, and those to validate on with their exact optimum.
 type source struct {
@@ -89,7 +97,9 @@ func validationPaths(p *problem.Problem) int {
 func isRandom(p *problem.Problem) bool { return p.K > 0 || p.Spec.Process.Starts.Data != nil }
 
 func (s *source) solve(blocks []*process.Block) error {
-	s.validation = blocks
+	if s.validation = blocks; s.p.Online { // it has no optimum
+		return nil
+	}
 	lost := make([]int, len(blocks))
 	err := parallel.For(len(blocks), func(_, i int) error {
 		b, loop := blocks[i], follower.Loop{Problem: s.p, Follower: s.exact.Clone()}

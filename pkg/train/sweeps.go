@@ -37,7 +37,7 @@ type sweeper[T kernel.Float] struct {
 // maxTapeBytes is the most that is kept between the sweeps. Beyond it, each block runs forward again.
 var maxTapeBytes = float64(512 << 20)
 
-func newSweeps[T kernel.Float](o *objective, from *source, paths int) (*sweeps[T], error) {
+func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T], error) {
 	lanes := process.FullLanes
 	if len(o.state) > 1 {
 		lanes = process.WideLanes

@@ -62,6 +62,7 @@ type trainer struct {
 	model     *neural.Model // without weights
 	objective *objective
 	source    *source
+	course    course
 	descents  []*descent
 	identity  []float64
 
@@ -138,17 +139,17 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 	if err := checkMemory(p, settings); err != nil {
 		return nil, err
 	}
-	if t.source, err = newSource(p, settings.Seed, options.Scenarios); err != nil {
+	if t.model = (&neural.Model{Problem: p, Settings: settings}); t.model.IsOnline() {
+		err = t.prepareOnline()
+	} else {
+		err = t.prepare(method)
+	}
+	if err != nil {
 		return nil, err
 	}
-	t.model = &neural.Model{Problem: p, Settings: settings}
-	if t.model.Calibration, err = pilot.Run(p, t.source.validation); err != nil {
-		return nil, err
-	}
-	if t.model.Settings = withBudget(t.model, method.estimator); options.Untrained {
+	if options.Untrained {
 		t.model.Settings.Episodes = 0
 	}
-	t.objective = newObjective(t.model, method.estimator)
 	random := rand.New(rand.NewPCG(settings.Seed, 0))
 	for _, w := range t.objective.step.Weights {
 		t.weights, t.descents = append(t.weights, w.Draw(random).Data...), append(t.descents, method.optimiser.on(w))
@@ -158,17 +159,31 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 	return t, t.choosePrecision(method)
 }
 
+// prepare gives the trainer its paths, the model's calibration and budget, and the objective.
+func (t *trainer) prepare(m method) (err error) {
+	p := t.model.Problem
+	if t.source, err = newSource(p, t.model.Settings.Seed, t.options.Scenarios); err != nil {
+		return err
+	}
+	if t.model.Calibration, err = pilot.Run(p, t.source.validation); err != nil {
+		return err
+	}
+	t.model.Settings = withBudget(t.model, m.estimator)
+	t.course, t.objective = t.source, newObjective(t.model, m.estimator)
+	return nil
+}
+
 // choosePrecision takes float32, unless it misses the float64 gradient on a few paths.
 func (t *trainer) choosePrecision(m method) (err error) {
 	const tolerance = 2e-3
 	few := min(t.model.Settings.Paths, 8)
 	var gradients [2][]float64
-	builders := []func(*objective, method, *source, int) (differentiator, error){newDifferentiator[float32], newDifferentiator[float64]}
-	if t.differentiator, err = builders[0](t.objective, m, t.source, t.model.Settings.Paths); err != nil {
+	builders := []func(*objective, method, course, int) (differentiator, error){newDifferentiator[float32], newDifferentiator[float64]}
+	if t.differentiator, err = builders[0](t.objective, m, t.course, t.model.Settings.Paths); err != nil {
 		return err
 	}
 	for i, build := range builders {
-		trial, err := build(t.objective, m, t.source, few)
+		trial, err := build(t.objective, m, t.course, few)
 		if err != nil {
 			return err
 		}
@@ -178,7 +193,7 @@ func (t *trainer) choosePrecision(m method) (err error) {
 		}
 	}
 	if t.double = !(floats.Distance(gradients[0], gradients[1], 2) <= tolerance*floats.Norm(gradients[1], 2)); t.double {
-		t.differentiator, err = builders[1](t.objective, m, t.source, t.model.Settings.Paths)
+		t.differentiator, err = builders[1](t.objective, m, t.course, t.model.Settings.Paths)
 	}
 	return err
 }
@@ -233,7 +248,7 @@ func (t *trainer) descend() error {
 // validate keeps the weights if they are the best so far. If they have blown up,
 // training goes back to the best, at half the rate.
 func (t *trainer) validate() error {
-	score, err := t.source.score(t.modelWith(t.weights))
+	score, err := t.course.score(t.modelWith(t.weights))
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,9 @@ func best(r *train.Result) float64 {
 func TestEveryMethodLearns(t *testing.T) {
 	p := testmodel.Cases(t)[0].Problem
 	for _, method := range train.Methods() {
+		if method == train.Online { // it needs samples, and has tests of its own
+			continue
+		}
 		r := must(train.Run(t.Context(), p, options(method, 200, 32)))
 		if before := r.Log[0].RelativeDistance; !(best(r) < before/4) || r.Skipped > 0 || r.Double {
 			t.Errorf("%s: from %g to %g, with %d episodes skipped; float64: %v", method, before, best(r), r.Skipped, r.Double)

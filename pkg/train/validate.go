@@ -42,7 +42,9 @@ func (s *source) score(m *neural.Model) (float64, error) {
 		decisions += b.Lanes * b.Steps
 	}
 	variance := s.spread.Variance()
-	if math.IsNaN(variance) {
+	if math.IsNaN(variance) && m.IsOnline() {
+		variance = 1
+	} else if math.IsNaN(variance) {
 		variance = cmp.Or(floats.Dot(m.Calibration.X.Scale, m.Calibration.X.Scale), 1)
 	}
 	return floats.Sum(distances) / float64(decisions) / variance, err

@@ -3,24 +3,38 @@ package train
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/eval"
+	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/train"
 )
 
 // A bar shows progress on a terminal, and nothing elsewhere.
 type bar struct {
-	c     *cli.Call
-	on    bool
-	drawn time.Time
+	c       *cli.Call
+	on      bool
+	drawn   time.Time
+	measure string
 }
 
-func newBar(c *cli.Call) *bar { return &bar{c: c, on: c.Interactive()} }
+func newBar(c *cli.Call, p *problem.Problem) *bar {
+	return &bar{c: c, on: c.Interactive(), measure: strings.ReplaceAll(measure(p), "_", " ")}
+}
+
+// measure names the score on the validation paths.
+func measure(p *problem.Problem) string {
+	if p.Online {
+		return "next_loss"
+	}
+	return "relative_distance"
+}
 
 func (b *bar) show(episode, episodes int, best float64) {
 	const width = 24
@@ -29,7 +43,7 @@ func (b *bar) show(episode, episodes int, best float64) {
 	}
 	b.drawn = time.Now()
 	done := strings.Repeat("=", width*episode/episodes)
-	_, _ = fmt.Fprintf(b.c.Stderr, "\r[%-*s] %d/%d  relative distance %.1e\x1b[K", width, done, episode, episodes, best)
+	_, _ = fmt.Fprintf(b.c.Stderr, "\r[%-*s] %d/%d  %s %.2e\x1b[K", width, done, episode, episodes, b.measure, best)
 }
 
 func (b *bar) clear() {
@@ -38,7 +52,7 @@ func (b *bar) clear() {
 	}
 }
 
-func writeLog(c *cli.Call, log []train.Validation) error {
+func writeLog(c *cli.Call, p *problem.Problem, log []train.Validation) error {
 	if !c.IsSet("log") {
 		return nil
 	}
@@ -51,7 +65,7 @@ func writeLog(c *cli.Call, log []train.Validation) error {
 	return c.WriteTable(c.String("log"), table.New(nil,
 		table.Column{Name: "episode", Values: table.Ints(episodes)},
 		table.Column{Name: "loss", Values: table.FloatsOrNull(losses)},
-		table.Column{Name: "relative_distance", Values: table.FloatsOrNull(distances)},
+		table.Column{Name: measure(p), Values: table.FloatsOrNull(distances)},
 		table.Column{Name: "seconds", Values: table.Floats(seconds)}))
 }
 
@@ -63,12 +77,27 @@ func summarise(c *cli.Call, r *train.Result) {
 	if r.Lost > 0 {
 		c.Notef("%s", optimum.LostNote(r.Lost))
 	}
-	comparison, err := r.Compare("psg", "newton")
+	baselines, words := []string{"psg", "newton"}, verdict
+	if p := r.Model.Problem; p.Online {
+		baselines, words = []string{baseline.Constant, "psg"}, onlineVerdict
+	} else if r.Model.IsOnline() { // the others see more
+		baselines = slices.DeleteFunc(baseline.Names(p), func(name string) bool { return name != "psg-sampled" })
+	}
+	comparison, err := r.Compare(baselines...)
 	if err != nil {
 		c.Notef("the model is written, but could not be compared with the baselines: %v", err)
 		return
 	}
-	c.Notef("after %d episodes %s", r.Episodes, verdict(comparison.Followers))
+	c.Notef("after %d episodes %s", r.Episodes, words(comparison.Followers))
+}
+
+// onlineVerdict passes no judgement, since the baselines were fitted to any real rows among the validation paths.
+func onlineVerdict(followers []eval.Scores) string {
+	var beside []string
+	for _, baseline := range followers[1:] {
+		beside = append(beside, fmt.Sprintf("%.4g for %s", baseline.NextLoss, baseline.Name))
+	}
+	return fmt.Sprintf("next_loss on validation is %.4g, beside %s", followers[0].NextLoss, strings.Join(beside, " and "))
 }
 
 // verdict words the follower's score, which comes first, beside the baselines'.
@@ -88,7 +117,10 @@ func verdict(followers []eval.Scores) string {
 			better = append(better, baseline.Name)
 		}
 	}
-	line := fmt.Sprintf("the %s is %.1e, beside %s", measure, ours, strings.Join(beside, " and "))
+	line := fmt.Sprintf("the %s is %.1e", measure, ours)
+	if beside != nil {
+		line += ", beside " + strings.Join(beside, " and ")
+	}
 	if better != nil {
 		line += "; the follower is worse than " + strings.Join(better, " and ")
 	}

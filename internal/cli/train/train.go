@@ -2,6 +2,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/decide"
 	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/train"
 )
@@ -27,7 +29,7 @@ var Command = &cli.Command{
 	Example: "spf-train logistic -o model.arrow\n" +
 		"spf-gen logistic --paths 5000 | spf-train --method adjoint --log log.csv -o model.arrow",
 	Flags: []cli.Flag{
-		cli.Choice("method", train.Methods(), "the follower and how it learns: a `METHOD`").Default("spf"),
+		cli.Choice("method", train.Methods(), "the follower and how it learns: a `METHOD` (default: spf, or online for an online problem)"),
 		cli.Choice("loss", []string{train.Energy, train.Objective, train.Both}, "descend this `LOSS` in place of the method's"),
 		cli.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
 		cli.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, or 64 on a costly problem; else 400)"),
@@ -55,7 +57,7 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	options := train.Options{Settings: settings(c), StopEarly: !c.IsSet("episodes"), Scenarios: scenarios}
+	options := train.Options{Settings: settings(c, p), StopEarly: !c.IsSet("episodes"), Scenarios: scenarios}
 	options.Untrained = c.IsSet("episodes") && c.Int("episodes") == 0
 	if err := train.Check(p, options.Settings); err != nil {
 		return cli.Usagef("%v", err)
@@ -67,7 +69,7 @@ func run(c *cli.Call) error {
 	if options.Resume, err = resumed(c, checkpoint); err != nil {
 		return err
 	}
-	bar := newBar(c)
+	bar := newBar(c, p)
 	options.Progress = bar.show
 	c.OnInterrupt(func() string {
 		if _, err := os.Stat(checkpoint); err != nil {
@@ -83,7 +85,7 @@ func run(c *cli.Call) error {
 	case err != nil:
 		return err
 	}
-	if err := errors.Join(writeLog(c, result.Log), c.WriteModel(c.Output(), decide.Finished(result.Model))); err != nil {
+	if err := errors.Join(writeLog(c, p, result.Log), c.WriteModel(c.Output(), decide.Finished(result.Model))); err != nil {
 		return err
 	}
 	_ = os.Remove(checkpoint) // a short run wrote none
@@ -94,8 +96,8 @@ func run(c *cli.Call) error {
 }
 
 // settings are the method's, but for the flags that were given.
-func settings(c *cli.Call) neural.Settings {
-	s, _ := train.Defaults(c.String("method")) // the flag takes only methods
+func settings(c *cli.Call, p *problem.Problem) neural.Settings {
+	s, _ := train.Defaults(cmp.Or(c.String("method"), train.DefaultMethod(p))) // the flag takes only methods
 	s.Seed, s.Solver = uint64(c.Int("seed")), c.String("solver")
 	for name, value := range map[string]*int{"episodes": &s.Episodes, "paths": &s.Paths, "width": &s.Width, "depth": &s.Depth, "corrections": &s.Corrections} {
 		if c.IsSet(name) {

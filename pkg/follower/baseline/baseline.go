@@ -17,9 +17,9 @@ const (
 
 type entry struct {
 	name    string
-	sampled bool // it needs objective.sample
-	prox    bool // it keeps only to bounds, the simplex and l1
-	build   func(*problem.Problem) (follower.Follower, error)
+	sampled bool                                              // it needs objective.sample
+	prox    bool                                              // it keeps only to bounds, the simplex and l1
+	build   func(*problem.Problem) (follower.Follower, error) // nil if it is for online problems alone
 }
 
 var baselines = []entry{
@@ -29,10 +29,14 @@ var baselines = []entry{
 	{name: "psg-sampled", build: newSampledPSG, sampled: true, prox: true},
 	{name: "newton", build: newNewton},
 	{name: "predict-correct", build: newPredictCorrect, prox: true},
+	{name: Constant},
 }
 
 // Names lists the baselines that can follow p, or all of them if p is nil.
 func Names(p *problem.Problem) (names []string) {
+	if p != nil && p.Online {
+		return onlineNames(p)
+	}
 	for _, b := range baselines {
 		if p == nil || b.suits(p) == nil {
 			names = append(names, b.name)
@@ -63,6 +67,9 @@ func New(name string, p *problem.Problem) (follower.Follower, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.Online {
+		return newOnline(name, p)
+	}
 	if err := b.suits(p); err != nil {
 		return nil, err
 	}
@@ -72,6 +79,8 @@ func New(name string, p *problem.Problem) (follower.Follower, error) {
 // suits says why a baseline cannot follow a problem.
 func (b entry) suits(p *problem.Problem) error {
 	switch {
+	case b.build == nil:
+		return fmt.Errorf("%s is a baseline for online problems alone; use previous", b.name)
 	case b.prox && !p.OnlyShorthands():
 		return fmt.Errorf("%s keeps only to lower, upper, simplex and l1, and the problem has other constraints or kinks; use newton or optimum", b.name)
 	case b.sampled && !p.HasSample():

@@ -59,12 +59,20 @@ type Model struct {
 }
 
 // Tensors lists all of the model's numbers, as its file holds them.
-func (m *Model) Tensors() []follower.Tensor { return append(m.Calibration.Tensors(), m.Weights...) }
+func (m *Model) Tensors() []follower.Tensor {
+	if m.IsOnline() {
+		return m.Weights
+	}
+	return append(m.Calibration.Tensors(), m.Weights...)
+}
 
 // Load undoes Tensors, and checks that they fit the settings and the problem.
 func Load(p *problem.Problem, settings Settings, tensors []follower.Tensor) (*Model, error) {
 	if err := settings.Check(p); err != nil {
 		return nil, err
+	}
+	if settings.Follower == Online {
+		return loadOnline(&Model{Problem: p, Settings: settings, Weights: tensors})
 	}
 	c, err := pilot.Load(p, tensors, settings.Follower == Correcting)
 	if err != nil {
@@ -74,12 +82,16 @@ func Load(p *problem.Problem, settings Settings, tensors []follower.Tensor) (*Mo
 	if settings.Follower == Correcting {
 		return m, nil
 	}
-	for _, w := range m.Trainable().Weights {
+	return m, m.has(m.Trainable().Weights)
+}
+
+func (m *Model) has(weights []Weight) error {
+	for _, w := range weights {
 		if _, err := w.In(m.Weights); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return m, nil
+	return nil
 }
 
 // Weight returns a weight's numbers, or nil if there is none of that name.
@@ -107,6 +119,8 @@ func (s Settings) Check(p *problem.Problem) error {
 	switch {
 	case err != nil:
 		return err
+	case s.Follower == Online:
+		return s.checkOnline(p)
 	case s.Follower == Correcting:
 		return within("corrections", s.Corrections, 0, MaxCorrections)
 	case !p.OnlyShorthands() || p.S > 0 || p.Leaves.Seen.Len() > 0:

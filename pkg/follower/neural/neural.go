@@ -26,6 +26,9 @@ func (m *Model) Corrects() bool {
 
 // Checked returns the model's follower with every decision corrected until it is within the tolerance.
 func (m *Model) Checked(tolerance float64) (*follower.Checked, error) {
+	if m.IsOnline() {
+		return nil, errUnchecked
+	}
 	units := m.Calibration.Units()
 	if m.Corrects() {
 		return follower.NewChecked(m.Problem, nil, max(m.Settings.Corrections, 1), units, tolerance), nil
@@ -41,6 +44,9 @@ func (m *Model) Checked(tolerance float64) (*follower.Checked, error) {
 func (m *Model) Follower() (follower.Follower, error) {
 	if err := m.Settings.Check(m.Problem); err != nil {
 		return nil, err
+	}
+	if m.IsOnline() {
+		return m.learner()
 	}
 	if m.Corrects() {
 		return follower.NewCorrector(m.Problem, optimum.Goal{Steps: max(m.Settings.Corrections, 1)}, nil), nil

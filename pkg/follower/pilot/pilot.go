@@ -106,7 +106,7 @@ func (pl pilot) curvature() error {
 		}
 	}
 	times := func(v graph.Value) graph.Value { return graph.Tangent(g, pl.x, v) }
-	root, inverseRoot, ok := roots(hessian, diagonal)
+	root, inverseRoot, ok := Roots(hessian, diagonal)
 	if !ok {
 		return errCurvature
 	}
@@ -179,9 +179,9 @@ func (pl pilot) spread(v graph.Value, floor []float64) Spread {
 	return Spread{centre, scale}
 }
 
-// roots returns Q and R = Q⁻¹ with Qᵀ·Q = H, for H made positive definite.
+// Roots returns Q and R = Q⁻¹ with Qᵀ·Q = H, for H made positive definite.
 // It scales H by its diagonal first, so the units of x do not matter.
-func roots(hessian, diagonal []float64) (root, inverse *mat.Dense, ok bool) {
+func Roots(hessian, diagonal []float64) (root, inverse *mat.Dense, ok bool) {
 	d := len(diagonal)
 	scaled := mat.NewSymDense(d, nil)
 	for i := range d {

@@ -1,0 +1,169 @@
+// Package online holds the followers that learn from noisy gradients alone: those of one row's
+// loss, or of a sampled objective. They never see Δw, and never solve a row's problem.
+package online
+
+import (
+	"fmt"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// A Rule is one step of a learner, in the problem's leaves and its own. Leaves.X is xⱼ₋₁.
+type Rule struct {
+	Memory, Eps graph.Value // leaves: at step j−1, and the sample's noise
+	Knobs       graph.Value // a shared leaf for settings that are tuned
+
+	Start       []float64   // x₀ of an online problem that has none of its own
+	First, Next graph.Value // the memory at the start, from x₀; and at step j
+	Point, Eta  graph.Value // xⱼ = prox(Point), with the step size Eta
+}
+
+// NewRule returns a rule's leaves.
+func NewRule(p *problem.Problem, memory, knobs int) Rule {
+	return Rule{Memory: graph.Input(memory), Eps: graph.Input(Draws(p)), Knobs: graph.Shared(knobs)}
+}
+
+// Draws is the number of normal numbers in a gradient.
+func Draws(p *problem.Problem) int {
+	if p.Online {
+		return 0
+	}
+	return p.Eps
+}
+
+// seen is all that a learner sees of a row: a noisy gradient at x.
+func seen(p *problem.Problem, x, eps graph.Value) graph.Value {
+	if p.Online {
+		return p.Gradient(x, p.Leaves.Xi, p.Leaves.T)
+	}
+	return p.SampleGradient(x, p.Leaves.Xi, p.Leaves.T, eps)
+}
+
+// Decision is xⱼ, under the shorthand constraints alone.
+func (r Rule) Decision(p *problem.Problem) graph.Value {
+	return optimum.ProxBy(p, r.Point, r.Eta).Broadcast(p.Leaves.X.Shape())
+}
+
+// A Learner runs a rule. Its state is the decision and the memory.
+type Learner struct {
+	Knobs []float64 // later clones inherit them, and From
+	From  []float64 // x₀ of an online problem
+
+	p           *problem.Problem
+	starter     *follower.Starter // of a sampled problem
+	first, step *graph.Machine[float64]
+	projector   *projector
+	memory      int
+
+	row rowInputs
+	old []float64
+}
+
+// New compiles a rule.
+func New(p *problem.Problem, r Rule) (*Learner, error) {
+	projector, err := newProjector(p)
+	if err != nil {
+		return nil, err
+	}
+	x, decision := p.Leaves.X, r.Decision(p)
+	if projector != nil { // it takes the shorthands too, but for l1
+		shrink := r.Eta.Scale(p.L1)
+		decision = r.Point.Sub(r.Point.Max(shrink.Neg()).Min(shrink))
+	}
+	l := &Learner{
+		Knobs: make([]float64, r.Knobs.Len()), p: p, From: r.Start, projector: projector, memory: r.Memory.Len(),
+		first: graph.Compile[float64]([]graph.Value{x}, []graph.Value{r.First}).NewMachine(),
+		step:  graph.Compile[float64](rowLeaves(p, r.Eps, x, r.Memory, r.Knobs), []graph.Value{decision, r.Next}).NewMachine(),
+	}
+	if !p.Online {
+		l.starter = follower.NewStarter(p)
+	} else if p.Start != nil {
+		l.From = graph.Eval(optimum.Project(p, x), []graph.Value{x}, p.Start)
+	}
+	return l, nil
+}
+
+// StateSize is part of follower.Follower.
+func (l *Learner) StateSize() int { return l.p.D + l.memory }
+
+// Clone is part of follower.Follower.
+func (l *Learner) Clone() follower.Follower { return l.Copy() }
+
+// Copy is Clone, of its own type.
+func (l *Learner) Copy() *Learner {
+	c := &Learner{
+		Knobs: append([]float64{}, l.Knobs...), p: l.p, From: l.From, projector: l.projector.clone(), memory: l.memory,
+		first: l.first.Program().NewMachine(), step: l.step.Program().NewMachine(),
+	}
+	if l.starter != nil {
+		c.starter = l.starter.Clone()
+	}
+	return c
+}
+
+// Start begins a sampled problem where every follower does. On an online one it learns from the first row too.
+func (l *Learner) Start(tick follower.Tick, state []float64) error {
+	lanes := tick.Lanes()
+	x, memory := state[:l.p.D*lanes], state[l.p.D*lanes:]
+	if l.p.Online {
+		spread(x, l.From, lanes)
+	} else if err := l.starter.Start(tick, x); err != nil {
+		return err
+	}
+	if err := l.projector.start(tick, x); err != nil {
+		return err
+	}
+	if l.first.Run(lanes, [][]float64{x}, [][]float64{memory}); !l.p.Online {
+		return nil
+	}
+	return l.Step(tick, state)
+}
+
+// Step is part of follower.Follower.
+func (l *Learner) Step(tick follower.Tick, state []float64) error {
+	lanes := tick.Lanes()
+	size := l.p.D * lanes
+	l.old = append(l.old[:0], state[:l.StateSize()*lanes]...)
+	l.step.Run(lanes, l.row.fill(l.p, tick, l.old, l.old[size:], l.Knobs), [][]float64{state, state[size:]})
+	if at := kernel.FirstNotFinite(state[:size]); at >= 0 {
+		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%lanes], tick.Step, follower.ErrNotFinite)
+	}
+	return l.projector.step(tick, state[:size], l.old[:size])
+}
+
+// spread copies x to every lane.
+func spread(block, x []float64, lanes int) {
+	for lane := range lanes {
+		follower.SetLane(block, x, lanes, lane)
+	}
+}
+
+// rowLeaves lists the leaves that a row gives, and more.
+func rowLeaves(p *problem.Problem, eps graph.Value, more ...graph.Value) []graph.Value {
+	l := p.Leaves
+	return append([]graph.Value{l.Xi, l.T, l.Seen, l.State, eps}, more...)
+}
+
+// rowInputs holds the buffers for rowLeaves.
+type rowInputs struct {
+	noise   process.Noise
+	eps     []float64
+	time    [1]float64
+	buffers [][]float64
+}
+
+// fill returns a tick's buffers, and more. The noise is that which psg-sampled gets.
+func (r *rowInputs) fill(p *problem.Problem, tick follower.Tick, more ...[]float64) [][]float64 {
+	if n := Draws(p); n > 0 {
+		r.eps = kernel.Resize(r.eps, n*tick.Lanes())
+		r.noise.Eps(r.eps, 0, tick.Paths, tick.Step)
+	}
+	r.time[0] = tick.T
+	r.buffers = append(append(r.buffers[:0], tick.Xi, r.time[:], tick.Seen, tick.State, r.eps), more...)
+	return r.buffers
+}
