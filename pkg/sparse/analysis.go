@@ -11,25 +11,32 @@ import (
 // An Analysis holds what the factors of all symmetric matrices of one pattern share:
 // the order of elimination, where the fill can be, and where each update goes.
 type Analysis struct {
-	columns []column // in the order of elimination
-	tail    int      // the columns from here on make a dense block
-	place   []int32  // of each node in that order
-	rows    []int32  // by entry of the lower triangle, column after column: its node
-	given   []given
-	targets []int32
-	scale   kernel.Routine[float64] // multiplies two vectors of all nodes
+	columns    []column                // in the order of elimination
+	panels     []span                  // neighbours that have the same rows below them, which the kernels take together
+	bare, tail int                     // the columns before the one have no entries, and those from the other on make a dense block
+	place      []int32                 // of each node in that order
+	rows       []int32                 // by entry of the lower triangle, column after column: its node
+	targets    []int32                 // for each row of a column outside the panels, that row's entry in each column that it updates
+	scale      kernel.Routine[float64] // multiplies two vectors of all nodes
+
+	numbers int     // that the matrix needs
+	given   []given // of the short columns, which cost less to fill than to pass over
+	long    []longColumn
 
 	Entries, Work float64 // in L, and multiplications to make it; a dense block counts at its speed
 }
 
-// A column either updates later ones by itself, at places that are listed, or is part of a panel:
-// neighbours that have the same rows below them, which the kernels take together.
 type column struct {
-	node               int32
-	start, end         int32 // its entries, the diagonal first
-	givenFrom, givenTo int32
-	targets            int32 // where the list starts: for each of its rows, that row's entry in each column up to its own
-	inPanel, last      bool
+	node       int32
+	start, end int32 // its entries, the diagonal first
+	targets    int32 // where its list starts; −1 in a panel
+}
+
+type span struct{ from, to int }
+
+type longColumn struct {
+	node  int32
+	given []given
 }
 
 // A given says where an entry's number is.
@@ -41,6 +48,7 @@ type Source struct{ Col, At int32 }
 const (
 	denseSpeed = 6  // how much faster the kernels run a dense block than a loop runs single entries
 	leastTail  = 24 // columns
+	leastLong  = 12 // given entries
 	// Columns make a panel if that saves more than this many single updates for each kernel call.
 	updatesPerCall = 20
 )
@@ -98,7 +106,7 @@ func (a *Analysis) fill(pattern *Matrix, budget float64) (below [][]int32) {
 // interleave finds the panels, and reorders the columns by their height in the elimination tree and then by
 // their length. That changes no fill; but neighbours seldom wait for each other, and their loops are alike.
 func (a *Analysis) interleave(below [][]int32) {
-	type key struct{ height, length int }
+	type key struct{ height, length, width int } // the width of the panel that starts here
 	keys := make([]key, len(a.columns))
 	for from, to := 0, 0; from < a.tail; from = to {
 		for to = from + 1; to < a.tail && len(below[to-1]) == len(below[to])+1 && int(below[to-1][0]) == to; {
@@ -110,9 +118,9 @@ func (a *Analysis) interleave(below [][]int32) {
 		}
 		inPanel := updates > updatesPerCall*(len(below[from])+1)+len(below[to-1])*len(below[to-1])/4
 		for k := from; k < to; k++ {
-			a.columns[k].inPanel, a.columns[k].last = inPanel, k == to-1
 			if keys[k].length = len(below[k]); inPanel {
-				keys[k] = key{height, len(below[from])}
+				keys[k], a.columns[k].targets = key{height: height, length: len(below[from])}, -1
+				keys[from].width = to - from
 			}
 			if len(below[k]) > 0 {
 				parent := &keys[below[k][0]]
@@ -127,6 +135,12 @@ func (a *Analysis) interleave(below [][]int32) {
 	})
 	unmoved := slices.Clone(below)
 	for k, c := range a.columns[:a.tail] {
+		if width := keys[a.place[c.node]].width; width > 0 {
+			a.panels = append(a.panels, span{k, k + width})
+		}
+		if keys[a.place[c.node]] == (key{}) {
+			a.bare++
+		}
 		below[k], a.place[c.node] = unmoved[a.place[c.node]], int32(k)
 	}
 	for _, rows := range below {
@@ -140,11 +154,10 @@ func (a *Analysis) interleave(below [][]int32) {
 // layOut numbers the entries, and finds those that the matrix gives.
 func (a *Analysis) layOut(pattern *Matrix, below [][]int32) {
 	entryOf := make([]int32, len(a.columns))
-	a.given = make([]given, 0, (len(pattern.Index)+pattern.Rows)/2)
 	for k := range a.columns {
 		c := &a.columns[k]
 		add := func(node int32) { entryOf[node], a.rows = int32(len(a.rows)), append(a.rows, node) }
-		c.start, c.givenFrom = int32(len(a.rows)), int32(len(a.given))
+		c.start = int32(len(a.rows))
 		if add(c.node); k < a.tail {
 			for _, later := range below[k] {
 				add(a.columns[later].node)
@@ -155,12 +168,15 @@ func (a *Analysis) layOut(pattern *Matrix, below [][]int32) {
 			}
 		}
 		row, at := pattern.Row(int(c.node))
+		first := len(a.given)
 		for p, other := range row {
 			if a.place[other] >= int32(k) {
-				a.given = append(a.given, given{entryOf[other], int32(at[p])})
+				a.given, a.numbers = append(a.given, given{entryOf[other], int32(at[p])}), max(a.numbers, int(at[p])+1)
 			}
 		}
-		c.end, c.givenTo = int32(len(a.rows)), int32(len(a.given))
+		if c.end = int32(len(a.rows)); len(a.given)-first >= leastLong {
+			a.given, a.long = a.given[:first], append(a.long, longColumn{c.node, slices.Clone(a.given[first:])})
+		}
 	}
 }
 
@@ -181,7 +197,7 @@ func (a *Analysis) listTargets() {
 	for k := range a.columns[:a.tail] {
 		c := &a.columns[k]
 		nodes := a.rows[c.start+1 : c.end]
-		if c.inPanel || len(nodes) == 0 {
+		if c.targets < 0 || len(nodes) == 0 {
 			continue
 		}
 		name := unsafe.String((*byte)(unsafe.Pointer(&nodes[0])), 4*len(nodes))

@@ -102,13 +102,17 @@ func (f *DenseLDL) Remove(p int) {
 }
 
 // Negatives counts the negative eigenvalues, or is −1 if a pivot is zero or not finite.
-func (f *DenseLDL) Negatives() (count int) {
-	pivots := f.pivots[:f.n]
-	if !kernel.Finite(pivots) || !kernel.Finite(f.inverses[:f.n]) {
-		return -1
+func (f *DenseLDL) Negatives() int { return countNegatives(f.inverses[:f.n]) }
+
+// countNegatives counts the negative numbers, or is −1 if one is zero or not finite.
+func countNegatives(numbers []float64) (count int) {
+	var zero uint64 // gains its top bit from a zero
+	for _, v := range numbers {
+		bits := math.Float64bits(v)
+		count, zero = count+int(bits>>63), zero|(bits&^(1<<63)-1)
 	}
-	for _, pivot := range pivots {
-		count += int(math.Float64bits(pivot) >> 63)
+	if zero>>63 == 1 || !kernel.Finite(numbers) {
+		return -1
 	}
 	return count
 }

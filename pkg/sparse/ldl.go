@@ -46,7 +46,7 @@ func (a *Analysis) NewLDL() *LDL {
 		}
 	}
 	return &LDL{
-		Analysis: a, entries: make([]entry, 0, beforeTail), inverses: kernel.Aligned[float64](n),
+		Analysis: a, entries: make([]entry, 0, beforeTail+1), inverses: kernel.Aligned[float64](n),
 		values: make([]float64, len(a.rows)), packed: kernel.Aligned[float64](longest), located: make([]int32, longest),
 	}
 }
@@ -60,78 +60,97 @@ func (u unchecked[T]) at(i int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(u.first), i*int(unsafe.Sizeof(*u.first))))
 }
 
+func (u unchecked[T]) from(i int) unchecked[T] { return unchecked[T]{u.at(i)} }
+
 // Factor factors the matrix that has the given numbers, and the shift added to its
 // diagonal. It returns the count of negative eigenvalues, or −1 if a pivot is zero or not finite.
 func (f *LDL) Factor(numbers, shift []float64, live []bool) (negatives int) {
-	f.assemble(numbers, shift, live)
-	f.heads, f.entries = f.heads[:0], f.entries[:0]
-	sound := true
-	for k := range f.columns[:f.tail] {
-		c := &f.columns[k]
-		if c.inPanel {
-			f.gather(c, live[c.node])
-		}
-		if live[c.node] {
-			inverse := 1 / f.values[c.start]
-			f.inverses[c.node], negatives, sound = inverse, negatives+int(math.Float64bits(inverse)>>63), sound && inverse != 0
-			if c.inPanel {
-				f.panel.starts, f.panel.inverses = append(f.panel.starts, int(c.start)+1), append(f.panel.inverses, inverse)
-			}
-			if c.end > c.start+1 {
-				f.eliminate(c, inverse, live)
-			}
-		}
-		if c.inPanel && c.last {
-			f.scatter(f.rows[c.start+1:c.end], live)
-		}
+	f.assemble(numbers, live)
+	from := 0
+	for _, p := range f.panels {
+		f.eliminate(f.columns[from:p.from], shift, live)
+		f.eliminatePanel(f.columns[p.from:p.to], shift, live)
+		from = p.to
 	}
-	if inTail := f.factorTail(live); sound && inTail >= 0 && kernel.Finite(f.inverses) {
-		return negatives + inTail
+	f.eliminate(f.columns[from:f.tail], shift, live)
+	f.keep(live)
+	inTail, beforeTail := f.factorTail(shift, live), countNegatives(f.inverses)
+	if inTail < 0 || beforeTail < 0 {
+		return -1
 	}
-	return -1
+	return inTail + beforeTail
 }
 
-func (f *LDL) assemble(numbers, shift []float64, live []bool) {
+func (f *LDL) assemble(numbers []float64, live []bool) {
 	clear(f.values)
-	values, inverses, columns, all := open(f.values), f.inverses, f.columns, f.given
+	place(open(f.values), f.given, numbers[:f.numbers])
+	for _, c := range f.long {
+		if live[c.node] {
+			place(open(f.values), c.given, numbers)
+		}
+	}
+}
+
+//go:noinline
+func place(values unchecked[float64], all []given, numbers []float64) {
+	for _, g := range all {
+		*values.at(int(g.entry)) = *open(numbers).at(int(g.at))
+	}
+}
+
+// eliminate takes the terms of some columns from the later ones.
+func (f *LDL) eliminate(columns []column, shift []float64, live []bool) {
 	for k := range columns {
 		c := &columns[k]
-		if inverses[c.node] = 1; live[c.node] {
-			for _, g := range all[c.givenFrom:c.givenTo] {
-				*values.at(int(g.entry)) = numbers[g.at]
-			}
-			*values.at(int(c.start)) += shift[c.node]
+		if !live[c.node] {
+			f.inverses[c.node] = 1
+			continue
+		}
+		values := open(f.values)
+		inverse := 1 / (*values.at(int(c.start)) + shift[c.node])
+		if f.inverses[c.node] = inverse; c.end > c.start+1 {
+			update(values, values.from(int(c.start)+1), int(c.end-c.start)-1, open(f.targets).from(int(c.targets)), inverse)
 		}
 	}
 }
 
-// eliminate keeps a column for Solve and, outside a panel, takes its term from the later ones.
-func (f *LDL) eliminate(c *column, inverse float64, live []bool) {
-	own, nodes, kept, count := f.values[c.start+1:c.end], open(f.rows[c.start+1:]), open(f.entries[len(f.entries):cap(f.entries)]), 0
-	for p, v := range own {
-		if node := int(*nodes.at(p)); v != 0 && *open(live).at(node) {
-			*kept.at(count) = entry{v * inverse, node}
+// keep lists L's entries for Solve.
+func (f *LDL) keep(live []bool) {
+	heads, count := f.heads[:0], 0
+	for k := range f.columns[f.bare:f.tail] {
+		if c := &f.columns[f.bare+k]; live[c.node] && c.end > c.start+1 {
+			from := int(c.start) + 1
+			kept := sift(open(f.entries).from(count), open(f.values).from(from), open(f.rows).from(from), int(c.end)-from, open(live), f.inverses[c.node])
+			if kept > 0 {
+				heads, count = append(heads, head{uint32(c.node), uint32(kept)}), count+kept
+			}
+		}
+	}
+	f.heads, f.entries = heads, f.entries[:count]
+}
+
+// sift scales the n values, and keeps those of live nodes that are not zero.
+//
+//go:noinline
+func sift(kept unchecked[entry], values unchecked[float64], nodes unchecked[int32], n int, live unchecked[bool], scale float64) (count int) {
+	for p := range n {
+		v, node := *values.at(p), int(*nodes.at(p))
+		if math.Float64bits(v) != 0 && *live.at(node) {
+			*kept.at(count) = entry{v * scale, node}
 			count++
 		}
 	}
-	if count == 0 {
-		return
-	}
-	f.heads, f.entries = append(f.heads, head{uint32(c.node), uint32(count)}), f.entries[:len(f.entries)+count]
-	if !c.inPanel {
-		update(open(f.values), own, open(f.targets[c.targets:]), inverse)
-	}
+	return count
 }
 
-// update subtracts the lower triangle of own·inverse·ownᵀ from the targets, two rows at a time.
-func update(values unchecked[float64], own []float64, targets unchecked[int32], inverse float64) {
-	p, t, u := 0, 0, open(own)
-	if len(own)&1 == 1 {
-		*values.at(int(*targets.at(0))) -= own[0] * inverse * own[0]
-		p, t = 1, 1
+// update subtracts the lower triangle of u·inverse·uᵀ from the targets, two rows at a time.
+func update(values, u unchecked[float64], n int, targets unchecked[int32], inverse float64) {
+	p, t := n&1, n&1
+	if p == 1 {
+		*values.at(int(*targets.at(0))) -= *u.at(0) * inverse * *u.at(0)
 	}
-	for ; p < len(own); p, t = p+2, t+2*p+3 {
-		upper, lower := unchecked[int32]{targets.at(t)}, unchecked[int32]{targets.at(t + p + 1)}
+	for ; p < n; p, t = p+2, t+2*p+3 {
+		upper, lower := targets.from(t), targets.from(t+p+1)
 		a, b := *u.at(p)*inverse, *u.at(p + 1)*inverse
 		for q := 0; q <= p; q++ {
 			v := *u.at(q)
@@ -157,12 +176,21 @@ func (f *LDL) subtractRow(y []float64) {
 	}
 }
 
-// gather takes from a column of a panel the terms of those before it.
-func (f *LDL) gather(c *column, live bool) {
-	if live {
+// eliminatePanel takes from each column the terms of those before it, and then all their terms from the later ones.
+func (f *LDL) eliminatePanel(columns []column, shift []float64, live []bool) {
+	p := &f.panel
+	p.starts, p.inverses = p.starts[:0], p.inverses[:0]
+	for _, c := range columns {
+		if f.inverses[c.node] = 1; !live[c.node] {
+			f.subtractRow(nil)
+			continue
+		}
 		f.subtractRow(f.values[c.start:c.end])
-	} else {
-		f.subtractRow(nil)
+		f.inverses[c.node] = 1 / (f.values[c.start] + shift[c.node])
+		p.starts, p.inverses = append(p.starts, int(c.start)+1), append(p.inverses, f.inverses[c.node])
+	}
+	if last := columns[len(columns)-1]; len(p.starts) > 0 {
+		f.scatter(f.rows[last.start+1:last.end], live)
 	}
 }
 
@@ -170,7 +198,7 @@ func (f *LDL) gather(c *column, live bool) {
 func (f *LDL) scatter(nodes []int32, live []bool) {
 	var base *column // the column in which the nodes were last located
 	for p, node := range nodes {
-		if !live[node] || len(f.panel.starts) == 0 {
+		if !live[node] {
 			f.subtractRow(nil)
 			continue
 		}
@@ -190,14 +218,13 @@ func (f *LDL) scatter(nodes []int32, live []bool) {
 			*values.at(int(at) + moved) += terms[q]
 		}
 	}
-	f.panel.starts, f.panel.inverses = f.panel.starts[:0], f.panel.inverses[:0]
 }
 
-func (f *LDL) factorTail(live []bool) (negatives int) {
+func (f *LDL) factorTail(shift []float64, live []bool) (negatives int) {
 	tail, places := f.columns[f.tail:], f.located[:0]
 	f.inTail = f.inTail[:0]
 	for k, c := range tail {
-		if live[c.node] {
+		if f.inverses[c.node] = 1; live[c.node] {
 			f.inTail, places = append(f.inTail, c.node), append(places, int32(k))
 		}
 	}
@@ -207,7 +234,7 @@ func (f *LDL) factorTail(live []bool) (negatives int) {
 	f.dense.Resize(len(places))
 	for j, k := range places {
 		column, from := f.dense.column(j), f.values[tail[k].start:tail[k].end]
-		if len(column) == len(from) {
+		if from[0] += shift[tail[k].node]; len(column) == len(from) {
 			copy(column, from)
 			continue
 		}
