@@ -9,11 +9,26 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
+// A Plan says where a corrector starts each row, and when the row is done. By default it starts from the last decision.
+type Plan struct {
+	Guide     Follower // whose step it starts from
+	Predictor Predictor
+	optimum.Goal
+}
+
+// A Predictor guesses where a row's search should start.
+type Predictor interface {
+	// Predict moves one lane's x, and its path's forces, on to the tick. The solver has that lane's stairs.
+	// It returns its work, in the solver's units.
+	Predict(tick Tick, lane int, solver *optimum.Solver, path *optimum.Path, x []float64) (work float64)
+	// Clone returns a predictor for another goroutine.
+	Clone() Predictor
+}
+
 // A Corrector takes each lane's decision toward the optimum by the solver's steps, until
 // a goal is met. With the zero goal it is the optimum itself. Its state is the decision.
 type Corrector struct {
-	guide  Follower
-	goal   optimum.Goal
+	plan   Plan
 	solver *optimum.Solver
 	p      *problem.Problem
 	priced bool // an output needs the multipliers
@@ -24,14 +39,19 @@ type Corrector struct {
 	lost        int
 	work        float64
 
-	row  optimum.Row // one lane of a tick
-	x, y []float64
+	row          optimum.Row // one lane of a tick
+	x, y, forces []float64
 }
 
 // NewCorrector returns a corrector that starts each row from the last decision or, if there is a guide, from that follower's step.
 func NewCorrector(p *problem.Problem, goal optimum.Goal, guide Follower) *Corrector {
 	priced := slices.ContainsFunc(p.Outputs, func(o problem.Output) bool { return o.Value.DependsOn(p.Leaves.Y) })
-	return &Corrector{guide: guide, goal: goal, solver: optimum.NewSolver(p), p: p, priced: priced}
+	return &Corrector{plan: Plan{Guide: guide, Goal: goal}, solver: optimum.NewSolver(p), p: p, priced: priced}
+}
+
+// With returns a corrector of another plan, for the same goroutine: the two share a solver.
+func (c *Corrector) With(plan Plan) *Corrector {
+	return &Corrector{plan: plan, solver: c.solver, p: c.p, priced: c.priced}
 }
 
 // StateSize is d.
@@ -41,29 +61,50 @@ func (c *Corrector) StateSize() int { return c.p.D }
 func (c *Corrector) Clone() Follower { return c.clone() }
 
 func (c *Corrector) clone() *Corrector {
-	clone := &Corrector{goal: c.goal, solver: c.solver.Clone(), p: c.p, priced: c.priced}
-	if c.guide != nil {
-		clone.guide = c.guide.Clone()
+	clone := c.With(c.plan)
+	if clone.solver = c.solver.Clone(); c.plan.Guide != nil {
+		clone.plan.Guide = c.plan.Guide.Clone()
+	}
+	if c.plan.Predictor != nil {
+		clone.plan.Predictor = c.plan.Predictor.Clone()
 	}
 	return clone
 }
 
 // Start solves step 0.
 func (c *Corrector) Start(tick Tick, x []float64) error {
-	return c.eachLane(tick, x, func(path *optimum.Path) (optimum.Outcome, error) { return c.solver.Start(path, c.row, c.x) })
+	return c.eachLane(tick, x, func(_ int, path *optimum.Path) (optimum.Outcome, error) { return c.solver.Start(path, c.row, c.x) })
 }
 
 // Step corrects the guide's step.
 func (c *Corrector) Step(tick Tick, x []float64) error {
-	if c.guide != nil {
-		if err := c.guide.Step(tick, x); err != nil && !errors.Is(err, ErrNotFinite) {
+	if c.plan.Guide != nil {
+		if err := c.plan.Guide.Step(tick, x); err != nil && !errors.Is(err, ErrNotFinite) {
 			return err
 		}
 	}
-	return c.eachLane(tick, x, func(path *optimum.Path) (optimum.Outcome, error) { return c.solver.Follow(path, c.row, c.x, c.goal) })
+	return c.eachLane(tick, x, func(lane int, path *optimum.Path) (optimum.Outcome, error) { return c.follow(tick, lane, path) })
 }
 
-func (c *Corrector) eachLane(tick Tick, x []float64, solve func(*optimum.Path) (optimum.Outcome, error)) error {
+// follow solves one lane. After an error its path has the forces that it had.
+func (c *Corrector) follow(tick Tick, lane int, path *optimum.Path) (optimum.Outcome, error) {
+	if c.plan.Predictor == nil || !path.Begun() {
+		return c.solver.Follow(path, c.row, c.x, c.plan.Goal)
+	}
+	if err := c.solver.PoseStairs(c.row); err != nil {
+		return optimum.Outcome{}, err
+	}
+	_, forces := path.Point()
+	c.forces = append(c.forces[:0], forces...)
+	c.work += c.plan.Predictor.Predict(tick, lane, c.solver, path, c.x)
+	outcome, err := c.solver.Follow(path, c.row, c.x, c.plan.Goal)
+	if err != nil {
+		copy(forces, c.forces)
+	}
+	return outcome, err
+}
+
+func (c *Corrector) eachLane(tick Tick, x []float64, solve func(int, *optimum.Path) (optimum.Outcome, error)) error {
 	lanes, ys := tick.Lanes(), c.p.Leaves.Y.Len()
 	c.reserve(lanes)
 	if c.priced {
@@ -73,7 +114,7 @@ func (c *Corrector) eachLane(tick Tick, x []float64, solve func(*optimum.Path) (
 	for lane, path := range c.paths[:lanes] {
 		tick.Lane(&c.row, lane)
 		c.x = Lane(c.x, x[:c.p.D*lanes], lanes, lane)
-		outcome, err := solve(path)
+		outcome, err := solve(lane, path)
 		if err != nil {
 			return tick.Locate(lane, err)
 		}
@@ -112,7 +153,10 @@ func (c *Corrector) Multipliers() []float64 { return c.multipliers }
 // Lost counts the rows on which the local minimum vanished.
 func (c *Corrector) Lost() int { return c.lost }
 
-// Work is the solver's on all rows so far, in multiply-adds, as estimated without a clock.
+// Latest returns the solver, and the first lane's path, as the latest step left them.
+func (c *Corrector) Latest() (*optimum.Solver, *optimum.Path) { return c.solver, c.paths[0] }
+
+// Work is the solver's and the predictor's on all rows so far, in multiply-adds, as estimated without a clock.
 func (c *Corrector) Work() float64 { return c.work }
 
 // A Checked corrector reports on its decisions, each of which is within a tolerance:
@@ -132,11 +176,14 @@ type Checked struct {
 // NewChecked returns a follower that corrects its guide's steps, or the last decision, until they are within the
 // tolerance, in units of move. The pure follower takes so many corrections; with none, a good step is left as it is.
 func NewChecked(p *problem.Problem, guide Follower, pure int, move []float64, tolerance float64) *Checked {
-	return &Checked{Corrector: NewCorrector(p, optimum.Goal{Units: move, Tolerance: tolerance, Keep: pure == 0}, guide), pure: pure}
+	return NewCorrector(p, optimum.Goal{Units: move, Tolerance: tolerance, Keep: pure == 0}, guide).Reporting(pure)
 }
 
+// Reporting returns the corrector, whose goal has a tolerance, as one that counts a row of more than so many corrections as repaired.
+func (c *Corrector) Reporting(pure int) *Checked { return &Checked{Corrector: c, pure: pure} }
+
 // Clone returns a *Checked.
-func (c *Checked) Clone() Follower { return &Checked{Corrector: c.clone(), pure: c.pure} }
+func (c *Checked) Clone() Follower { return c.clone().Reporting(c.pure) }
 
 // Start solves step 0, which is no repair.
 func (c *Checked) Start(tick Tick, x []float64) error {

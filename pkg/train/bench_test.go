@@ -18,7 +18,7 @@ func BenchmarkEpisode(b *testing.B) {
 				}
 				settings, _ := Defaults(run[0])
 				settings.Loss, settings.Episodes = run[1], 100_000
-				t, err := newTrainer(p, Options{Settings: settings})
+				t, err := newTrainer(newBudget(b.Context(), Options{}), p, Options{Settings: withFollower(p, settings)})
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -18,10 +18,11 @@ func prepare(t *testing.T, c testmodel.Case, name, loss string, stepwise bool) (
 	t.Helper()
 	settings, _ := Defaults(name)
 	settings.Paths, settings.Loss = 35, loss
+	settings.Corrections = withFollower(c.Problem, settings).Corrections
 	model := c.Model(t, settings)
 	o := newObjective(model, methods[name].estimator)
 	o.stepwise = stepwise
-	from, err := newSource(c.Problem, 1, nil)
+	from, err := newSource(newBudget(t.Context(), Options{}), c.Problem, 1, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,6 +21,9 @@ const (
 	Both      = "both"
 )
 
+// Choose, as Settings.Corrections, leaves their number to training.
+const Choose = -1
+
 // A method is a follower, a loss, and a way to descend it.
 type method struct {
 	defaults  neural.Settings
@@ -35,7 +38,7 @@ func papers(loss string) neural.Settings {
 
 var methods = map[string]method{
 	"spf": {
-		defaults:  neural.Settings{Follower: neural.Tracking, Loss: Both, Depth: 2, Corrections: 1},
+		defaults:  neural.Settings{Follower: neural.Tracking, Loss: Both, Depth: 2, Corrections: Choose},
 		estimator: loss.Weight, optimiser: soap,
 	},
 	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
@@ -99,7 +102,10 @@ const mostTracked = 256
 // withFollower gives the default method the correcting follower wherever the tracking one does not apply.
 func withFollower(p *problem.Problem, s neural.Settings) neural.Settings {
 	if s.Follower == neural.Tracking && (len(p.Programme.Rows) > 0 || p.S > 0 || p.Leaves.Seen.Len() > 0 || p.D > mostTracked) {
-		s.Follower, s.Corrections = neural.Correcting, max(s.Corrections, 2)
+		s.Follower = neural.Correcting
+	}
+	if s.Corrections == Choose {
+		s.Corrections = 1
 	}
 	return s
 }
@@ -122,11 +128,15 @@ func withWidth(p *problem.Problem, s neural.Settings) neural.Settings {
 // not time, keeps the result the same on every run. Where that buys few episodes,
 // twice as many of half the size do better.
 func withBudget(m *neural.Model, estimator loss.Estimator) neural.Settings {
-	const work, overhead, least, few, most = 1.7e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
+	const work, mostWork, overhead, least, few, most = 1.7e12, 5e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
 	s, o := m.Settings, newObjective(m, estimator)
 	cost := float64(o.p.Steps) * graph.OpenCost(o.meanDirections(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
 	affordable := func(paths int) int {
-		return int(min(max(work/(cost*float64(paths)+overhead), least), most)) / 100 * 100
+		each := cost*float64(paths) + overhead
+		if mostWork/each < least {
+			return int(mostWork/each) + 1
+		}
+		return int(min(max(work/each, least), most)) / 100 * 100
 	}
 	if s.Paths == 0 {
 		if s.Paths = 128; affordable(s.Paths) < few {

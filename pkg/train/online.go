@@ -53,7 +53,7 @@ func checkOnline(p *problem.Problem, s neural.Settings) error {
 func (t *trainer) prepareOnline() (err error) {
 	p, s := t.model.Problem, &t.model.Settings
 	c := &samples{seed: s.Seed, loss: online.NewLossMeter(p)}
-	surveyed, err := c.open(p, t.options.Scenarios)
+	surveyed, err := c.open(t.budget, p, t.options.Scenarios)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ type samples struct {
 
 // open sets the source, and returns the paths on which to survey. An online problem
 // with one path, or real rows, trains on stretches of it and validates on its last part.
-func (c *samples) open(p *problem.Problem, given Scenarios) (surveyed []*process.Block, err error) {
+func (c *samples) open(b budget, p *problem.Problem, given Scenarios) (surveyed []*process.Block, err error) {
 	const heldOut, surveyedSteps = 5, 512 // one row in so many; in a lane
 	var rows []float64
 	switch {
@@ -154,7 +154,7 @@ func (c *samples) open(p *problem.Problem, given Scenarios) (surveyed []*process
 	case p.Online && given == nil && p.Rows() != nil:
 		rows = p.Rows().Values
 	default:
-		if c.source, err = newSource(p, c.seed, given); err != nil {
+		if c.source, err = newSource(b, p, c.seed, given); err != nil {
 			return nil, err
 		}
 		return c.validation, nil

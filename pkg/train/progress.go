@@ -56,6 +56,15 @@ func (p *progress) clip(length float64) float64 {
 	return clipped / max(length, math.SmallestNonzeroFloat64)
 }
 
+// endWithin runs the rate down sooner, if only so many more episodes can be afforded.
+func (p *progress) endWithin(episodes float64) {
+	const leastEvidence = 10 // episodes, on which to judge the pace; the first are slow
+	if episodes < float64(p.End-p.Episode) && (p.Episode >= leastEvidence || episodes < 1) {
+		p.Share *= float64(p.End-p.Episode) / float64(p.End-p.From)
+		p.From, p.End = p.Episode, p.Episode+int(max(episodes, 0))
+	}
+}
+
 // shorten ends an exact run at once. After a third of the budget without a clear gain, it runs the rate down quickly.
 func (p *progress) shorten(budget int) {
 	if p.Score < p.MilestoneBar {

@@ -17,15 +17,30 @@ type Scenarios []process.Block
 // A stretch is a place in Scenarios at which a training or validation path begins.
 type stretch struct{ path, row int }
 
-// observed returns the real rows that a problem was fitted to, with the increments that they imply.
-func observed(p *problem.Problem) (s Scenarios) {
+// observed returns those of the real rows that a problem was fitted to which are in a range, with the increments that they imply.
+func observed(p *problem.Problem, first, end int) (s Scenarios) {
 	rows, implier := p.Rows(), process.NewImplier(p.Process)
 	for _, run := range rows.Runs() {
-		n := run[1] - run[0]
-		s = append(s, process.Block{Lanes: 1, Steps: n - 1, DW: make([]float64, n*p.K), Xi: rows.Values[run[0]*p.M:][:n*p.M]})
-		implier.Fill(&s[len(s)-1], p.Grid())
+		from := max(run[0], first)
+		if n := min(run[1], end) - from; n > 1 {
+			s = append(s, process.Block{
+				Lanes: 1, Steps: n - 1, DW: make([]float64, n*p.K), Xi: rows.Values[from*p.M:][:n*p.M], History: p.HistoryAt(nil, from),
+			})
+			implier.Fill(&s[len(s)-1], p.Grid())
+		}
 	}
 	return s
+}
+
+// each gives the paths, numbered from 0.
+func (s Scenarios) each() pathSeq {
+	return func(yield func(*process.Block, error) bool) {
+		for i, path := range s {
+			if path.First, path.Paths = 0, []int64{int64(i)}; !yield(&path, nil) {
+				return
+			}
+		}
+	}
 }
 
 // split holds out the last eighth of the paths, up to 256. A few paths serve both ends.

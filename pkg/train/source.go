@@ -11,8 +11,8 @@ import (
 	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -27,7 +27,6 @@ type course interface {
 // A source gives the paths to train on, and those to validate on with their exact optimum.
 type source struct {
 	p          *problem.Problem
-	exact      follower.Follower
 	start      *follower.Starter
 	newFiller  func() fillFunc
 	validation []*process.Block // their X is the optimum
@@ -44,18 +43,14 @@ type fillFunc func(b *process.Block, first int64, lanes int) error
 
 // newSource trains on the given scenarios, or else on fresh paths. It validates
 // on scenarios that are held out, or else on the problem's real rows, or else on fresh paths.
-func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error) {
+func newSource(b budget, p *problem.Problem, seed uint64, given Scenarios) (*source, error) {
 	simulate := func(domain process.Domain) fillFunc {
 		generator := p.Generator()
 		return func(b *process.Block, first int64, lanes int) error {
 			return generator.Fill(b, domain, seed, first, lanes)
 		}
 	}
-	exact, err := baseline.Exact(p)
-	if err != nil {
-		return nil, err
-	}
-	s := &source{p: p, exact: exact, start: follower.NewStarter(p)}
+	s := &source{p: p, start: follower.NewStarter(p)}
 	s.newFiller = func() fillFunc { return simulate(process.Training) }
 
 	var blocks []*process.Block
@@ -68,7 +63,7 @@ func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error
 		}
 		s.newFiller, blocks = fillers, heldOut.tiles(p)
 	case p.Rows() != nil:
-		blocks = observed(p).tiles(p)
+		blocks = observed(p, 0, p.Rows().Len()).tiles(p)
 	default:
 		paths := validationPaths(p)
 		if err := sysmem.Check(8 * float64(paths) * float64(p.Steps) * float64(p.D+p.M+p.K)); err != nil {
@@ -82,7 +77,7 @@ func newSource(p *problem.Problem, seed uint64, given Scenarios) (*source, error
 			}
 		}
 	}
-	return s, s.solve(blocks)
+	return s, s.solve(b, blocks)
 }
 
 // validationPaths aims at about ten thousand decisions, and fewer where each takes a large factorisation.
@@ -96,15 +91,26 @@ func validationPaths(p *problem.Problem) int {
 // isRandom reports whether one path can differ from another.
 func isRandom(p *problem.Problem) bool { return p.K > 0 || p.Spec.Process.Starts.Data != nil }
 
-func (s *source) solve(blocks []*process.Block) error {
+// The validation paths take at most pilotWork, and pilotShare of the minutes.
+const pilotWork, pilotShare = 4e11, 0.2
+
+// solve gives each block an equal part of the work, and cuts it short where that ends.
+func (s *source) solve(b budget, blocks []*process.Block) error {
 	if s.validation = blocks; s.p.Online { // it has no optimum
 		return nil
 	}
+	exact, rows := follower.NewCorrector(s.p, optimum.Goal{}, nil), 0
+	for _, block := range blocks {
+		rows += block.Lanes * block.Steps
+	}
+	ph := b.begin("solving validation paths", pilotWork, float64(rows), pilotShare)
 	lost := make([]int, len(blocks))
 	err := parallel.For(len(blocks), func(_, i int) error {
-		b, loop := blocks[i], follower.Loop{Problem: s.p, Follower: s.exact.Clone()}
-		b.X = make([]float64, b.Rows()*s.p.D*b.Lanes)
-		err := loop.Run(b, b.X)
+		loop, left := follower.Loop{Problem: s.p, Follower: exact.Clone()}, ph.work/float64(len(blocks))
+		err := ph.solve(loop, blocks[i], func(work, _ float64) bool {
+			left -= work
+			return left <= 0 || b.left(pilotShare) <= 0
+		})
 		lost[i] = follower.Lost(loop.Follower)
 		return err
 	})

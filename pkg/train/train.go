@@ -28,7 +28,11 @@ type Options struct {
 	Untrained bool          // run no episode
 	Scenarios Scenarios     // nil to train on fresh paths
 	Resume    *neural.Model // a checkpoint to go on from
+	// Minutes, if not 0, bounds the run by the clock, on which the model then depends.
+	Minutes float64
 
+	// Phase is told what share is done of each phase but the episodes. No two calls run at once.
+	Phase func(name string, share float64)
 	// Progress is called after each episode, with the best relative distance so far.
 	Progress func(episode, episodes int, best float64)
 	// Checkpoint is called at least every few seconds, and when the context ends.
@@ -39,12 +43,22 @@ type Options struct {
 type Result struct {
 	Model             *neural.Model // the best on the validation paths
 	Log               []Validation
-	Episodes, Skipped int  // run; and of those, not finite
-	Best              int  // the episode after which Model was taken; 0 is before training
-	Double            bool // float32 was too coarse, so training ran in float64
-	Lost              int  // validation steps at which a local minimum vanished
+	Distance          float64 // the pure follower's relative distance there
+	Episodes, Skipped int     // run; and of those, not finite
+	Best              int     // the episode after which Model was taken; 0 is before training
+	Double            bool    // float32 was too coarse, so training ran in float64
+	Lost              int     // validation steps at which a local minimum vanished
 
 	validation []*process.Block
+	rehearsal  *rehearsal // nil but for the default method
+}
+
+// Time measures the model's checked decisions, at DefaultTolerance, beside the optimum's. Only the default method's are checked by default.
+func (r *Result) Time() (Timing, error) {
+	if r.rehearsal == nil {
+		return Timing{}, errors.New("only the default method's checked decisions are timed")
+	}
+	return r.rehearsal.time(r.Model)
 }
 
 // Compare scores the model and the named baselines on the validation paths.
@@ -58,6 +72,7 @@ func (r *Result) Compare(baselines ...string) (*eval.Result, error) {
 
 type trainer struct {
 	progress
+	budget    budget
 	options   Options
 	model     *neural.Model // without weights
 	objective *objective
@@ -83,10 +98,23 @@ func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, err
 			return nil, err
 		}
 	}
-	if options.Settings = withFollower(p, options.Settings); options.Follower == neural.Correcting {
-		return calibrate(p, options)
+	b, network := newBudget(ctx, options), options
+	if network.Settings = withFollower(p, options.Settings); network.Follower == neural.Correcting {
+		return correcting(b, p, options)
 	}
-	t, err := newTrainer(p, options)
+	r, err := fitNetwork(b, p, network)
+	switch {
+	case network.Follower != neural.Tracking:
+	case errors.Is(err, pilot.ErrCurvature):
+		return correcting(b, p, options)
+	case err == nil:
+		err = r.planCheck(b, options)
+	}
+	return r, err
+}
+
+func fitNetwork(b budget, p *problem.Problem, options Options) (*Result, error) {
+	t, err := newTrainer(b, p, options)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +124,7 @@ func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, err
 		err = t.validate()
 	}
 	if err == nil && t.Episode < t.End {
-		err = t.loop(ctx)
+		err = t.loop(b.ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -104,34 +132,19 @@ func Run(ctx context.Context, p *problem.Problem, options Options) (*Result, err
 	if math.IsInf(t.Score, 1) {
 		return nil, errors.New("no model stayed finite on the validation paths; raise time.steps, or bound x with decision.lower and decision.upper")
 	}
-	r := &Result{Model: t.modelWith(t.best), Log: t.log, Episodes: t.Episode, Skipped: t.Episode - t.Steps, Best: t.Best, Double: t.double}
-	return r.on(t.source), nil
+	return &Result{
+		Model: t.modelWith(t.best), Log: t.log, Distance: t.Score, Episodes: t.Episode, Skipped: t.Episode - t.Steps,
+		Best: t.Best, Double: t.double, Lost: t.source.lost, validation: alike(t.source.validation),
+	}, nil
 }
 
-// on adds what a result keeps of its source.
-func (r *Result) on(s *source) *Result {
-	r.Lost = s.lost
-	for _, b := range s.validation {
-		if b.Steps == s.validation[0].Steps {
-			r.validation = append(r.validation, b)
-		}
-	}
-	return r
+// alike returns the blocks that have as many steps as the first.
+func alike(blocks []*process.Block) []*process.Block {
+	return slices.DeleteFunc(slices.Clone(blocks), func(b *process.Block) bool { return b.Steps != blocks[0].Steps })
 }
 
-// calibrate makes a correcting follower, from the optimum's moves on the validation paths.
-func calibrate(p *problem.Problem, options Options) (*Result, error) {
-	s, err := newSource(p, options.Seed, options.Scenarios)
-	if err != nil {
-		return nil, err
-	}
-	m := &neural.Model{Problem: p, Settings: options.Settings, Calibration: pilot.Moves(p, s.validation)}
-	score, err := s.score(m)
-	return (&Result{Model: m, Log: []Validation{{Loss: math.NaN(), RelativeDistance: score}}}).on(s), err
-}
-
-func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
-	t = &trainer{options: options, identity: identify(options)}
+func newTrainer(b budget, p *problem.Problem, options Options) (t *trainer, err error) {
+	t = &trainer{budget: b, options: options, identity: identify(options)}
 	settings, method := withWidth(p, options.Settings), methods[options.Method]
 	if !isRandom(p) && options.Scenarios == nil {
 		settings.Paths = 1
@@ -162,7 +175,7 @@ func newTrainer(p *problem.Problem, options Options) (t *trainer, err error) {
 // prepare gives the trainer its paths, the model's calibration and budget, and the objective.
 func (t *trainer) prepare(m method) (err error) {
 	p := t.model.Problem
-	if t.source, err = newSource(p, t.model.Settings.Seed, t.options.Scenarios); err != nil {
+	if t.source, err = newSource(t.budget, p, t.model.Settings.Seed, t.options.Scenarios); err != nil {
 		return err
 	}
 	if t.model.Calibration, err = pilot.Run(p, t.source.validation); err != nil {
@@ -198,10 +211,14 @@ func (t *trainer) choosePrecision(m method) (err error) {
 	return err
 }
 
+// descentShare is the share of the minutes by which the episodes end.
+const descentShare = 0.85
+
 func (t *trainer) loop(ctx context.Context) error {
 	const longestPause = 5 * time.Second
 	saved, pause := time.Now(), 50*time.Millisecond // between checkpoints; it doubles
 	t.began = saved.Add(-time.Duration(t.log[len(t.log)-1].Seconds * float64(time.Second)))
+	began, first := time.Now(), t.Episode
 	for t.Episode < t.End {
 		if stop := ctx.Err(); stop != nil || time.Since(saved) > pause {
 			if t.options.Checkpoint != nil {
@@ -216,7 +233,9 @@ func (t *trainer) loop(ctx context.Context) error {
 		if err := t.descend(); err != nil {
 			return err
 		}
-		if t.Episode++; t.validationDue(t.model.Settings.Episodes) {
+		t.Episode++
+		t.endWithin(t.budget.left(descentShare) * float64(t.Episode-first) / time.Since(began).Seconds())
+		if t.validationDue(t.model.Settings.Episodes) {
 			if err := t.validate(); err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/train"
@@ -36,14 +37,24 @@ func measure(p *problem.Problem) string {
 	return "relative_distance"
 }
 
-func (b *bar) show(episode, episodes int, best float64) {
+func (b *bar) episode(episode, episodes int, best float64) {
+	b.draw(float64(episode)/float64(episodes), "%d/%d  %s %.2e", episode, episodes, b.measure, best)
+}
+
+func (b *bar) phase(name string, share float64) {
+	if share == 0 { // its first row may take long
+		b.drawn = time.Time{}
+	}
+	b.draw(share, "%s", name)
+}
+
+func (b *bar) draw(share float64, format string, values ...any) {
 	const width = 24
 	if !b.on || time.Since(b.drawn) < 100*time.Millisecond {
 		return
 	}
 	b.drawn = time.Now()
-	done := strings.Repeat("=", width*episode/episodes)
-	_, _ = fmt.Fprintf(b.c.Stderr, "\r[%-*s] %d/%d  %s %.2e\x1b[K", width, done, episode, episodes, b.measure, best)
+	_, _ = fmt.Fprintf(b.c.Stderr, "\r[%-*s] %s\x1b[K", width, strings.Repeat("=", int(width*share)), fmt.Sprintf(format, values...))
 }
 
 func (b *bar) clear() {
@@ -69,13 +80,17 @@ func writeLog(c *cli.Call, p *problem.Problem, log []train.Validation) error {
 		table.Column{Name: "seconds", Values: table.Floats(seconds)}))
 }
 
-// summarise ends with one line that sets the follower beside psg and newton on the validation paths.
-func summarise(c *cli.Call, r *train.Result) {
+// summarise ends with one line that sets the default method beside optimum, and any other beside psg and newton.
+func summarise(c *cli.Call, r *train.Result, bar *bar) {
 	if r.Skipped > 0 {
 		c.Notef("%d of %d episodes were not finite, and were skipped", r.Skipped, r.Episodes)
 	}
 	if r.Lost > 0 {
 		c.Notef("%s", optimum.LostNote(r.Lost))
+	}
+	if follower := r.Model.Settings.Follower; follower == neural.Tracking || follower == neural.Correcting {
+		summariseChecked(c, r, bar)
+		return
 	}
 	baselines, words := []string{"psg", "newton"}, verdict
 	if p := r.Model.Problem; p.Online {
@@ -98,6 +113,34 @@ func onlineVerdict(followers []eval.Scores) string {
 		beside = append(beside, fmt.Sprintf("%.4g for %s", baseline.NextLoss, baseline.Name))
 	}
 	return fmt.Sprintf("next_loss on validation is %.4g, beside %s", followers[0].NextLoss, strings.Join(beside, " and "))
+}
+
+func summariseChecked(c *cli.Call, r *train.Result, bar *bar) {
+	pure := fmt.Sprintf("after %d episodes", r.Episodes)
+	if r.Model.Corrects() {
+		pure = fmt.Sprintf("with --corrections %d", r.Model.Settings.Corrections)
+		for _, name := range []string{"loss", "paths", "width", "depth"} {
+			if c.IsSet(name) {
+				c.Notef("--%s has no effect, as this problem's follower has no network to descend", name)
+			}
+		}
+	}
+	timing, err := r.Time()
+	if bar.clear(); err != nil {
+		c.Notef("the model is written, but could not be timed: %v", err)
+		return
+	}
+	c.Notef("a checked decision takes %s, beside %s for optimum; %s the pure follower's relative distance is %.1e",
+		brief(timing.Checked), brief(timing.Optimum), pure, r.Distance)
+}
+
+// brief words a time in about three digits.
+func brief(d time.Duration) string {
+	unit := time.Duration(1)
+	for 1000*unit <= d {
+		unit *= 10
+	}
+	return d.Round(unit).String()
 }
 
 // verdict words the follower's score, which comes first, beside the baselines'.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"strconv"
 
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/decide"
@@ -32,11 +33,12 @@ var Command = &cli.Command{
 		cli.Choice("method", train.Methods(), "the follower and how it learns: a `METHOD` (default: spf, or online for an online problem)"),
 		cli.Choice("loss", []string{train.Energy, train.Objective, train.Both}, "descend this `LOSS` in place of the method's"),
 		cli.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
+		cli.Parsed("minutes", "end within `M` minutes by the clock (default: a budget of work that takes spf at most 3)", parseMinutes),
 		cli.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, or 64 on a costly problem; else 400)"),
 		cli.SeedFlag.Default(1),
 		cli.Int("width", 1, neural.MaxWidth, "`N` units in each hidden layer (default: 32, and up to 128 for spf on a large problem)"),
 		cli.Int("depth", 1, neural.MaxDepth, "`N` hidden layers (default: 2 for spf, else 3)"),
-		cli.Int("corrections", 0, neural.MaxCorrections, "`N` gradient corrections in each step of spf (default: 1)"),
+		cli.Int("corrections", 0, neural.MaxCorrections, "`N` corrections in each step of spf's pure follower (default: 1 after a network, else chosen)"),
 		cli.Choice("solver", sde.Names(), "the `SOLVER` of the follower's SDE").Default("euler"),
 		cli.StepsFlag,
 		cli.ProblemFlag,
@@ -58,6 +60,9 @@ func run(c *cli.Call) error {
 		return err
 	}
 	options := train.Options{Settings: settings(c, p), StopEarly: !c.IsSet("episodes"), Scenarios: scenarios}
+	if c.IsSet("minutes") {
+		options.Minutes = c.Float("minutes")
+	}
 	options.Untrained = c.IsSet("episodes") && c.Int("episodes") == 0
 	if err := train.Check(p, options.Settings); err != nil {
 		return cli.Usagef("%v", err)
@@ -70,7 +75,7 @@ func run(c *cli.Call) error {
 		return err
 	}
 	bar := newBar(c, p)
-	options.Progress = bar.show
+	options.Progress, options.Phase = bar.episode, bar.phase
 	c.OnInterrupt(func() string {
 		if _, err := os.Stat(checkpoint); err != nil {
 			return ""
@@ -90,9 +95,17 @@ func run(c *cli.Call) error {
 	}
 	_ = os.Remove(checkpoint) // a short run wrote none
 	if !c.Bool("quiet") {
-		summarise(c, result)
+		summarise(c, result, bar)
 	}
 	return nil
+}
+
+func parseMinutes(text string) (string, error) {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(v > 0) || math.IsInf(v, 0) {
+		return "", errors.New("a number above 0, such as 2 or 0.5")
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64), nil
 }
 
 // settings are the method's, but for the flags that were given.

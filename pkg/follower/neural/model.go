@@ -9,6 +9,7 @@ import (
 	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/pilot"
+	"github.com/spf-project/spf/pkg/follower/predict"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sde"
@@ -42,6 +43,12 @@ type Settings struct {
 	Width       int    `json:"width"`
 	Depth       int    `json:"depth"`
 	Corrections int    `json:"corrections"`
+
+	// Unguided, if not 0, says that a tracking model's checked decisions do without
+	// its network, and that a row is repaired if it takes more than so many corrections.
+	Unguided int `json:"unguided,omitempty"`
+	// Fresh takes a new matrix for each correction.
+	Fresh bool `json:"fresh,omitempty"`
 
 	Method   string `json:"method"`
 	Loss     string `json:"loss"`
@@ -79,8 +86,8 @@ func Load(p *problem.Problem, settings Settings, tensors []follower.Tensor) (*Mo
 		return nil, err
 	}
 	m := &Model{p, settings, c, without(tensors, c.Tensors())}
-	if settings.Follower == Correcting {
-		return m, nil
+	if _, err := predict.New(p, m.Weights); err != nil || settings.Follower == Correcting {
+		return m, err
 	}
 	return m, m.has(m.Trainable().Weights)
 }
@@ -131,7 +138,7 @@ func (s Settings) Check(p *problem.Problem) error {
 		return fmt.Errorf("there is no neural follower %q", s.Follower)
 	}
 	return errors.Join(within("width", s.Width, 1, MaxWidth), within("depth", s.Depth, 1, MaxDepth),
-		within("corrections", s.Corrections, 0, MaxCorrections))
+		within("corrections", s.Corrections, 0, MaxCorrections), within("unguided", s.Unguided, 0, MaxCorrections))
 }
 
 func within(name string, n, least, most int) error {

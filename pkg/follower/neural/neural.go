@@ -18,28 +18,6 @@ type compiled struct {
 	next    []float64
 }
 
-// Corrects reports whether the model's steps are the solver's. So are those of a tracking
-// model with constraints, as format 1 has them: its networks worked within a face of the feasible set.
-func (m *Model) Corrects() bool {
-	return m.Settings.Follower == Correcting || m.Settings.Follower == Tracking && m.Problem.Constrained()
-}
-
-// Checked returns the model's follower with every decision corrected until it is within the tolerance.
-func (m *Model) Checked(tolerance float64) (*follower.Checked, error) {
-	if m.IsOnline() {
-		return nil, errUnchecked
-	}
-	units := m.Calibration.Units()
-	if m.Corrects() {
-		return follower.NewChecked(m.Problem, nil, max(m.Settings.Corrections, 1), units, tolerance), nil
-	}
-	pure, err := m.Follower()
-	if err != nil {
-		return nil, err
-	}
-	return follower.NewChecked(m.Problem, pure, 0, units, tolerance), nil
-}
-
 // Follower compiles the model as a pure follower, whose decisions are not checked.
 func (m *Model) Follower() (follower.Follower, error) {
 	if err := m.Settings.Check(m.Problem); err != nil {
@@ -49,7 +27,7 @@ func (m *Model) Follower() (follower.Follower, error) {
 		return m.learner()
 	}
 	if m.Corrects() {
-		return follower.NewCorrector(m.Problem, optimum.Goal{Steps: max(m.Settings.Corrections, 1)}, nil), nil
+		return m.PureOn(follower.NewCorrector(m.Problem, optimum.Goal{}, nil))
 	}
 	step := m.Step()
 	program := graph.Compile[float64](append(step.Given(), step.X), []graph.Value{step.Next})

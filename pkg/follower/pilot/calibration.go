@@ -38,12 +38,14 @@ type field struct {
 
 // Moves calibrates a follower that has no use for a mean Hessian: it measures Move alone, on paths whose X is the optimum.
 func Moves(p *problem.Problem, paths []*process.Block) *Calibration {
+	const rounding = 1e-12 // a step that is this small beside its element is none
 	c, count := &Calibration{Move: make([]float64, p.D)}, 0
 	for _, b := range paths {
 		for j := 1; j <= b.Steps; j++ {
 			for i, last := range b.XAt(j - 1) {
-				step := b.XAt(j)[i] - last
-				c.Move[i/b.Lanes] += step * step
+				if step := b.XAt(j)[i] - last; math.Abs(step) > rounding*math.Abs(last) {
+					c.Move[i/b.Lanes] += step * step
+				}
 			}
 			count += b.Lanes
 		}

@@ -30,12 +30,13 @@ func Run(p *problem.Problem, paths []*process.Block) (*Calibration, error) {
 	}
 	c.X, c.Xi = pl.spread(pl.x, c.Move), pl.spread(pl.xi, nil)
 	if slices.ContainsFunc(c.Tensors(), func(t follower.Tensor) bool { return !kernel.Finite(t.Data) }) {
-		return nil, errCurvature
+		return nil, ErrCurvature
 	}
 	return c, nil
 }
 
-var errCurvature = errors.New("the objective's curvature at the optimum is not finite; make f twice differentiable there")
+// ErrCurvature is the failure to whiten a problem.
+var ErrCurvature = errors.New("the objective's curvature at the optimum is not finite; make f twice differentiable there")
 
 type pilot struct {
 	*Calibration
@@ -108,7 +109,7 @@ func (pl pilot) curvature() error {
 	times := func(v graph.Value) graph.Value { return graph.Tangent(g, pl.x, v) }
 	root, inverseRoot, ok := Roots(hessian, diagonal)
 	if !ok {
-		return errCurvature
+		return ErrCurvature
 	}
 	if p.M > 0 {
 		coupling := pl.meanOf(graph.Tangent(g, pl.xi, graph.Basis(p.M)))

@@ -1,0 +1,52 @@
+package neural
+
+import (
+	"cmp"
+
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/predict"
+	"github.com/spf-project/spf/pkg/optimum"
+)
+
+// Corrects reports whether the model's steps are the solver's. So are those of a tracking
+// model with constraints, as format 1 has them: its networks worked within a face of the feasible set.
+func (m *Model) Corrects() bool {
+	return m.Settings.Follower == Correcting || m.Settings.Follower == Tracking && m.Problem.Constrained()
+}
+
+// Guides reports whether a checked decision starts from the network's step, and is that step unless it is repaired.
+func (m *Model) Guides() bool { return !m.Corrects() && m.Settings.Unguided == 0 }
+
+// Checked returns the model's follower with every decision corrected until it is within the tolerance.
+func (m *Model) Checked(tolerance float64) (*follower.Checked, error) {
+	return m.CheckedOn(follower.NewCorrector(m.Problem, optimum.Goal{}, nil), tolerance)
+}
+
+// CheckedOn is Checked with the solver of another corrector, for that one's goroutine.
+func (m *Model) CheckedOn(c *follower.Corrector, tolerance float64) (*follower.Checked, error) {
+	if m.IsOnline() {
+		return nil, errUnchecked
+	}
+	goal := optimum.Goal{Units: m.Calibration.Units(), Tolerance: tolerance, Keep: m.Guides()}
+	if m.Guides() {
+		guide, err := m.Follower()
+		return c.With(follower.Plan{Guide: guide, Goal: goal}).Reporting(0), err
+	}
+	c, err := m.predicting(c, goal)
+	return c.Reporting(cmp.Or(m.Settings.Unguided, m.Settings.Corrections, 1)), err
+}
+
+// PureOn is the Follower of a model that Corrects, with the solver of another corrector.
+func (m *Model) PureOn(c *follower.Corrector) (follower.Follower, error) {
+	return m.predicting(c, optimum.Goal{Steps: cmp.Or(m.Settings.Corrections, 1)})
+}
+
+func (m *Model) predicting(c *follower.Corrector, goal optimum.Goal) (*follower.Corrector, error) {
+	plan := follower.Plan{Goal: goal}
+	plan.Fresh = m.Settings.Fresh
+	predictor, err := predict.New(m.Problem, m.Weights)
+	if predictor != nil {
+		plan.Predictor = predictor
+	}
+	return c.With(plan), err
+}

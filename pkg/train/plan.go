@@ -1,0 +1,158 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/follower/pilot"
+	"github.com/spf-project/spf/pkg/follower/predict"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+// Plans are judged by their work at DefaultTolerance and at tightTolerance.
+const DefaultTolerance, tightTolerance = 0.2, 0.02
+
+// Shares of the minutes: by these the held-out paths are solved, then the others, and the plan is chosen.
+const heldOutShare, solvedShare, plannedShare = 0.03, 0.4, 0.8
+
+// correcting trains a follower whose steps are the solver's.
+func correcting(b budget, p *problem.Problem, options Options) (*Result, error) {
+	if options.Resume != nil {
+		return nil, ErrOtherRun // it writes no checkpoint
+	}
+	r, err := newRehearsal(b, p, options, heldOutShare, solvedShare)
+	if err != nil {
+		return nil, err
+	}
+	lost := r.exact.Lost()
+	m := &neural.Model{Problem: p, Settings: options.Settings, Calibration: pilot.Moves(p, slices.Concat(r.fitted, r.heldOut))}
+	m.Settings.Follower, m.Settings.Episodes = neural.Correcting, 0
+	best := r.choose(r.try(m), options.Untrained, plannedShare)
+	if best.err != nil {
+		return nil, best.err
+	}
+	m = best.model
+	if m.Settings.Corrections = max(options.Corrections, 1); options.Corrections == Choose {
+		m.Settings.Corrections = best.usual
+	}
+	distance := r.distance(m)
+	for options.Corrections == Choose && distance > closeEnough && m.Settings.Corrections < mostChosen && r.left(plannedShare) > 0 {
+		r.show("counting corrections", float64(m.Settings.Corrections)/mostChosen)
+		m.Settings.Corrections++
+		distance = r.distance(m)
+	}
+	log := []Validation{{Loss: math.NaN(), RelativeDistance: distance}}
+	return &Result{Model: m, Log: log, Distance: distance, Lost: lost, validation: alike(r.heldOut), rehearsal: r}, b.ctx.Err()
+}
+
+// The pure follower takes the corrections that usualShare of the checked rows need, and
+// then more until its relative distance is closeEnough, but at most mostChosen.
+const usualShare, closeEnough, mostChosen = 0.97, 1e-6, 12
+
+// planCheck decides whether a tracking model's checked decisions start from its network, or do better without it.
+func (r *Result) planCheck(b budget, options Options) (err error) {
+	const heldOut, solved, planned = descentShare + 0.01, descentShare + 0.06, 0.95 // shares of the minutes
+	if r.rehearsal, err = newRehearsal(b, r.Model.Problem, options, heldOut, solved); err != nil {
+		return err
+	}
+	unguided := r.Model.With()
+	unguided.Settings.Unguided = 1
+	guided, best := r.rehearsal.try(r.Model), r.rehearsal.choose(r.rehearsal.try(unguided), options.Untrained, planned)
+	if !guided.beats(best) && best.err == nil {
+		r.Model = best.model
+		r.Model.Settings.Unguided = best.usual
+	}
+	return b.ctx.Err()
+}
+
+// A trial is how a model's checked decisions did on the held-out paths.
+type trial struct {
+	model *neural.Model
+	work  float64 // +Inf after an error
+	usual int     // the corrections within which most rows end
+	err   error
+}
+
+// beats reports whether a more elaborate plan saves enough work to be believed.
+func (t trial) beats(simpler trial) bool {
+	const clearGain = 0.97
+	return t.work < clearGain*simpler.work
+}
+
+func (r *rehearsal) try(m *neural.Model) trial {
+	t, guide := trial{model: m}, 0.0
+	if m.Guides() { // on one path a product runs at about half speed, and each of a network's small kernels is a call
+		const callsWork = 5000
+		guide = 2*graph.Cost(m.Step().Next) + callsWork
+	}
+	for _, tolerance := range []float64{DefaultTolerance, tightTolerance} {
+		var counts []int
+		checked, err := m.CheckedOn(r.exact, tolerance)
+		if err == nil {
+			err = r.run(checked, func(tick follower.Tick, _ []float64) error {
+				if tick.Step > 0 {
+					counts = append(counts, checked.Corrections()[0])
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return trial{model: m, work: math.Inf(1), err: err}
+		}
+		if t.work += checked.Work() + guide*float64(len(counts)); tolerance == DefaultTolerance && len(counts) > 0 {
+			slices.Sort(counts)
+			t.usual = counts[int(usualShare*float64(len(counts)))]
+		}
+	}
+	t.usual = min(max(t.usual, 1), mostChosen)
+	return t
+}
+
+// widths are those of the hidden layers that are tried, while each does better than the one before.
+var widths = []int{32, 128, 512}
+
+// choose returns the prediction with the least work, its own included, or the plain trial if none pays.
+func (r *rehearsal) choose(plain trial, untrained bool, until float64) trial {
+	if untrained {
+		return plain
+	}
+	designs := []predict.Design{{}, {Switches: true}}
+	if r.p.S > 0 || r.p.UsesTime {
+		designs = append(designs, predict.Design{Shifted: true}, predict.Design{Shifted: true, Switches: true})
+	}
+	best, chosen, tried := trial{work: math.Inf(1)}, predict.Design{}, 0
+	attempt := func(design predict.Design) (better bool) {
+		r.show("choosing a prediction", float64(tried)/float64(len(designs)+len(widths)))
+		if tried++; r.left(until) <= 0 || r.ctx.Err() != nil {
+			return false
+		}
+		tensors := r.samples.Fit(design)
+		for _, fresh := range []bool{false, true} {
+			if tensors == nil || r.left(until) <= 0 {
+				break
+			}
+			m := plain.model.With(tensors...)
+			m.Settings.Fresh = fresh
+			t := r.try(m)
+			if t.beats(best) {
+				best, chosen, better = t, design, true
+			}
+		}
+		return better
+	}
+	for _, design := range designs {
+		attempt(design)
+	}
+	for _, width := range widths {
+		if !attempt(predict.Design{Width: width, Shifted: chosen.Shifted, Switches: chosen.Switches}) {
+			break
+		}
+	}
+	if best.beats(plain) {
+		return best
+	}
+	return plain
+}
