@@ -13,8 +13,9 @@ import (
 )
 
 // maxStarts bounds the numbers that a fit keeps as starts, since every stage reads them.
-// An online problem is trained and tuned on those rows alone, so it keeps more, and in one piece.
-const maxStarts, maxOnline = 100_000, 8_000_000
+// An online problem is trained and tuned on those rows alone, and history is made
+// from them, so such problems keep more, and in one piece.
+const maxStarts, maxInOnePiece = 100_000, 8_000_000
 
 // New is problem.New for a spec whose process may be a data file.
 func New(spec problem.Spec) (*problem.Problem, error) {
@@ -24,12 +25,20 @@ func New(spec problem.Spec) (*problem.Problem, error) {
 	if spec.Process.Kind != "data" {
 		return problem.New(spec)
 	}
-	fitted, summary, err := fitData(spec.Process, spec.Objective.Online)
+	fitted, rows, summary, err := fitData(spec.Process)
 	if err != nil {
 		return nil, err
 	}
-	spec.Process = fitted
-	p, err := problem.New(spec)
+	with := func(starts *process.Rows) (*problem.Problem, error) {
+		spec.Process = fitted
+		spec.Process.Starts = problem.Array{Shape: []int{starts.Len(), starts.Width}, Data: starts.Values}
+		spec.Process.Breaks = append([]int{}, starts.Breaks...)
+		return problem.New(spec)
+	}
+	p, err := with(rows.Thin(maxStarts / rows.Width))
+	if err == nil && p.Rows().Len() < rows.Len() && (p.Online || p.HasHistory()) {
+		p, err = with(rows.Latest(maxInOnePiece / rows.Width))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -37,38 +46,33 @@ func New(spec problem.Spec) (*problem.Problem, error) {
 	return p, nil
 }
 
-// fitData returns the var that fits the file of a data process.
-func fitData(s problem.Process, online bool) (problem.Process, *process.Summary, error) {
+// fitData returns the var that fits the file of a data process, and its rows.
+func fitData(s problem.Process) (problem.Process, *process.Rows, *process.Summary, error) {
 	window, err := series.NewWindow("", s.Until)
 	if err != nil {
-		return s, nil, errorAt("process.until", "process.until: %w", err)
+		return s, nil, nil, errorAt("process.until", "process.until: %w", err)
 	}
 	data, err := series.ReadFile(s.File, series.Format(s.Reading), window)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil, wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
+		return s, nil, nil, wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
 	}
 	if err == nil {
 		err = data.CheckComplete()
 	}
 	if err != nil {
-		return s, nil, dataError{err}
+		return s, nil, nil, dataError{err}
 	}
 	rows, summary := pair(data)
 	fit, err := process.Fit(rows)
 	if err != nil {
-		return s, nil, errorAt("process.file", "%s: %w", s.File, err)
+		return s, nil, nil, errorAt("process.file", "%s: %w", s.File, err)
 	}
 	summary.File, summary.SpectralRadius = s.File, fit.SpectralRadius()
-	starts := rows.Thin(maxStarts / rows.Width)
-	if online {
-		starts = rows.Latest(maxOnline / rows.Width)
-	}
 	return problem.Process{
 		Kind: "var", Names: s.Names, Reading: problem.Reading(data.Format),
 		Intercept: problem.Vector(fit.Intercept...), Transition: problem.Matrix(fit.Transition), Covariance: problem.Matrix(fit.Covariance),
-		Start:  problem.Vector(fit.Start...),
-		Starts: problem.Array{Shape: []int{starts.Len(), starts.Width}, Data: starts.Values}, Breaks: append([]int{}, starts.Breaks...),
-	}, summary, nil
+		Start: problem.Vector(fit.Start...),
+	}, rows, summary, nil
 }
 
 // A dataError names its own place, in a data file.
