@@ -1,9 +1,9 @@
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 
-# For make bench: the folder of problem files, and the JAX script to run beside us.
-PROBLEMS ?= ../shared/problems
-PEER ?=
+# For make bench: the folders of the grids and of the observed rows. docs/performance.md has its other settings.
+GRIDS ?= ../shared/problems
+DATA ?= ../shared/data
 
 .PHONY: build demo test test-go test-portable test-arm64 test-race lint generate bench clean
 
@@ -43,8 +43,11 @@ lint:
 generate:
 	go generate ./...
 
-bench: build
-	go run ./pipelines/bench -bin bin -problems '$(PROBLEMS)' -peer '$(PEER)' -python '$(PYTHON)' -only '$(ONLY)'
+# Models are kept under the digest of spf-train, which therefore holds no commit. Peers run only if PYTHON is given.
+bench:
+	@go build -buildvcs=false -o build/bench/bin/ ./cmd/... ./pipelines/bench
+	@build/bench/bin/bench -bin build/bench/bin -only '$(ONLY)' -problems '$(PROBLEMS)' -grids '$(GRIDS)' -data '$(DATA)' -train '$(TRAIN)' \
+		-python '$(if $(filter file,$(origin PYTHON)),,$(PYTHON))'
 
 clean:
 	rm -rf bin build dist

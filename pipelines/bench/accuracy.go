@@ -7,19 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/spf-project/spf/internal/problemfile"
 )
 
 // accuracy trains with default settings, and scores the follower on fresh paths.
-func accuracy() {
-	subjects := find("least-squares", "least-squares-50", "logistic", "logistic-20", "logistic-100")
-	for _, path := range must(filepath.Glob("pipelines/bench/problems/*.toml")) {
-		subjects = append(subjects, subject{must(problemfile.Load(path)), strings.TrimSuffix(filepath.Base(path), ".toml"), must(filepath.Abs(path))})
-	}
+func accuracy(names []string) {
 	heading("Problem", "d", "Training, s", "Follower", "`newton`", "`psg`")
-	for _, s := range subjects {
+	each(names, func(s subject) {
 		training := shell("spf-train '%s' --quiet -o model.arrow", s.argument)
 		shell("spf-gen '%s' --seed 2 | spf-sim -m model.arrow | spf-eval --baselines newton,psg --json > scores.json", s.argument)
 		var scores struct {
@@ -37,5 +30,5 @@ func accuracy() {
 			}
 		}
 		fmt.Println()
-	}
+	})
 }

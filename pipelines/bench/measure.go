@@ -3,14 +3,12 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -62,18 +60,6 @@ func episode(s subject, flags string) cost {
 		short, long := run(few), run(few+more)
 		return cost{(long.ms - short.ms) / float64(more), long.megabytes}
 	})
-}
-
-// peerMs is the median time of the peer's job, without its compilation; NaN if it cannot run.
-func peerMs(s subject, job string, paths int) float64 {
-	if *peer == "" || s.argument == s.name {
-		return math.NaN()
-	}
-	command := exec.Command(*python, "-B", *peer, s.argument, job, "--paths", strconv.Itoa(paths))
-	command.Stderr = os.Stderr
-	var result struct{ Ms float64 }
-	check(json.Unmarshal(must(command.Output()), &result))
-	return result.Ms
 }
 
 // peakRate is the most float32 multiply-adds a second that all threads reach on a product in the first-level cache.

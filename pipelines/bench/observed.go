@@ -1,0 +1,59 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/process"
+	"github.com/spf-project/spf/pkg/stream"
+)
+
+// unseen gives each problem's file, and its first row after the training window.
+var unseen = map[string]struct{ file, from string }{
+	"fx":            {"ecb_eurofxref_hist.csv", "2015-01-01"},
+	"fx-fund":       {"ecb_eurofxref_hist.csv", "2013-01-01"},
+	"yields-robust": {"treasury_par_yield_1990_2023.csv", "2013-01-01"},
+	"svensson":      {"treasury_par_yield_1990_2023.csv", "2016-01-01"},
+	"rain-window":   {"nebraska_weather.csv", "10896"},
+}
+
+// observed tests the check on real rows that training has not seen.
+func observed(names []string) {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		absent := unseen[name].file == "" || !exists(filepath.Join(*data, unseen[name].file))
+		if absent {
+			log.Printf("skipped %s: the folder %q has no rows for it; docs/performance.md says where to get them", name, *data)
+		}
+		return absent
+	})
+	heading("Problem", "Rows", "Tolerance", "Largest true error over it", "Checked, µs", "`optimum`, µs", "Times faster")
+	each(names, func(s subject) {
+		rows, model := unseen[s.name], s.model("")
+		shell("spf-gen '%s' --observed '%s' --from %s --quiet -o rows.arrow", s.argument, must(filepath.Abs(filepath.Join(*data, rows.file))), rows.from)
+		file := must(os.Open(filepath.Join(scratch, "rows.arrow")))
+		defer file.Close()
+		in := must(stream.Open([]stream.Input{{Name: rows.file, Reader: file}}, stream.Options{Need: []string{stream.DW}}))
+		defer in.Close()
+		check(in.EachPath(func(b *stream.Block, _ bool) error {
+			attempt(s.name, func() { observedRows(s, model, []*process.Block{b.Path()}) })
+			return nil
+		}))
+	})
+}
+
+func observedRows(s subject, model trained, path []*process.Block) {
+	const usual = 0.2
+	solving := clock(s.Problem, must(baseline.Exact(s.Problem)), path, passes).mean()
+	for _, within := range []float64{usual, tolerance} {
+		checked := must(model.Checked(within))
+		us, largest := clock(s.Problem, checked, path, passes).mean(), follow(s.Problem, checked, path).largestError(model.Calibration.Units())
+		fmt.Print(line(s.name, strconv.Itoa(path[0].Rows()), figure(within), figure(largest/within), figure(us), figure(solving), figure(solving/us)))
+	}
+}
