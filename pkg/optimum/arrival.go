@@ -254,7 +254,7 @@ func (s *Solver) converged(rate float64) bool {
 func (s *Solver) residual() (sum float64) {
 	for node, h := range s.path.stiffness {
 		if node < s.n {
-			miss := s.at.gradient[node] + s.to.force[node]
+			miss := s.at.gradient[node] + s.at.force[node]
 			sum += miss * miss / h
 		} else {
 			miss := s.pieces[node].position.excess(s.at.position[node])
@@ -283,19 +283,25 @@ func (s *Solver) climbing() bool {
 	return false
 }
 
-// withinTolerance estimates the error after the step at hand, from the rate at which steps shrink.
-// The first steps shrink faster than later ones would, so the rate counts by its root.
+// withinTolerance estimates the error after the step at hand, from the rate at which steps in one matrix
+// shrink. The first shrink faster than later ones would, so the rate counts by its root. A step
+// in a fresh matrix has no rate, and may be far too short in a curved valley: it must be tiny.
 func (s *Solver) withinTolerance(rate float64) bool {
-	const leastRate, newtonRate, mostRate = 0.2, 0.5, 0.9
-	if s.damping > singular || !s.refreshed && !s.costly() {
+	const leastRate, mostRate, tiny = 0.2, 0.9, 1.0 / 30
+	switch {
+	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned():
 		return false
+	case s.age == 0 && s.curve == nil && (!s.quadratic || s.steps == 0):
+		s.estimate = s.step.units * leastRate
+		return s.step.units <= tiny*s.goal.Tolerance
 	}
-	if rate = max(math.Sqrt(rate), leastRate); math.IsNaN(rate) && s.age == 0 && s.curve == nil {
-		rate = newtonRate
-	}
+	rate = max(math.Sqrt(rate), leastRate)
 	s.estimate = s.step.units * rate / (1 - rate)
 	return rate < mostRate && s.estimate <= s.goal.Tolerance
 }
+
+// illConditioned reports whether the path has met curvature so slight that rounding blurs it.
+func (s *Solver) illConditioned() bool { return s.path.rho < restRho/1e3 && s.path.definite == 0 }
 
 const (
 	// feasible is the share of its terms by which a curved row of a checked decision may be off, with a margin,
@@ -303,28 +309,16 @@ const (
 	feasible, tight = 0.9e-4, 1e-12
 )
 
-// finishChecked takes the step at hand, if the point that it leads to bears the estimate out.
+// finishChecked takes the step at hand, if the point that it leads to is feasible.
 func (s *Solver) finishChecked() bool {
 	s.tighten()
 	s.pointAlong(s.trial, 1)
 	if s.m > 0 && !s.holds(s.trial, tight, feasible) {
 		return false
 	}
-	// The share of the gradient that the step leaves, along it or in all, is a rate too.
-	if !s.curved && !s.quadratic {
+	if s.hasDomain {
 		if s.evaluated = s.evaluateAt(s.trial); !s.evaluated {
 			return false
-		}
-		var left, before, after float64
-		for j, move := range s.move {
-			was, is := s.at.gradient[j]+s.to.force[j], s.trial.gradient[j]+s.to.force[j]
-			left, before, after = left-is*move, before+was*was/s.path.stiffness[j], after+is*is/s.path.stiffness[j]
-		}
-		if s.step.fall > s.step.noise {
-			share := max(math.Abs(left/s.curvature()), math.Sqrt(after/before))
-			if s.estimate = max(s.estimate, 2*s.step.units*share/(1-share)); !(share < 0.9 && s.estimate <= s.goal.Tolerance) {
-				return false
-			}
 		}
 	}
 	if kept, unclear := s.keepOrigin(); kept || unclear {
@@ -469,7 +463,8 @@ func (s *Solver) watchFading(share float64) {
 			escapes = escapes || s.hard[j].excess(math.Copysign(math.MaxFloat64, move)) == 0 && share*math.Abs(move) > 1e-4*math.Abs(s.at.position[j])
 		}
 	}
-	s.fading = escapes && max(s.bend, s.step.fall) < 1e-12*steepest
+	// Curvature that was found to be slight, under a diagonal that holds up, is ill-conditioning.
+	s.fading = escapes && max(s.bend, s.step.fall) < 1e-12*steepest && (s.path.rho >= restRho || s.step.length < 1e-6*steepest)
 }
 
 // exhausted names the cause of a search that has used all its trials.
@@ -477,7 +472,7 @@ func (s *Solver) exhausted() error {
 	switch {
 	case s.caps != nil:
 		return s.infeasible(s.at.force)
-	case s.path.rho < restRho*1e-3 && !s.fading:
+	case s.illConditioned() && !s.fading:
 		return ErrConditioning
 	case s.steps < s.trials/2: // most steps were cut short
 		return ErrKink
@@ -495,7 +490,7 @@ func (s *Solver) stuck() error {
 		s.caution = max(100*s.caution, 1e-4)
 		return nil
 	}
-	if s.path.rho < restRho*1e-3 {
+	if s.illConditioned() {
 		return ErrConditioning
 	}
 	return ErrKink
