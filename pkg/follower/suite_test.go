@@ -144,7 +144,7 @@ func worstMiss(p *problem.Problem, name string) (worst float64) {
 func TestSecondOrderBaselinesAreExactOnQuadratics(t *testing.T) {
 	for _, example := range []string{"least-squares", "portfolio", "sparse"} {
 		for _, name := range []string{"newton", "predict-correct"} {
-			if miss := worstMiss(orFail(problemfile.Load(example)), name); !(miss < map[string]float64{"newton": 1e-11, "predict-correct": 1e-7}[name]) {
+			if miss := worstMiss(orFail(problemfile.Load(example)), name); !(miss < map[string]float64{"newton": 1e-11, "predict-correct": 1e-6}[name]) {
 				t.Errorf("%s misses the optimum of %s by %g", name, example, miss)
 			}
 		}

@@ -30,12 +30,13 @@ type compiled struct {
 	diagonal []int32
 	analysis *sparse.Analysis
 
-	quadratic bool    // the matrix is free of x and y
-	constant  bool    // and the same on every row
-	curved    bool    // some general row is not linear
-	hasDomain bool    // f or c is undefined for some x
-	stepWork  float64 // of an evaluation and a solve, in the units of graph.Cost
-	price     float64 // of a new matrix and its factor, in such steps
+	quadratic   bool    // the matrix is free of x and y
+	constant    bool    // and the same on every row
+	curved      bool    // some general row is not linear
+	hasDomain   bool    // f or c is undefined for some x
+	stepWork    float64 // of an evaluation and a solve, in the units of graph.Cost
+	refreshWork float64 // of a new matrix and its factor
+	price       float64 // of turning to a better matrix, in steps
 }
 
 const (
@@ -45,6 +46,8 @@ const (
 	// A Hessian is used through its products where factoring costs more than this many gradients, and than mostFreeWork.
 	// TestALargeMeshIsMatrixFree needs them.
 	gradientsPerFactor, mostFreeWork = 100, 4e6
+	// productsPrice is what solving a row by a Hessian's products takes, in steps with its diagonal.
+	productsPrice = 100
 	// mostDense bounds the side of a dense Hessian, and mostWork the factoring of any.
 	mostDense, mostWork = 4000, 2e10
 )
@@ -55,7 +58,7 @@ func compile(p *problem.Problem) *compiled {
 	y := graph.Input(f.m)
 	gradient := graph.Pullback{Of: []graph.Value{f.f, f.c}, Seeds: []graph.Value{graph.Const(1), y}}.To([]graph.Value{f.z}, nil)[0]
 	numbers := c.layOutMatrix(gradient)
-	c.numbers, c.constant = numbers.Len(), numbers.IsConstant()
+	c.numbers, c.constant = numbers.Len(), c.curve == nil && numbers.IsConstant()
 	c.quadratic = c.curve == nil && !numbers.DependsOn(f.z) && !numbers.DependsOn(y)
 
 	outputs := []graph.Value{f.f, gradient, graph.Concat(f.z.Slice(f.d, f.n), f.c), numbers, f.terms}
@@ -69,7 +72,10 @@ func compile(p *problem.Problem) *compiled {
 
 	// One path runs a product with a vector at about half the speed of one with a matrix.
 	c.stepWork = 2*graph.Cost(outputs[:3]...) + 2*scalarWork*c.analysis.Entries + nodeWork*float64(f.n+f.m) + callWork
-	c.price = (graph.Cost(outputs[3]) + scalarWork*c.analysis.Work + nodeWork*float64(f.n+f.m)) / c.stepWork
+	c.refreshWork = graph.Cost(outputs[3]) + scalarWork*c.analysis.Work + nodeWork*float64(f.n+f.m)
+	if c.price = c.refreshWork / c.stepWork; c.curve != nil {
+		c.price = productsPrice
+	}
 	return c
 }
 

@@ -21,6 +21,7 @@ type costLayout struct {
 	rampsOf   [][]int32              // by node
 	firstKink []int32                // by node: where its kinks are kept; its slopes are at that plus the node
 	changing  []int32                // the nodes whose cost varies by row
+	loose     []int32                // of those, all but the equalities among the general rows
 	limited   []int32                // those that have a ramp
 	soft      []int32                // the ramps that may have a finite slope
 }
@@ -51,12 +52,21 @@ func (l *costLayout) layOutCosts(f *form) (outputs []graph.Value) {
 	for node, ramps := range l.rampsOf {
 		if l.firstKink[node+1] = l.firstKink[node] + 2*int32(len(ramps)); len(ramps) > 0 {
 			l.limited = append(l.limited, int32(node))
+			if node < f.n || !l.isEquality(f, ramps[0]) {
+				l.loose = append(l.loose, int32(node))
+			}
 		}
 		if slices.ContainsFunc(ramps, func(i int32) bool { return varies[f.ramps[i].block] }) {
 			l.changing = append(l.changing, int32(node))
 		}
 	}
 	return outputs
+}
+
+func (l *costLayout) isEquality(f *form, ramp int32) bool {
+	block := f.ramps[ramp].block
+	return f.limits[lowField][block] == f.limits[highField][block] &&
+		math.IsInf(l.template[belowField][ramp], 1) && math.IsInf(l.template[aboveField][ramp], 1)
 }
 
 // A hinge is a ramp in the units of its node: the cost is below·max(low − v, 0) + above·max(v − high, 0).
@@ -95,6 +105,8 @@ type costs struct {
 	numbersOf [limitFields][]float64
 	hinges    []hinge    // by ramp
 	hard      []interval // by node: the positions that are allowed
+	levels    []float64  // by node: the only one, or 0
+	movable   []int32    // the nodes that can change their piece
 	kinks     []float64
 	slopes    []float64
 	kinkCount []int32
@@ -110,7 +122,8 @@ type event struct{ at, rise float64 }
 func newCosts(c *compiled) costs {
 	nodes := c.n + c.m
 	k := costs{
-		compiled: c, hinges: make([]hinge, len(c.ramps)), hard: make([]interval, nodes), kinkCount: make([]int32, nodes),
+		compiled: c, movable: c.loose, levels: make([]float64, nodes),
+		hinges: make([]hinge, len(c.ramps)), hard: make([]interval, nodes), kinkCount: make([]int32, nodes),
 		kinks: make([]float64, 2*len(c.ramps)), slopes: make([]float64, 2*len(c.ramps)+nodes), pieces: make([]piece, nodes),
 	}
 	for field := range k.numbersOf {
@@ -133,7 +146,6 @@ func (k *costs) update() error {
 		if err := k.build(node); err != nil {
 			return err
 		}
-		k.setPiece(node, 0) // for good, if it has no ramp
 	}
 	k.ready = true
 	return nil
@@ -141,7 +153,9 @@ func (k *costs) update() error {
 
 // soften lets the hard limits of general rows give way at the given forces, or never if they are nil.
 func (k *costs) soften(caps []float64) {
-	k.caps = caps
+	if k.caps, k.movable = caps, k.limited; caps == nil {
+		k.movable = k.loose
+	}
 	for node := k.n; node < len(k.pieces); node++ {
 		_ = k.build(int32(node)) // update has passed its limits
 	}
@@ -180,7 +194,7 @@ func (k *costs) build(node int32) error {
 	if len(events) > 2 || len(events) == 2 && events[0].at > events[1].at {
 		slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
 	}
-	k.hard[node], k.events = hard, events
+	k.hard[node], k.levels[node], k.events = hard, pickIf(hard.low == hard.high, hard.low), events
 	k.stack(node, slope, events)
 	return nil
 }
@@ -212,7 +226,8 @@ func (k *costs) stack(node int32, slope float64, events []event) {
 	if hard.high <= math.MaxFloat64 {
 		add(hard.high, slope+wall)
 	}
-	k.kinkCount[node], k.pieces[node].force.low = int32(count), math.NaN() // it is on no piece
+	k.kinkCount[node] = int32(count)
+	k.setPiece(node, int32(min(count, 1))) // for good, unless it is movable
 }
 
 // hingeOf returns ramp i in the units of its node, with infinite slopes at hard limits.
@@ -256,7 +271,7 @@ func (k *costs) setPiece(node, index int32) {
 
 // place puts each node on the piece that its force names. Forces are all that a path need remember of its active set.
 func (k *costs) place(forces []float64) {
-	for _, node := range k.limited {
+	for _, node := range k.movable {
 		force := forces[node]
 		if within := k.pieces[node].force; within.low < force && force < within.high || within.low == force && force == within.high {
 			continue

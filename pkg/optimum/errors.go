@@ -19,6 +19,7 @@ var (
 // The reasons for which a search gives up, and another way is tried.
 var (
 	errValley = errors.New("met signs of another valley")
+	errStuck  = errors.New("no share of the step goes downhill")
 	errAstray = errors.New("found no active set")
 )
 

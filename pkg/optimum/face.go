@@ -105,8 +105,11 @@ func (s *Solver) reface(nodes []int32) bool {
 func (s *Solver) solveFace() bool {
 	p := s.path
 	switch {
-	case s.curve != nil:
+	case s.products():
 		return s.iterate()
+	case s.curve != nil:
+		s.direct(s.rest, s.prescribed)
+		return true
 	case !s.based:
 		copy(s.baseIn, s.prescribed)
 		for _, node := range p.flipped {

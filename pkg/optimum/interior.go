@@ -38,7 +38,7 @@ const (
 // active set need be guessed. It serves where the search's own guesses go astray: far from
 // feasible, or on a large programme that is nearly linear. It promises nothing; the search goes on from its point.
 func (s *Solver) approach() {
-	s.progress = progress{steps: settledSteps}
+	s.progress = progress{steps: settledSteps, goal: Goal{Fresh: true}}
 	clear(s.at.force)
 	typical := s.typicalSize()
 	for j, z := range s.at.position[:s.d] {

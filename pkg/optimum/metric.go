@@ -70,8 +70,11 @@ func (s *Solver) refresh() {
 			m.numbers[i] = pickIf(v-v == 0, v)
 		}
 	}
-	s.age, s.refreshed, s.path.waste, s.path.fewest = 0, true, 0, 0
-	s.work += s.price
+	s.age, s.refreshed, s.refreshes, s.path.waste, s.path.fewest = 0, true, s.refreshes+1, 0, 0
+	if s.curve != nil && !s.products() {
+		s.age = 1
+	}
+	s.work += s.refreshWork / s.stepWork
 	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 {
 		s.rescale(m)
 	}
@@ -148,6 +151,7 @@ func (s *Solver) rescale(m *metric) {
 func (s *Solver) damp(damping float64) {
 	m := s.own()
 	s.damping = damping
+	s.forget()
 	for node, h := range m.stiffness[:s.n] {
 		m.shift[node] = (s.path.rho + damping) * h
 	}

@@ -1,6 +1,10 @@
 package optimum
 
-import "math"
+import (
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+)
 
 // A model is the quadratic programme of one step, in the metric's H and J:
 //
@@ -13,6 +17,8 @@ type model struct {
 	walker    *point    // where a walk has come to
 	bestIndex []int32
 	flips     []int32
+	turned    bool    // some node is on another piece than at the present point
+	held      float64 // Σh·z²
 }
 
 const (
@@ -22,25 +28,30 @@ const (
 	longWalk = 300
 	// A node is misplaced if it is off its piece by this share of the step, or of z, in the metric.
 	// Less would let rounding flip degenerate nodes for ever. TestRandomProgrammes needs both.
-	stepSlack, pointSlack = 1e-9, 1e-15
+	stepSlack, pointSlack = 1e-9, 3e-16
 )
 
 // minimise solves the model at the present point. It reports false where that is not convex.
 // It first leaps, moving every misplaced node to its next piece, which is fast but may go round in circles.
 func (s *Solver) minimise() bool {
 	s.place(s.at.force)
-	s.based, s.changed = false, s.changed[:0]
-	for node := range s.pieces {
-		s.prescribe(node)
+	s.based, s.turned, s.changed = false, false, s.changed[:0]
+	s.held = s.square(overVariables, s.path.stiffness, s.at.position[:s.n])
+	// First as if every variable were free and every row an equality.
+	copy(s.prescribed, s.at.gradient)
+	copy(s.prescribed[s.n:], s.minus(s.at.position[s.n:], s.levels[s.n:]))
+	kernel.Scale(s.prescribed, -1)
+	for _, node := range s.movable {
+		s.prescribe(int(node))
 	}
 	fewest, chances := math.MaxInt, patience
-	for nodes := s.limited; chances > 0; nodes = s.changed {
+	for nodes := s.unsettled(); chances > 0; nodes = s.changed {
 		if !s.reface(nodes) || !s.solvePieces() {
 			break
 		}
 		slack := s.slack()
 		s.changed = s.changed[:0]
-		for _, node := range s.limited {
+		for _, node := range s.movable {
 			if s.misplacement(node, slack) != 0 {
 				s.changed = append(s.changed, node)
 			}
@@ -50,7 +61,7 @@ func (s *Solver) minimise() bool {
 		}
 		if chances--; len(s.changed) < fewest {
 			fewest, chances = len(s.changed), patience
-			for _, node := range s.limited {
+			for _, node := range s.movable {
 				s.bestIndex[node] = s.pieces[node].index
 			}
 		}
@@ -74,6 +85,7 @@ func (s *Solver) prescribe(node int) {
 }
 
 func (s *Solver) shiftPiece(node, by int32) {
+	s.turned = true
 	s.setPiece(node, s.pieces[node].index+by)
 	s.prescribe(int(node))
 }
@@ -83,22 +95,33 @@ func (s *Solver) solvePieces() bool {
 	if !s.solveFace() {
 		return false
 	}
-	at, to, rest := s.at, s.to, s.rest
-	for j := range s.move {
-		if p := &s.pieces[j]; p.isKink() {
-			s.move[j], to.position[j], to.force[j] = s.prescribed[j], p.position.low, -at.gradient[j]-rest[j]
-		} else {
-			s.move[j], to.position[j], to.force[j] = rest[j], at.position[j]+rest[j], p.force.low
-		}
-	}
-	for i := s.n; i < len(rest); i++ {
-		if p := &s.pieces[i]; p.isKink() {
-			to.position[i], to.force[i] = p.position.low, at.force[i]+rest[i]
-		} else {
-			to.position[i], to.force[i] = at.position[i]+rest[i], p.force.low
+	at, to, rest, n := s.at, s.to, s.rest, s.n
+	copy(s.move, rest)
+	copy(to.position, at.position[:n])
+	kernel.AddScaled(to.position[:n], 1, rest)
+	copy(to.position[n:], s.levels[n:])
+	clear(to.force[:n])
+	copy(to.force[n:], at.force[n:])
+	kernel.AddScaled(to.force[n:], 1, rest[n:])
+	for _, node := range s.movable {
+		switch p := &s.pieces[node]; {
+		case !p.isKink():
+			to.position[node], to.force[node] = at.position[node]+rest[node], p.force.low
+		case int(node) < n:
+			s.move[node], to.position[node], to.force[node] = s.prescribed[node], p.position.low, -at.gradient[node]-rest[node]
+		default:
+			to.position[node] = p.position.low
 		}
 	}
 	return true
+}
+
+// unsettled returns the nodes whose status in the path's face may not be that of their piece.
+func (s *Solver) unsettled() []int32 {
+	if s.path.current {
+		return s.movable
+	}
+	return s.limited
 }
 
 // tighten solves the model's face once more, so that δ no longer keeps its linear rows from their limits.
@@ -117,31 +140,25 @@ func (s *Solver) tighten() {
 }
 
 // slack is the distance, in the metric, by which a node may be off its piece.
-func (s *Solver) slack() (slack float64) {
-	if len(s.limited) == 0 {
+func (s *Solver) slack() float64 {
+	if len(s.movable) == 0 {
 		return 0
 	}
-	for j, root := range s.path.root[:s.n] {
-		if size := root * (stepSlack*math.Abs(s.move[j]) + pointSlack*math.Abs(s.at.position[j])); size > slack {
-			slack = size
-		}
-	}
-	for i := s.n; i < s.n+s.m; i++ {
-		if size := stepSlack * math.Abs(s.to.force[i]-s.at.force[i]); size > slack*s.path.root[i] {
-			slack = size / s.path.root[i]
-		}
-	}
-	return slack
+	step := s.square(overVariables, s.path.stiffness, s.move) + s.square(overRows, s.path.shift[s.n:], s.minus(s.to.force[s.n:], s.at.force[s.n:]))/-s.path.delta
+	return stepSlack*math.Sqrt(step) + pointSlack*math.Sqrt(s.held)
 }
 
 // misplacement is 1 or −1 if a node lies past the end or the start of its piece, else 0.
 func (s *Solver) misplacement(node int32, slack float64) int32 {
 	p, root := &s.pieces[node], s.path.root[node]
-	position, force := s.to.position[node], s.to.force[node]
-	switch {
-	case (position-p.position.high)*root > slack || force-p.force.high > slack*root:
+	within, v := p.position, s.to.position[node]
+	if p.isKink() {
+		within, v, slack, root = p.force, s.to.force[node], slack*root, 1
+	}
+	if (v-within.high)*root > slack {
 		return 1
-	case (p.position.low-position)*root > slack || p.force.low-force > slack*root:
+	}
+	if (within.low-v)*root > slack {
 		return -1
 	}
 	return 0
@@ -153,14 +170,14 @@ func (s *Solver) walk() bool {
 	// The start is moved off every corner, by irregular amounts, so that no two are reached at once.
 	const inset = 1e3
 	w, slack := s.walker, s.slack()
-	for _, node := range s.limited {
+	for _, node := range s.movable {
 		s.shiftPiece(node, s.bestIndex[node]-s.pieces[node].index)
 		p, root, depth := &s.pieces[node], s.path.root[node], inset*slack*(2+scatter(0, int(node)))
 		w.position[node], w.force[node] = p.position.inside(s.at.position[node], depth/root), p.force.inside(s.at.force[node], depth*root)
 	}
 	s.based = false
-	nodes := s.limited
-	for turns := range 100 + 2*len(s.kinks) + 4*len(s.limited) {
+	nodes := s.movable
+	for turns := range 100 + 2*len(s.kinks) + 4*len(s.movable) {
 		if s.astray = turns == longWalk && !s.approached; s.astray {
 			break
 		}
@@ -169,7 +186,7 @@ func (s *Solver) walk() bool {
 		}
 		share, corner, turn := math.Inf(1), int32(0), int32(0)
 		slack = s.slack()
-		for _, node := range s.limited {
+		for _, node := range s.movable {
 			if by := s.misplacement(node, slack); by != 0 {
 				from, to, within := w.position[node], s.to.position[node], s.pieces[node].position
 				if s.pieces[node].isKink() {
@@ -183,7 +200,7 @@ func (s *Solver) walk() bool {
 		if turn == 0 {
 			return s.finishModel(slack)
 		}
-		for _, node := range s.limited {
+		for _, node := range s.movable {
 			p := &s.pieces[node]
 			w.position[node] = p.position.clip(w.position[node] + share*(s.to.position[node]-w.position[node]))
 			w.force[node] = p.force.clip(w.force[node] + share*(s.to.force[node]-w.force[node]))
@@ -203,12 +220,12 @@ func (i interval) inside(v, depth float64) float64 {
 	return clip(v, i.low+depth, i.high-depth)
 }
 
-// snap is the nearest point to v inside, or an end that is near.
-func (i interval) snap(v, near float64) float64 {
+// snap is the nearest point to v inside, or an end that is near in the metric.
+func (i interval) snap(v, root, near float64) float64 {
 	switch {
-	case v <= i.low+near:
+	case (v-i.low)*root <= near:
 		return i.low
-	case v >= i.high-near:
+	case (i.high-v)*root <= near:
 		return i.high
 	}
 	return v
@@ -218,9 +235,13 @@ func (i interval) snap(v, near float64) float64 {
 // A position that only rounding keeps from a kink is put on it, unless f may be undefined there.
 func (s *Solver) finishModel(slack float64) bool {
 	near := pickIf(!s.hasDomain, slack)
-	for _, node := range s.limited {
+	for _, node := range s.movable {
 		p := &s.pieces[node]
-		s.to.position[node], s.to.force[node] = p.position.snap(s.to.position[node], near/s.path.root[node]), p.force.clip(s.to.force[node])
+		if p.isKink() {
+			s.to.force[node] = p.force.clip(s.to.force[node])
+		} else {
+			s.to.position[node] = p.position.snap(s.to.position[node], s.path.root[node], near)
+		}
 	}
 	return finite(s.move)
 }

@@ -95,7 +95,7 @@ func (s *Solver) Start(path *Path, row Row, x []float64) (Outcome, error) {
 func (s *Solver) Predict(path *Path, row Row, x, gradient []float64) {
 	path.Reset()
 	s.use(path)
-	s.progress = progress{}
+	s.progress = progress{goal: Goal{Fresh: true}}
 	copy(s.at.position, x)
 	clear(s.at.force)
 	if s.pose(row) != nil || !s.evaluateAt(s.at) {

@@ -22,7 +22,12 @@ type progress struct {
 	timid      bool // it gives up at signs of another valley
 
 	steps, trials int
-	age           int     // steps since the matrix was taken
+	age           int // steps since the matrix was taken
+	refreshes     int
+	onPieces      bool    // the present point is on those of its forces
+	firstLength   float64 // of the first step that secants then corrected
+	firstAge      int
+	weighedAt     float64 // the least energy of a unit when they were weighed
 	refreshed     bool    // on this row
 	damping       float64 // in the metric now
 	caution       float64 // the damping that short steps call for, beyond what convexity needs
@@ -35,6 +40,7 @@ type progress struct {
 	stalls, polishes int
 	climbs           int
 	rounding         bool    // the step is so small that rounding decides whether the merit falls
+	watching         bool    // for that
 	fading           bool    // after many steps the last was still long, and f neither fell nor curved along it
 	nudges, tries    int     // off a saddle; to enforce limits that give way
 	bend             float64 // the curvature along the last step
@@ -73,7 +79,8 @@ func (s *Solver) search(goal Goal, manner manner) (err error) {
 	if s.constant && s.path.metric != nil {
 		s.age = 0
 	}
-	for _, node := range s.limited {
+	s.forget()
+	for _, node := range s.loose {
 		if int(node) < s.d {
 			x := s.hard[node].clip(s.at.position[node])
 			s.at.position[node], s.outside = x, s.outside || x != s.at.position[node]
@@ -214,7 +221,7 @@ func (s *Solver) advance() error {
 			s.refresh()
 			return nil
 		}
-		if share*s.step.largest <= 1e-15 {
+		if share*s.largestShare() <= 1e-15 {
 			return errStuck
 		}
 	}
@@ -243,7 +250,9 @@ func (s *Solver) costRise(to []float64) (rise float64) {
 		rise += s.hinges[i].rise(from[node], to[node])
 	}
 	for i := s.n; i < len(from); i++ {
-		rise += s.penalties[i] * (s.hard[i].excess(to[i]) - s.hard[i].excess(from[i]))
+		if penalty := s.penalties[i]; penalty > 0 {
+			rise += penalty * (s.hard[i].excess(to[i]) - s.hard[i].excess(from[i]))
+		}
 	}
 	return rise
 }
@@ -305,7 +314,7 @@ func (s *Solver) accept(share float64) {
 			s.caution = 0
 		}
 	}
-	s.at, s.trial = s.trial, s.at
+	s.at, s.trial, s.onPieces = s.trial, s.at, share == 1 || s.onPieces && !s.turned
 	s.last = s.step
 	s.last.whole = s.step.whole && share == 1 && s.damping <= singular
 	if s.steps++; !s.quadratic || !s.refreshed {

@@ -39,6 +39,8 @@ type Solver struct {
 	model
 	faceSolver
 	iteration
+	scales
+	secants
 	progress
 
 	path        *Path
@@ -51,7 +53,6 @@ type Solver struct {
 	xi          []float64
 	given       []float64
 	origin      []float64 // where the search began
-	linear      []float64 // the positions that the model predicts
 	penalties   []float64
 	capSpace    []float64
 	peak, terms []float64
@@ -76,10 +77,10 @@ func newSolver(c *compiled) *Solver {
 		return model{to: newPoint(), move: vector(c.n), walker: newPoint(), bestIndex: make([]int32, nodes)}
 	}
 	s := &Solver{
-		costs: newCosts(c), model: newModel(), second: newModel(), at: newPoint(), trial: newPoint(),
+		costs: newCosts(c), scales: newScales(c.n, c.m), model: newModel(), second: newModel(), at: newPoint(), trial: newPoint(),
 		given: vector(c.givenSize), origin: vector(c.n), peak: vector(c.n), terms: vector(c.m), machines: map[*program]*graph.Machine[float64]{},
 	}
-	for _, v := range []*[]float64{&s.prescribed, &s.rest, &s.baseIn, &s.baseOut, &s.responses, &s.unit, &s.linear, &s.penalties, &s.capSpace} {
+	for _, v := range []*[]float64{&s.prescribed, &s.rest, &s.baseIn, &s.baseOut, &s.responses, &s.unit, &s.penalties, &s.capSpace} {
 		*v = vector(nodes)
 	}
 	if c.curve != nil {

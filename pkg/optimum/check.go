@@ -1,0 +1,68 @@
+package optimum
+
+import "math"
+
+// withinTolerance estimates the error after the step at hand, from the rate at which steps in one matrix
+// shrink. The first shrink faster than later ones would, so the rate counts by its root. A step
+// in a fresh matrix has no rate, and may be far too short in a curved valley: it must be tiny.
+func (s *Solver) withinTolerance(rate float64) bool {
+	const leastRate, mostRate, tiny = 0.2, 0.9, 1.0 / 30
+	switch {
+	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned():
+		return false
+	case s.age == 0 && !s.products() && (!s.quadratic || s.steps == 0):
+		s.estimate = s.step.units * leastRate
+		return s.step.units <= tiny*s.goal.Tolerance
+	}
+	if s.step.corrected { // secants take the slow modes too, but at uneven rates
+		rate = max(rate, s.meanRate(rate), 0.5)
+	} else {
+		rate = max(math.Sqrt(rate), leastRate)
+	}
+	s.estimate = s.step.units * rate / (1 - rate)
+	return rate < mostRate && s.estimate <= s.goal.Tolerance
+}
+
+// illConditioned reports whether the path has met curvature so slight that rounding blurs it.
+func (s *Solver) illConditioned() bool { return s.path.rho < restRho/1e3 && s.path.definite == 0 }
+
+const (
+	// feasible is the share of its terms by which a curved row of a checked decision may be off, with a margin,
+	// and tight the same for a linear row, or for any row of the minimiser.
+	feasible, tight = 0.9e-4, 1e-12
+)
+
+// finishChecked takes the step at hand, if the point that it leads to is feasible.
+func (s *Solver) finishChecked() bool {
+	s.tighten()
+	s.pointAlong(s.trial, 1)
+	if s.m > 0 && !s.holds(s.trial, tight, feasible) {
+		return false
+	}
+	if s.hasDomain {
+		if s.evaluated = s.evaluateAt(s.trial); !s.evaluated {
+			return false
+		}
+	}
+	if kept, unclear := s.keepOrigin(); kept || unclear {
+		return kept
+	}
+	s.at, s.trial = s.trial, s.at
+	s.steps++
+	return true
+}
+
+// keepOrigin goes back to the first x, if the goal asks for that and the steps have shown it to be within
+// the tolerance. It is unclear whether it is, while the error that is left could tip the balance.
+func (s *Solver) keepOrigin() (kept, unclear bool) {
+	if !s.goal.Keep || s.outside {
+		return false, false
+	}
+	moved := s.inUnits(s.minus(s.to.position[:s.n], s.origin))
+	if moved+s.estimate > s.goal.Tolerance {
+		return false, moved <= s.goal.Tolerance && s.estimate > moved/10
+	}
+	copy(s.at.position, s.origin[:s.d])
+	s.estimate, s.steps = moved+s.estimate/8, 0
+	return true, false
+}

@@ -1,0 +1,109 @@
+package optimum
+
+import (
+	"math"
+	"slices"
+)
+
+// holds evaluates the rows at a point, and reports whether the linear ones are tight and the others within a share of their terms.
+func (s *Solver) holds(p *point, linear, curved float64) bool {
+	s.run(s.audit, p, p.position[s.d:], s.terms)
+	s.work += 0.3
+	// A row whose terms are all nearly zero is judged by the rounding of the others.
+	floor := 1e-15 * math.Sqrt(s.step.span)
+	for i, terms := range s.terms {
+		node, allowed := s.n+i, curved
+		if s.form.linear[i] {
+			allowed = linear
+		}
+		if excess := s.hard[node].excess(p.position[node]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) {
+			return false
+		}
+	}
+	return true
+}
+
+// The hard limits of general rows give way, where the model can't meet them, at firstCap
+// times the force that would stretch a row by the length of its variables. Each try raises that.
+const firstCap, capGrowth, mostTries = 1e2, 1e2, 4
+
+// strained reports whether some row's force shows that the model can't meet its limits.
+func (s *Solver) strained() bool {
+	most := firstCap * math.Sqrt(s.path.energy)
+	for i := s.n; i < s.n+s.m; i++ {
+		if math.Abs(s.to.force[i]) > most*s.path.root[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// straying reports whether the step leaves the rows that give way farther from their limits than they are.
+func (s *Solver) straying() bool {
+	var before, after float64
+	for i := s.n; i < s.n+s.m; i++ {
+		before += s.caps[i] * s.hard[i].excess(s.at.position[i])
+		after += s.caps[i] * s.hard[i].excess(s.to.position[i])
+	}
+	return after > 2*before+s.step.noise && s.tries < mostTries
+}
+
+func (s *Solver) yield(factor float64) {
+	caps := s.caps
+	if caps == nil {
+		caps = s.capSpace
+		for i := s.n; i < len(caps); i++ {
+			caps[i] = math.Sqrt(s.path.energy) * s.path.root[i]
+		}
+	}
+	for i := s.n; i < len(caps); i++ {
+		caps[i] *= factor
+		s.penalties[i] = min(s.penalties[i], caps[i])
+	}
+	s.soften(caps)
+}
+
+// enforce handles a point at which x has stopped though rows do not hold.
+func (s *Solver) enforce() error {
+	if s.tries++; s.tries > mostTries {
+		return s.infeasible(s.to.force)
+	}
+	if s.caps != nil {
+		s.yield(capGrowth)
+	}
+	s.path.delta = max(s.path.delta/capGrowth, leastDelta)
+	s.takeWhole()
+	s.stalls, s.polishes, s.last = 0, 0, extent{}
+	s.damp(0)
+	return nil
+}
+
+// takeWhole takes a step that is too small to be judged.
+func (s *Solver) takeWhole() {
+	if s.pointAlong(s.trial, 1); s.evaluateAt(s.trial) {
+		s.accept(1)
+	}
+}
+
+// restDelta lets dependent rows be factored. It falls toward leastDelta where rows are slow to hold.
+const restDelta, definiteDelta, leastDelta = 1e-7, 1e-13, 1e-9
+
+// infeasible names the limits that pull hardest against each other.
+func (s *Solver) infeasible(forces []float64) error {
+	const share = 1e-4
+	pull := func(node int32) float64 { return math.Abs(forces[node]) / s.path.root[node] }
+	hardest := 0.0
+	for _, node := range s.limited {
+		hardest = max(hardest, pull(node))
+	}
+	var ramps []int32
+	for _, node := range s.limited {
+		if pull(node) > share*hardest {
+			ramps = append(ramps, slices.DeleteFunc(slices.Clone(s.rampsOf[node]), func(i int32) bool {
+				h, _ := s.hingeOf(i)
+				return forces[node] > 0 && h.high > s.hard[node].high || forces[node] < 0 && h.low < s.hard[node].low
+			})...)
+		}
+	}
+	return s.conflict(ramps)
+}

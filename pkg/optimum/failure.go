@@ -1,0 +1,56 @@
+package optimum
+
+import "math"
+
+// longSearch is the number of steps after which a search is watched for running off.
+const longSearch = 8
+
+// watchFading looks for an objective that only levels off, as exp(x) does.
+func (s *Solver) watchFading(share float64) {
+	if s.m > 0 || s.age > 0 && s.costly() {
+		s.fading = false
+		return
+	}
+	steepest, escapes := 0.0, false
+	for j, move := range s.move {
+		if h := s.path.stiffness[j]; !s.watching || h > s.peak[j] {
+			s.peak[j] = h
+		}
+		if s.steps > longSearch {
+			steepest += s.peak[j] * move * move
+			escapes = escapes || s.hard[j].excess(math.Copysign(math.MaxFloat64, move)) == 0 && share*math.Abs(move) > 1e-4*math.Abs(s.at.position[j])
+		}
+	}
+	s.watching = true
+	// Curvature that was found to be slight, under a diagonal that holds up, is ill-conditioning.
+	s.fading = escapes && max(s.bend, s.step.fall) < 1e-12*steepest && (s.path.rho >= restRho || s.step.length < 1e-6*steepest)
+}
+
+// exhausted names the cause of a search that has used all its trials.
+func (s *Solver) exhausted() error {
+	switch {
+	case s.caps != nil:
+		return s.infeasible(s.at.force)
+	case s.illConditioned() && !s.fading:
+		return ErrConditioning
+	case s.steps < s.trials/2: // most steps were cut short
+		return ErrKink
+	}
+	return ErrNoMinimum
+}
+
+// stuck handles a step of which no share goes downhill.
+func (s *Solver) stuck() error {
+	if s.caps != nil && !s.holds(s.at, 1e3*tight, 1e4*tight) {
+		s.caution = 0
+		return s.enforce()
+	}
+	if s.m > 0 && s.caution < 1e6 {
+		s.caution = max(100*s.caution, 1e-4)
+		return nil
+	}
+	if s.illConditioned() {
+		return ErrConditioning
+	}
+	return ErrKink
+}
