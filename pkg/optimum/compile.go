@@ -30,13 +30,14 @@ type compiled struct {
 	diagonal []int32
 	analysis *sparse.Analysis
 
-	quadratic   bool    // the matrix is free of x and y
-	constant    bool    // and the same on every row
-	curved      bool    // some general row is not linear
-	hasDomain   bool    // f or c is undefined for some x
-	stepWork    float64 // of an evaluation and a solve, in the units of graph.Cost
-	refreshWork float64 // of a new matrix and its factor
-	price       float64 // of turning to a better matrix, in steps
+	variablesFirst bool    // in the order of elimination
+	quadratic      bool    // the matrix is free of x and y
+	constant       bool    // and the same on every row
+	curved         bool    // some general row is not linear
+	hasDomain      bool    // f or c is undefined for some x
+	stepWork       float64 // of an evaluation and a solve, in the units of graph.Cost
+	refreshWork    float64 // of a new matrix and its factor
+	price          float64 // of turning to a better matrix, in steps
 }
 
 const (
@@ -143,7 +144,14 @@ func (c *compiled) analyse(hessian block, work float64) (numbers graph.Value) {
 		parts, first = append(parts, b.values), first+int32(b.pattern.Rows)
 	}
 	pattern := sparse.FromEntries(nodes, nodes, entries)
-	if c.analysis = sparse.Analyse(pattern, work); c.analysis != nil {
+	numbers = graph.Concat(parts...)
+	if c.analysis = sparse.Analyse(pattern, nodes, work); c.analysis != nil {
+		// With the variables first, no pivot is δ alone, which then can be tiny. That is worth some fill.
+		if c.m > 0 && numbers.IsConstant() {
+			if first := sparse.Analyse(pattern, c.n, 2*c.analysis.Work); first != nil {
+				c.analysis, c.variablesFirst = first, true
+			}
+		}
 		c.entries, c.diagonal = make([][]sparse.Source, nodes), make([]int32, nodes)
 		all := make([]sparse.Source, 0, len(pattern.Index))
 		pattern.Each(func(row, col int32, at float64) {
@@ -155,5 +163,5 @@ func (c *compiled) analyse(hessian block, work float64) (numbers graph.Value) {
 			c.entries[row] = all[len(all)-len(c.entries[row])-1:]
 		})
 	}
-	return graph.Concat(parts...)
+	return numbers
 }

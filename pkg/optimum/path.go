@@ -234,7 +234,7 @@ func (s *Solver) searchAnywhere(goal Goal) error {
 	if err != nil {
 		return err
 	}
-	if s.constant && s.path.definite == 0 && s.curve == nil {
+	if s.constant && s.path.definite == 0 && (s.m == 0 || s.variablesFirst) {
 		s.testDefinite()
 	}
 	return s.leavePlateau(goal)

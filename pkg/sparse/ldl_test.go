@@ -54,7 +54,7 @@ func TestAFactorSolvesItsLiveRows(t *testing.T) {
 	for range 100 {
 		n := 1 + r.IntN(90)
 		a, pattern := quasiDefinite(r, n, math.Pow(r.Float64(), 3))
-		f := Analyse(pattern, math.Inf(1)).NewLDL()
+		f := Analyse(pattern, 0, math.Inf(1)).NewLDL()
 		for range 2 {
 			live, rows, negatives := make([]bool, n), []int{}, 0
 			for i := range live {
@@ -116,10 +116,10 @@ func TestTheOrderKeepsAMeshSparse(t *testing.T) {
 		}
 	}
 	pattern := FromEntries(side*side, side*side, entries)
-	if a := Analyse(pattern, math.Inf(1)); a.Entries > side*side*side/3 {
+	if a := Analyse(pattern, 0, math.Inf(1)); a.Entries > side*side*side/3 {
 		t.Errorf("L has %v entries, and a band would have %d", a.Entries, side*side*side)
 	}
-	if Analyse(pattern, 1e4) != nil {
+	if Analyse(pattern, 0, 1e4) != nil {
 		t.Error("the budget was not kept")
 	}
 }

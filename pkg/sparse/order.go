@@ -14,14 +14,17 @@ type eliminator struct {
 	first, next, prior  []int32 // lists of nodes by degree
 	inPivot, counted    []int32 // the last turn at which a node was in the pivot's clique, or a clique was counted
 	outside             []int32 // a clique's members outside the pivot's
+	early int32
 }
 
 // minimumDegree returns an order of elimination that keeps the factor of a symmetric
 // pattern sparse, or nil once it is clear that factoring takes more than budget multiplications.
-func minimumDegree(pattern *Matrix, budget float64) []int32 {
+// The first early nodes come before all others.
+func minimumDegree(pattern *Matrix, early int, budget float64) []int32 {
 	n := pattern.Rows
 	list := func() []int32 { return slices.Repeat([]int32{-1}, n+1) }
-	e := eliminator{make([][]int32, n), make([][]int32, n), make([][]int32, n), list(), list(), list(), list(), list(), list(), list()}
+	e := eliminator{make([][]int32, n), make([][]int32, n), make([][]int32, n), list(), list(), list(), list(), list(), list(), list(), int32(early)}
+	e.first = append(e.first, list()...)
 	// Nodes that touch very many go last. They would make each turn slow, and change no choice.
 	crowded := func(i int32) bool { return float64(pattern.Start[i+1]-pattern.Start[i]) > 6*math.Sqrt(float64(n))+4 }
 	var order, last []int32
@@ -46,7 +49,7 @@ func minimumDegree(pattern *Matrix, budget float64) []int32 {
 			return nil
 		}
 		if len(clique) == int(left) {
-			order = append(order, clique...)
+			order = append(order, slices.Sorted(slices.Values(clique))...)
 			break
 		}
 		least = min(least, e.updateDegrees(pivot, int32(len(order)), left))
@@ -55,18 +58,27 @@ func minimumDegree(pattern *Matrix, budget float64) []int32 {
 }
 
 func (e *eliminator) link(i, degree int32) {
-	e.degree[i], e.prior[i], e.next[i] = degree, -1, e.first[degree]
+	e.degree[i] = degree
+	e.prior[i], e.next[i] = -1, e.first[e.rank(i)]
 	if e.next[i] >= 0 {
 		e.prior[e.next[i]] = i
 	}
-	e.first[degree] = i
+	e.first[e.rank(i)] = i
+}
+
+// rank is the list that a node is in: that of its degree, among the early nodes or after them.
+func (e *eliminator) rank(i int32) int32 {
+	if i < e.early {
+		return e.degree[i]
+	}
+	return e.degree[i] + int32(len(e.degree))
 }
 
 func (e *eliminator) unlink(i int32) {
 	if e.prior[i] >= 0 {
 		e.next[e.prior[i]] = e.next[i]
 	} else {
-		e.first[e.degree[i]] = e.next[i]
+		e.first[e.rank(i)] = e.next[i]
 	}
 	if e.next[i] >= 0 {
 		e.prior[e.next[i]] = e.prior[i]
@@ -105,7 +117,7 @@ func (e *eliminator) updateDegrees(pivot, turn, left int32) (least int32) {
 			e.outside[c]--
 		}
 	}
-	least = left
+	least = math.MaxInt32
 	for _, i := range clique {
 		e.neighbours[i] = slices.DeleteFunc(e.neighbours[i], func(j int32) bool { return e.inPivot[j] == turn })
 		degree, kept := int32(len(e.neighbours[i])), e.cliques[i][:0]
@@ -118,7 +130,7 @@ func (e *eliminator) updateDegrees(pivot, turn, left int32) (least int32) {
 		degree = min(min(degree, e.degree[i])+int32(len(clique)-1), left-1)
 		e.unlink(i)
 		e.link(i, degree)
-		least = min(least, degree)
+		least = min(least, e.rank(i))
 	}
 	return least
 }
