@@ -10,7 +10,6 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testmodel"
-	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/malliavin"
@@ -42,21 +41,22 @@ func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths 
 func simulate(t *testing.T, c testmodel.Case, count int) []path {
 	p, model, b := c.Problem, c.Model(t, neural.Settings{Follower: neural.Paper}), c.Paths(t, count)
 	f, _ := model.Follower()
-	runner, err := malliavin.New(model, p.Process, p.Steps, 0)
+	runner, err := malliavin.New(model, p, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	entries := p.Steps * (p.Steps + 1) / 2 * p.K
 	dx, dxi := make([]float64, count*entries*p.D), make([]float64, count*entries*p.M)
-	x := testmodel.Follow(t, f, p, b, func(tick follower.Tick, lastX []float64) {
-		if err := runner.Step(tick, lastX, make([]float64, len(lastX))); err != nil {
+	b.X = testmodel.Follow(t, f, p, b, nil)
+	for j := range b.Rows() {
+		if err := runner.Step(b, j, nil); err != nil {
 			t.Fatal(err)
 		}
-		before := tick.Step * (tick.Step - 1) / 2 * p.K
+		before := j * (j - 1) / 2 * p.K
 		runner.DX.Write(dx[before*p.D:], entries*p.D)
 		runner.DXi.Write(dxi[before*p.M:], entries*p.M)
-	})
-	columns := [][]float64{b.DW, b.Xi, x, dx, dxi}
+	}
+	columns := [][]float64{b.DW, b.Xi, b.X, dx, dxi}
 	for i, lanes := range columns[:3] {
 		columns[i] = make([]float64, len(lanes))
 		kernel.Transpose(columns[i], lanes, len(lanes)/count, count)

@@ -21,20 +21,34 @@ type Flow struct {
 
 // NewFlow derives the flow of a follower's step, for about that many open directions. It needs k > 0.
 func NewFlow(s neural.Step, p process.Process, open int) Flow {
-	xi, increments := p.Step(s.LastXi, s.LastT, s.DW), graph.Basis(s.DW.Len())
-	newXi := graph.Tangent(xi, s.DW, increments)
-	newX := graph.Tangents([]graph.Value{s.Next}, []graph.Value{s.DW, s.Xi}, []graph.Value{increments, newXi})[0]
+	xi := newProcessFlow(p, s.LastXi, s.LastT, s.DW, open)
+	f := Flow{DX: Leaf(s.X.Len()), DXi: xi.last, NextDXi: xi.next}
+	newX := graph.Tangents([]graph.Value{s.Next}, []graph.Value{s.DW, s.Xi}, []graph.Value{graph.Basis(s.DW.Len()), xi.fresh})[0]
+	oldX := Push(s.Next, []graph.Value{s.X, s.LastXi, s.Xi}, []graph.Value{f.DX, f.DXi, xi.old}, open, nil)
+	f.NextDX = newX.JoinDirections(oldX).Broadcast(s.X.Shape())
+	return f
+}
+
+// Leaf returns a leaf for the derivative of n elements, with open directions on each path.
+func Leaf(n int) graph.Value {
+	return graph.Leaf(graph.Shape{Len: n, Dirs: graph.Extent{Open: true}, PerPath: true})
+}
+
+// A processFlow carries Dξ from the leaf last to next, which is [fresh, old].
+type processFlow struct{ last, fresh, old, next graph.Value }
+
+func newProcessFlow(p process.Process, lastXi, lastT, dw graph.Value, open int) (f processFlow) {
+	xi := p.Step(lastXi, lastT, dw)
+	f.fresh = graph.Tangent(xi, dw, graph.Basis(dw.Len()))
 
 	// A linear process has the same Dξ on every path, which is then computed once.
 	shape := graph.Shape{Len: xi.Len(), Dirs: graph.Extent{Open: true}}
-	shape.PerPath = newXi.JoinDirections(graph.Tangent(xi, s.LastXi, graph.Leaf(shape))).Compact().Shape().PerPath
-	f := Flow{DX: graph.Leaf(graph.Shape{Len: s.X.Len(), Dirs: shape.Dirs, PerPath: true}), DXi: graph.Leaf(shape)}
-
-	oldXi := Push(xi, []graph.Value{s.LastXi}, []graph.Value{f.DXi}, open, nil)
-	oldX := Push(s.Next, []graph.Value{s.X, s.LastXi, s.Xi}, []graph.Value{f.DX, f.DXi, oldXi}, open, nil)
-	f.NextDX, f.NextDXi = newX.JoinDirections(oldX), newXi.JoinDirections(oldXi)
-	shape.Dirs = f.NextDXi.Shape().Dirs
-	f.NextDX, f.NextDXi = f.NextDX.Broadcast(s.X.Shape()), f.NextDXi.Compact().Broadcast(shape)
+	shape.PerPath = f.fresh.JoinDirections(graph.Tangent(xi, lastXi, graph.Leaf(shape))).Compact().Shape().PerPath
+	f.last = graph.Leaf(shape)
+	f.old = Push(xi, []graph.Value{lastXi}, []graph.Value{f.last}, open, nil)
+	f.next = f.fresh.JoinDirections(f.old)
+	shape.Dirs = f.next.Shape().Dirs
+	f.next = f.next.Compact().Broadcast(shape)
 	return f
 }
 
@@ -42,15 +56,16 @@ func NewFlow(s neural.Step, p process.Process, open int) Flow {
 // directions go straight through y's graph; many go through its Jacobian. Push
 // takes the cheaper way for each leaf.
 func Push(y graph.Value, leaves, tangents []graph.Value, open int, finish func(graph.Value) graph.Value) (best graph.Value) {
+	const widestJacobian = 2000 // its directions alone take the square of this
 	lowest := math.Inf(1)
-	unused := 0
+	direct := 0
 	for i, leaf := range leaves {
-		if !y.DependsOn(leaf) {
-			unused |= 1 << i
+		if !y.DependsOn(leaf) || leaf.Len() > widestJacobian {
+			direct |= 1 << i
 		}
 	}
 	for viaJacobian := range 1 << len(leaves) {
-		if viaJacobian&unused != 0 {
+		if viaJacobian&direct != 0 {
 			continue
 		}
 		var directLeaves, directTangents []graph.Value

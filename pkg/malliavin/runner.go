@@ -4,39 +4,48 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/optimum"
+	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// A Runner computes the derivatives along a block of paths, step by step. It serves one goroutine.
+// A Runner computes the derivatives along a block of paths, step by step. A decision that a network
+// made has that network's derivative, and one that the solver made has the optimum's. It serves one goroutine.
 type Runner struct {
-	machine *graph.Machine[float64]
-	k, lags int
-	entries int
 	DX, DXi Derivative // at the latest step
-	given   neural.Given
+	// Own holds the network's decisions at the latest step, so that the caller can
+	// tell if those given are the same. It is empty for a model that corrects.
+	Own []float64
+
+	p        *problem.Problem
+	corrects bool
+	machine  *graph.Machine[float64] // the flow of ξ and, unless the model corrects, of x
+	given    neural.Given
+	lags     int
+	entries  int
+
+	lastX     []float64
+	states    follower.States
+	stateFlow *StateFlow
+
+	compiled   func() *optimum.Derivative // when first needed
+	optimum    *optimum.Derivative
+	paths      []*optimum.Path
+	row        optimum.Row // this and the rest are of one lane
+	x          []float64
+	dx, dTheta []float64
 }
 
-// A Derivative holds the entries of one step, [element][lag][noise][lane].
-type Derivative struct {
-	shape        graph.Shape
-	values, next []float64
-	layout       Layout
-	mover        Mover
-}
-
-// New compiles a model's flow under a process. It keeps the latest lags entries of each step; 0 keeps all.
-func New(model *neural.Model, p process.Process, steps, lags int) (*Runner, error) {
-	_, k := p.Size()
-	if k == 0 {
+// New compiles a model's flow on a problem's paths. It keeps the latest lags entries of each step; 0 keeps all.
+func New(model *neural.Model, p *problem.Problem, lags int) (*Runner, error) {
+	if p.K == 0 {
 		return nil, errors.New("the problem has no noise, so there are no Malliavin derivatives; leave this stage out")
-	}
-	if model.Corrects() {
-		return nil, errors.New("derivatives are not given for a model that takes the solver's steps; score its decisions with spf-eval")
 	}
 	if model.IsOnline() {
 		return nil, errors.New("derivatives are not given for a model of the method online, which never sees dw; score its decisions with spf-eval")
@@ -44,77 +53,101 @@ func New(model *neural.Model, p process.Process, steps, lags int) (*Runner, erro
 	if lags == 0 {
 		lags = math.MaxInt
 	}
-	step := model.Step()
-	f := NewFlow(step, p, k*min(lags, steps/2))
-	program := graph.CompileShaped[float64](append(step.Given(), step.X, f.DX, f.DXi), []graph.Value{f.NextDX, f.NextDXi, step.Next})
-	return &Runner{
-		machine: program.NewMachine(), k: k, lags: lags,
-		DX: Derivative{shape: f.NextDX.Shape()}, DXi: Derivative{shape: f.NextDXi.Shape()},
-	}, nil
+	r := &Runner{p: p, corrects: model.Corrects(), lags: lags, compiled: sync.OnceValue(func() *optimum.Derivative { return optimum.NewDerivative(p) })}
+	r.DX.shape = graph.Shape{Len: p.D, Dirs: graph.Extent{Fixed: p.K, Open: true}, PerPath: true}
+	var in, out []graph.Value
+	if open := p.K * min(lags, p.Steps/2); r.corrects {
+		dw := graph.Input(p.K)
+		f := newProcessFlow(p.Process, p.Leaves.Xi, p.Leaves.T, dw, open)
+		in, out = []graph.Value{p.Leaves.Xi, p.Leaves.T, dw, f.last}, []graph.Value{f.next}
+	} else {
+		step := model.Step()
+		f := NewFlow(step, p.Process, open)
+		in, out = append(step.Given(), step.X, f.DX, f.DXi), []graph.Value{f.NextDXi, f.NextDX, step.Next}
+	}
+	r.machine, r.DXi.shape = graph.CompileShaped[float64](in, out).NewMachine(), out[0].Shape()
+	r.stateFlow = NewStateFlow(p, r.DXi.shape.PerPath)
+	return r, nil
 }
 
 // Clone returns a runner for another goroutine.
 func (r *Runner) Clone() *Runner {
 	return &Runner{
-		machine: r.machine.Program().NewMachine(), k: r.k, lags: r.lags,
-		DX: Derivative{shape: r.DX.shape}, DXi: Derivative{shape: r.DXi.shape},
+		DX: Derivative{shape: r.DX.shape}, DXi: Derivative{shape: r.DXi.shape}, p: r.p, corrects: r.corrects,
+		machine: r.machine.Program().NewMachine(), lags: r.lags, stateFlow: r.stateFlow.Clone(), compiled: r.compiled,
 	}
-}
-
-// Start begins new paths at step 0, where there are no entries.
-func (r *Runner) Start() {
-	r.entries, r.DX.layout, r.DXi.layout = 0, Layout{}, Layout{}
 }
 
 // Entries is the number of entries at the latest step.
 func (r *Runner) Entries() int { return r.entries }
 
-// Step moves the derivatives to the tick's step, from the decisions lastX of the step
-// before. It writes the model's new decisions to x, so the caller can tell if a stream's are the same.
-func (r *Runner) Step(tick follower.Tick, lastX, x []float64) error {
-	lanes, open := tick.Lanes(), r.entries*r.k
-	both := []*Derivative{&r.DX, &r.DXi}
+// Step moves the derivatives to a row of a block that has its decisions. Step 0, where there are no
+// entries, comes first. repaired marks the lanes that the solver finished, and may be empty.
+func (r *Runner) Step(b *process.Block, row int, repaired []bool) error {
+	tick, err := r.states.Tick(r.p, b, row, r.lastX)
+	if err != nil {
+		return err
+	}
+	if tick.Step == 0 {
+		r.entries, r.DX.layout, r.DXi.layout, r.Own = 0, Layout{}, Layout{}, r.Own[:0]
+		for _, path := range r.paths {
+			path.Reset()
+		}
+	} else if err := r.advance(tick, b.XAt(row), b.Row(b.Measured, row), repaired); err != nil {
+		return err
+	}
+	r.states.Keep(tick)
+	r.lastX = append(r.lastX[:0], b.XAt(row)...)
+	return nil
+}
+
+func (r *Runner) advance(tick follower.Tick, x, measured []float64, repaired []bool) error {
+	lanes, open, both := tick.Lanes(), r.entries*r.p.K, []*Derivative{&r.DX, &r.DXi}
+	r.stateFlow.Step(tick, measured, r.lastX, r.DX.values, r.DXi.values, r.entries, r.lags)
 	for _, d := range both {
 		d.next = kernel.Resize(d.next, d.shape.Size(lanes, open))
 	}
-	r.machine.RunOpen(lanes, open, r.given.Fill(tick, lastX, r.DX.values, r.DXi.values), [][]float64{r.DX.next, r.DXi.next, x})
-	computed := r.entries + 1
-	r.entries = min(computed, r.lags)
+	if r.corrects {
+		r.machine.RunOpen(lanes, open, [][]float64{tick.LastXi, {tick.LastT}, tick.DW, r.DXi.values}, [][]float64{r.DXi.next})
+	} else {
+		r.Own = kernel.Resize(r.Own, len(x))
+		r.machine.RunOpen(lanes, open, r.given.Fill(tick, r.lastX, r.DX.values, r.DXi.values), [][]float64{r.DXi.next, r.DX.next, r.Own})
+	}
 	for _, d := range both {
-		d.layout = Layout{Elements: d.shape.Len, Noises: r.k, Entries: r.entries, Lanes: lanes}
-		d.keep(computed)
+		d.keep(r.p.K, r.entries+1, r.lags, lanes)
+	}
+	r.entries = r.DX.layout.Entries
+	for lane := range lanes {
+		if r.corrects || lane < len(repaired) && repaired[lane] {
+			if err := r.atOptimum(tick, x, lane); err != nil {
+				return tick.Locate(lane, err)
+			}
+		}
+	}
+	for _, d := range both {
 		if at := kernel.FirstNotFinite(d.values); at >= 0 {
-			return fmt.Errorf("path %d, step %d: the derivative is no longer finite; raise time.steps", tick.Paths[at%d.lanes()], tick.Step)
+			return tick.Locate(at%d.lanes(), errors.New("the derivative is no longer finite; raise time.steps"))
 		}
 	}
 	return nil
 }
 
-func (d *Derivative) lanes() int {
-	if d.shape.PerPath {
-		return d.layout.Lanes
+// atOptimum gives a lane the derivative of the minimiser that lies downhill of its x.
+func (r *Runner) atOptimum(tick follower.Tick, x []float64, lane int) error {
+	if r.optimum == nil {
+		r.optimum = r.compiled().Clone()
 	}
-	return 1
-}
-
-// keep makes the entries just computed the current ones, less any that is too old.
-func (d *Derivative) keep(computed int) {
-	d.values, d.next = d.next, d.values
-	if entry := d.layout.Noises * d.lanes(); computed > d.layout.Entries {
-		kept := d.layout.Entries * entry
-		for i := range d.layout.Elements {
-			copy(d.values[i*kept:(i+1)*kept], d.values[i*computed*entry:])
-		}
-		d.values = d.values[:d.layout.Elements*kept]
+	for len(r.paths) <= lane {
+		r.paths = append(r.paths, new(optimum.Path))
 	}
-}
-
-// Write writes lane p's entries, as a stream holds them, from rows[p·stride] on.
-func (d *Derivative) Write(rows []float64, stride int) {
-	layout := d.layout
-	layout.Lanes, layout.Stride = d.lanes(), stride
-	d.mover.ToRows(layout, rows, d.values)
-	for lane := layout.Lanes; lane < d.layout.Lanes; lane++ {
-		copy(rows[lane*stride:], rows[:layout.rowSize()])
+	lanes, directions := tick.Lanes(), r.entries*r.p.K
+	tick.Lane(&r.row, lane)
+	r.x = follower.Lane(r.x, x, lanes, lane)
+	if err := r.optimum.Solve(r.paths[lane], r.row, r.x); err != nil {
+		return fmt.Errorf("solving for the optimum's derivative: %w", err)
 	}
+	r.dTheta, r.dx = r.stateFlow.DS.appendLane(r.DXi.appendLane(r.dTheta[:0], lane), lane), kernel.Resize(r.dx, r.p.D*directions)
+	err := r.optimum.Apply(r.dx, r.dTheta, directions)
+	follower.SetLane(r.DX.values, r.dx, lanes, lane)
+	return err
 }

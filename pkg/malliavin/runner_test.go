@@ -1,6 +1,7 @@
 package malliavin_test
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -10,13 +11,14 @@ import (
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
 
 // nudged returns the block with one element of one increment moved on every path, and ξ following it.
 func nudged(p *problem.Problem, b *process.Block, step, noise int, by float64) *process.Block {
-	moved := &process.Block{Lanes: b.Lanes, Steps: b.Steps, Paths: b.Paths, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi)}
+	moved := &process.Block{Lanes: b.Lanes, Steps: b.Steps, Paths: b.Paths, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi), Measured: b.Measured}
 	for lane := range b.Lanes {
 		moved.DWAt(step)[noise*b.Lanes+lane] += by
 	}
@@ -28,47 +30,100 @@ func nudged(p *problem.Problem, b *process.Block, step, noise int, by float64) *
 	return moved
 }
 
+// mended is a model's follower, with the optimum in place of its decision in some rows, or in all if it corrects.
+type mended struct {
+	follower.Follower
+	exact *follower.Corrector
+	marks func(step, lane int) bool
+}
+
+func (m mended) Start(tick follower.Tick, x []float64) error { return m.exact.Start(tick, x) }
+
+func (m mended) Step(tick follower.Tick, x []float64) error {
+	best := slices.Clone(x)
+	err := errors.Join(m.exact.Step(tick, best), m.Follower.Step(tick, x))
+	for i := range x {
+		if m.marks(tick.Step, i%tick.Lanes()) {
+			x[i] = best[i]
+		}
+	}
+	return err
+}
+
+func never(_, _ int) bool           { return false }
+func sometimes(step, lane int) bool { return (step+lane)%3 == 0 }
+
 func TestDerivativesEqualFiniteDifferences(t *testing.T) {
 	for _, c := range testmodel.Cases(t) {
 		for _, settings := range []neural.Settings{{Follower: neural.Paper}, {Follower: neural.Tracking, Corrections: 2}} {
-			if settings.Follower == neural.Tracking && c.Problem.Constrained() {
-				continue
-			}
 			t.Run(c.Name+"/"+settings.Follower, func(t *testing.T) {
 				model := c.Model(t, settings)
-				checkDerivatives(t, model, c.Paths(t, 5), 0)
-				checkDerivatives(t, model, c.Paths(t, 1), 2)
+				checkDerivatives(t, model, c.Paths(t, 5), 0, never)
+				checkDerivatives(t, model, c.Paths(t, 1), 2, never)
+				checkDerivatives(t, model, c.Paths(t, 4), 3, sometimes)
 			})
 		}
 	}
 }
 
-func checkDerivatives(t *testing.T, model *neural.Model, b *process.Block, lags int) {
+func correcting(p *problem.Problem) *neural.Model {
+	return &neural.Model{Problem: p, Settings: neural.Settings{Follower: neural.Correcting}}
+}
+
+func TestTheOptimumsDerivativeEqualsFiniteDifferences(t *testing.T) {
+	for _, c := range testmodel.Programmes(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			checkDerivatives(t, correcting(c.Problem), c.Paths(t, 6), 0, never)
+			checkDerivatives(t, correcting(c.Problem), c.Paths(t, 1), 2, never)
+		})
+	}
+}
+
+func TestAMeasuredStateHasNoDerivative(t *testing.T) {
+	c := testmodel.Programmes(t)[0]
+	b := c.Paths(t, 3)
+	b.Measured = slices.Repeat([]float64{math.NaN()}, b.Rows()*c.Problem.S*b.Lanes)
+	for at := 0; at < len(b.Measured); at += 4 {
+		b.Measured[at] = 0.1
+	}
+	checkDerivatives(t, correcting(c.Problem), b, 0, never)
+}
+
+func checkDerivatives(t *testing.T, model *neural.Model, b *process.Block, lags int, marks func(step, lane int) bool) {
 	const step = 1e-6
 	p := model.Problem
-	f, err := model.Follower()
-	if err != nil {
-		t.Fatal(err)
-	}
-	runner, err := malliavin.New(model, p.Process, p.Steps, lags)
-	if err != nil {
-		t.Fatal(err)
-	}
-	rows := [2][][]float64{{nil}, {nil}} // of dx and dxi, by step: [lane][lag][element][noise]
-	runner.Start()
-	testmodel.Follow(t, f, p, b, func(tick follower.Tick, lastX []float64) {
-		if err := runner.Step(tick, lastX, make([]float64, len(lastX))); err != nil {
+	exact := follower.NewCorrector(p, optimum.Goal{}, nil)
+	var f follower.Follower = exact
+	if !model.Corrects() {
+		pure, err := model.Follower()
+		if err != nil {
 			t.Fatal(err)
 		}
-		if lags > 0 && runner.Entries() != min(tick.Step, lags) {
-			t.Fatalf("step %d has %d entries", tick.Step, runner.Entries())
+		f = mended{pure, exact, marks}
+	}
+	runner, err := malliavin.New(model, p, lags)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows [2][][]float64 // of dx and dxi, by step: [lane][lag][element][noise]
+	b.X = testmodel.Follow(t, f, p, b, nil)
+	for j := range b.Rows() {
+		repaired := make([]bool, b.Lanes)
+		for lane := range repaired {
+			repaired[lane] = marks(j, lane)
+		}
+		if err := runner.Step(b, j, repaired); err != nil {
+			t.Fatal(err)
+		}
+		if lags > 0 && runner.Entries() != min(j, lags) {
+			t.Fatalf("step %d has %d entries", j, runner.Entries())
 		}
 		for n, d := range []*malliavin.Derivative{&runner.DX, &runner.DXi} {
 			stride := runner.Entries() * []int{p.D, p.M}[n] * p.K
 			rows[n] = append(rows[n], make([]float64, stride*b.Lanes))
-			d.Write(rows[n][tick.Step], stride)
+			d.Write(rows[n][j], stride)
 		}
-	})
+	}
 	for i := 1; i <= p.Steps; i++ {
 		for noise := range p.K {
 			up, down := nudged(p, b, i, noise, step), nudged(p, b, i, noise, -step)

@@ -21,7 +21,8 @@ var Command = &cli.Command{
 	Arguments: "[IN]",
 	MaxArgs:   1,
 	Description: "Adds dx and dxi to what spf-sim wrote with the same model. At step j each has j entries;\n" +
-		"entry l is the exact derivative by the increment that led into step j-l.",
+		"entry l is the exact derivative by the increment that led into step j-l. A decision that\n" +
+		"the solver made or repaired has the optimum's own derivative.",
 	Example: "spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-malliavin -m model.arrow | spf-loss",
 	Flags: []cli.Flag{
 		cli.ModelFlag,
@@ -42,9 +43,6 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	if feature := model.Problem.Beyond(); feature != "" {
-		return fmt.Errorf("%s: derivatives are not given for a problem with %s; score its decisions with spf-eval", c.String("model"), feature)
-	}
 	in, err := c.OpenStream(stream.Options{Known: model.Problem, Need: []string{stream.DW, stream.X}, PassOn: true})
 	if err != nil {
 		return err
@@ -60,7 +58,7 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	flow, err := malliavin.New(model, h.Problem.Process, h.Problem.Steps, h.Lags)
+	flow, err := malliavin.New(model, h.Problem, h.Lags)
 	if err != nil {
 		return err
 	}
@@ -91,7 +89,7 @@ func outputHeader(h stream.Header, lags int) (stream.Header, error) {
 
 // checkMemory refuses a path whose rows grow, up to a step, to more than could be loaded.
 func checkMemory(h stream.Header, step int) error {
-	if err := sysmem.Check(h.Bytes(0, h.Entries(step)+1)); err != nil {
+	if err := sysmem.Check(h.Bytes(0, h.Entries(step)+1) + malliavin.StateBytes(h.Problem, 1, h.Entries(step))); err != nil {
 		return fmt.Errorf("one path with %d lags %w; keep fewer with --lags", h.Entries(step), err)
 	}
 	return nil

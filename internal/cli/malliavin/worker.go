@@ -3,10 +3,10 @@ package malliavin
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
-	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/malliavin"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
@@ -20,10 +20,10 @@ type worker struct {
 	implier *stream.Implier
 	encoder *stream.Encoder
 
-	lanes   process.Block
-	lastX   []float64 // in the row before a block that continues
-	own     []float64 // the model's decisions at one step
-	checked int       // the step up to which the memory suffices
+	lanes    process.Block
+	lastX    []float64 // in the row before a block that continues
+	repaired []bool    // at one step
+	checked  int       // the step up to which the memory suffices
 }
 
 func newWorker(h stream.Header, flow *malliavin.Runner, move []float64, encoder *stream.Encoder) *worker {
@@ -45,35 +45,37 @@ func (w *worker) work(b *stream.Block) (func() error, error) {
 	dx, dxi := h.Width(stream.DX), h.Width(stream.DXi)
 	b.DX, b.DXi = kernel.Resize(b.DX, lanes*entries*dx), kernel.Resize(b.DXi, lanes*entries*dxi)
 	b.ToLanes(&w.lanes)
-	w.own = kernel.Resize(w.own, lanes*h.Problem.D)
 
 	lastX, written := w.lastX, 0
 	for j := range b.Len {
-		if b.First+j == 0 {
-			w.flow.Start()
-		} else {
-			if err := w.flow.Step(follower.TickAt(h.Problem, &w.lanes, j), lastX, w.own); err != nil {
-				return nil, err
-			}
-			if lane := w.strays(w.lanes.XAt(j), lastX); lane >= 0 {
-				return nil, fmt.Errorf("%s: x is not the decision that this model makes; run spf-sim with the same -m and --solver", b.Place(lane*b.Len+j))
-			}
-			w.flow.DX.Write(b.DX[written*dx:], entries*dx)
-			w.flow.DXi.Write(b.DXi[written*dxi:], entries*dxi)
-			written += w.flow.Entries()
+		w.repaired = w.repaired[:0]
+		for row := j; row < len(b.Repaired); row += b.Len {
+			w.repaired = append(w.repaired, b.Repaired[row])
 		}
-		lastX = w.lanes.XAt(j)
+		if err := w.flow.Step(&w.lanes, j, w.repaired); err != nil {
+			return nil, err
+		}
+		if lane := w.strays(w.lanes.XAt(j), lastX); lane >= 0 {
+			return nil, fmt.Errorf("%s: x is not the decision that this model makes; run spf-sim with the same -m and --solver, and keep its column repaired", b.Place(lane*b.Len+j))
+		}
+		w.flow.DX.Write(b.DX[written*dx:], entries*dx)
+		w.flow.DXi.Write(b.DXi[written*dxi:], entries*dxi)
+		written, lastX = written+w.flow.Entries(), w.lanes.XAt(j)
 	}
 	w.lastX = append(w.lastX[:0], lastX...)
 	return w.encoder.Prepare(b), nil
 }
 
-// prepare refuses rows that have no derivative, and gives observed ones the model's Δw.
+// prepare refuses rows whose derivatives can't be had, and gives observed ones the model's Δw.
 func (w *worker) prepare(b *stream.Block) error {
-	if row := slices.Index(b.Repaired, true); row >= 0 {
-		return fmt.Errorf("%s: the decision was repaired by the exact solver, so it has no derivative under the model; run spf-sim with --tolerance off", b.Place(row))
-	}
-	if !w.header.Observed {
+	if p := w.header.Problem; !w.header.Observed {
+		if p.S == 0 || w.checked > 0 {
+			return nil
+		}
+		w.checked = w.header.Entries(p.Steps)
+		if err := sysmem.Check(malliavin.StateBytes(p, len(b.Paths)*parallel.Workers(), w.checked)); err != nil {
+			return fmt.Errorf("the derivative of the states and history %w; keep fewer entries with --lags", err)
+		}
 		return nil
 	}
 	if b.First > 0 && !b.Continues {
@@ -88,11 +90,14 @@ func (w *worker) prepare(b *stream.Block) error {
 	return w.implier.Fill(b)
 }
 
-// strays returns a lane whose x is not the model's own, or −1. Rows may have passed through float32.
+// strays returns a lane whose x was not repaired, and is not the network's own, or −1. Rows may have passed through float32.
 func (w *worker) strays(x, lastX []float64) int {
-	lanes := len(x) / len(w.move)
-	for i, own := range w.own {
-		if own != x[i] && !(math.Abs(own-x[i]) <= 1e-5*(math.Abs(own)+math.Abs(lastX[i]))+1e-2*w.move[i/lanes]) {
+	lanes := w.lanes.Lanes
+	for i, own := range w.flow.Own {
+		if own == x[i] || len(w.repaired) > 0 && w.repaired[i%lanes] {
+			continue
+		}
+		if !(math.Abs(own-x[i]) <= 1e-5*(math.Abs(own)+math.Abs(lastX[i]))+1e-2*w.move[i/lanes]) {
 			return i % lanes
 		}
 	}
