@@ -27,12 +27,18 @@ func (e Energy) notes() (notes []string) {
 	if e.Second < 0 {
 		notes = append(notes, "The second part is an unbiased estimate, so sampling error can take it below zero.")
 	}
-	return append(notes, "A small energy is necessary, not sufficient: spf-eval measures the distance to the optimum.")
+	if e.Estimator == loss.Flow {
+		return append(notes, "A small energy is necessary, not sufficient; the sufficient energy bounds E|g|², integrated over time.")
+	}
+	return append(notes, "A small energy is necessary, not sufficient: add spf-malliavin for the sufficient energy.")
 }
 
 // WriteText writes the energy and its parts for a terminal.
 func (e Energy) WriteText(w io.Writer) error {
 	text := fmt.Sprintf("%s\n\nenergy  %s\nfirst   %s\nsecond  %s\n\n", e.title(), withError(e.Energy, e.StdErr), Scientific(e.First, 3), Scientific(e.Second, 3))
+	if e.Estimator == loss.Flow {
+		text += fmt.Sprintf("sufficient energy  %s\n\n", withError(e.Sufficient, e.SufficientStdErr))
+	}
 	for _, note := range e.notes() {
 		text += note + "\n"
 	}
@@ -43,7 +49,8 @@ func (e Energy) WriteText(w io.Writer) error {
 // WriteJSON writes the energy as one object, with null for an undefined number.
 func (e Energy) WriteJSON(w io.Writer) error {
 	return writeJSON(w, object{
-		{"energy", e.Energy}, {"stderr", e.StdErr}, {"first", e.First}, {"second", e.Second}, {"estimator", e.Estimator},
+		{"energy", e.Energy}, {"stderr", e.StdErr}, {"first", e.First}, {"second", e.Second},
+		{"sufficient", e.Sufficient}, {"sufficient_stderr", e.SufficientStdErr}, {"estimator", e.Estimator},
 		{"paths", e.Paths}, {"steps", len(e.Times) - 1}, {"history", append([]string{}, e.History...)},
 	})
 }

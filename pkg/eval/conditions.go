@@ -20,15 +20,23 @@ type conditions struct {
 func (c *conditions) add(p *problem.Problem, t *trial) {
 	if c.accumulators == nil {
 		c.accumulators = make([]*loss.Accumulator, len(t.marks))
-		c.tooLong = !p.Online && loss.Check(p) == nil && float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
-		for i := 0; i < len(t.marks) && !c.tooLong && !p.Online; i++ {
-			c.accumulators[i], _ = loss.NewAccumulator(p, loss.Weight, t.First, t.Steps, false)
+		c.tooLong = !p.Online && float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
+		if !c.tooLong && !p.Online {
+			c.start(p, t)
 		}
 	}
 	for i, a := range c.accumulators {
 		b := t.Block
 		if b.X = t.marks[i].x; a != nil && a.AddBlock(&b) != nil {
 			c.accumulators[i] = nil
+		}
+	}
+}
+
+func (c *conditions) start(p *problem.Problem, t *trial) {
+	if a, err := loss.NewAccumulator(p, loss.Weight, t.First, t.Steps, false); err == nil {
+		for i := range c.accumulators {
+			c.accumulators[i] = a.Another()
 		}
 	}
 }

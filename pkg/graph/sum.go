@@ -14,6 +14,9 @@ func (v Value) Dot(w Value) Value { return v.Mul(w).Sum() }
 // SumPaths adds up v over the paths of a block.
 func (v Value) SumPaths() Value { return v.Broadcast(Shape{Len: 1, PerPath: true}).sum(paths) }
 
+// SumDirections adds up v over its directions.
+func (v Value) SumDirections() Value { return v.sum(directions) }
+
 // Largest is the largest element.
 func (v Value) Largest() Value {
 	for n := v.Len(); n > 1; n = v.Len() {

@@ -4,7 +4,8 @@
 //	firstⱼ  = |E gⱼ|²
 //	secondⱼ = h·Σᵢ |E[Hⱼ·Dᵢxⱼ + Cⱼ·Dᵢξⱼ]|²
 //
-// where g is the gradient mapping, and H and C are its Jacobians in x and ξ.
+// where g is the gradient mapping, and H and C are its Jacobians in x and in ξ with the
+// states. The sufficient energy has second's square inside the mean, and bounds h·Σⱼ E|gⱼ|².
 package loss
 
 import (
@@ -23,16 +24,22 @@ const (
 
 // Conditions gives the sums over a block of paths whose means the energy squares.
 type Conditions struct {
-	X, Xi graph.Value // leaves
-	G     graph.Value // the gradient mapping at them
+	G      graph.Value   // the gradient mapping
+	Leaves []graph.Value // those of G that the noise moves
 }
 
 // First is Σ g.
 func (c Conditions) First() graph.Value { return c.G.SumPaths() }
 
-// ByFlow is Σ (H·Dx + C·Dξ), for derivatives with about that many open directions.
-func (c Conditions) ByFlow(dx, dxi graph.Value, open int) graph.Value {
-	return malliavin.Push(c.G, []graph.Value{c.X, c.Xi}, []graph.Value{dx, dxi}, open, graph.Value.SumPaths)
+// ByFlow is Σ Dg, from the leaves' derivatives, which have about that many open directions.
+func (c Conditions) ByFlow(derivatives []graph.Value, open int) graph.Value {
+	return malliavin.Push(c.G, c.Leaves, derivatives, open, graph.Value.SumPaths)
+}
+
+// Squared returns Σ |Dg|², over the directions too, and Σ Dg from the same work.
+func (c Conditions) Squared(derivatives []graph.Value, open int) (squares, sum graph.Value) {
+	dg := malliavin.Push(c.G, c.Leaves, derivatives, open, nil).Broadcast(derivatives[0].Shape()).Seal()
+	return dg.Square().Sum().SumDirections().SumPaths(), dg.SumPaths()
 }
 
 // ByWeight is Σ g·Δwᵢ/h, which has the same mean. The past has a direction for each element of each increment.

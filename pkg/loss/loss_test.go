@@ -10,9 +10,11 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testmodel"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/malliavin"
+	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -39,9 +41,14 @@ func estimate(t *testing.T, p *problem.Problem, estimator loss.Estimator, paths 
 
 // simulate returns a random follower's paths with their derivatives.
 func simulate(t *testing.T, c testmodel.Case, count int) []path {
-	p, model, b := c.Problem, c.Model(t, neural.Settings{Follower: neural.Paper}), c.Paths(t, count)
+	model := c.Model(t, neural.Settings{Follower: neural.Paper})
 	f, _ := model.Follower()
-	runner, err := malliavin.New(model, p, 0)
+	return derive(t, c, model, f, count)
+}
+
+func derive(t *testing.T, c testmodel.Case, model *neural.Model, f follower.Follower, count int) []path {
+	p, b := c.Problem, c.Paths(t, count)
+	runner, err := malliavin.New(model, p, 0, false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,6 +120,27 @@ func TestEnergyByHand(t *testing.T) {
 		if got := append(r.ByIncrement[1], r.ByIncrement[2]...); !floats.EqualApprox(got, want, 1e-12) ||
 			math.Abs(r.Energy-(0.5*(4+9)+0.25*floats.Sum(want))) > 1e-12 {
 			t.Errorf("%s: %v and energy %v, not %v", estimator, got, r.Energy, want)
+		}
+	}
+	// The squares of dx − dxi are 1, 9 and 25 on one path, and 9, 9 and 49 on the other.
+	if got := estimate(t, p, loss.Flow, paths).Sufficient; got != 0.5*(4+9)+0.25*51 {
+		t.Errorf("the sufficient energy is %v", got)
+	}
+}
+
+func TestBothEnergiesVanishAtTheOptimumAlone(t *testing.T) {
+	for _, c := range testmodel.Programmes(t) {
+		model := &neural.Model{Problem: c.Problem, Settings: neural.Settings{Follower: neural.Correcting}}
+		paths := derive(t, c, model, follower.NewCorrector(c.Problem, optimum.Goal{}, nil), 8)
+		flow, weight := estimate(t, c.Problem, loss.Flow, paths), estimate(t, c.Problem, loss.Weight, paths)
+		if !(flow.Sufficient < 1e-11 && flow.Energy <= flow.Sufficient && math.Abs(weight.Energy) < 1e-11) {
+			t.Errorf("%s: at the optimum, energies of %v and %v, and a sufficient one of %v", c.Name, flow.Energy, weight.Energy, flow.Sufficient)
+		}
+		for _, path := range paths {
+			copy(path.X[c.Problem.D:], path.X) // each decision comes a step late
+		}
+		if late := estimate(t, c.Problem, loss.Flow, paths); !(late.First > 1e-5) {
+			t.Errorf("%s: late decisions have a first part of %v", c.Name, late.First)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/internal/parallel"
 )
 
 // A Result is an estimate of the energy. Weight's second part is unbiased, so it may fall below zero.
@@ -15,74 +17,126 @@ type Result struct {
 	Energy, First, Second float64
 	StdErr                float64 // of the energy; NaN if there are too few paths
 
+	Sufficient, SufficientStdErr float64 // NaN for Weight
+
 	Times                     []float64   // tⱼ, j = 0..N
 	FirstByStep, SecondByStep []float64   // firstⱼ and secondⱼ; zero at step 0
 	ByIncrement               [][]float64 // [j][i−1] = |E[Hⱼ·Dᵢxⱼ + Cⱼ·Dᵢξⱼ]|², i = 1..j
 }
+
+// terms are firstⱼ, secondⱼ, and secondⱼ with its square inside the mean.
+type terms struct{ first, second, inside float64 }
 
 // Result estimates the energy from the paths so far.
 func (a *Accumulator) Result() (*Result, error) {
 	if err := a.flush(); err != nil {
 		return nil, err
 	}
-	all := a.newGroup()
-	groups := a.groups[:min(a.turn, len(a.groups))]
+	n, groups := len(a.times), a.groups[:min(a.turn, len(a.groups))]
+	r := &Result{Estimator: a.estimator, Times: a.times, FirstByStep: make([]float64, n), SecondByStep: make([]float64, n), ByIncrement: make([][]float64, n)}
 	for _, g := range groups {
-		all.add(1, g)
+		r.Paths += g.paths
 	}
 	switch {
-	case all.paths == 0:
+	case r.Paths == 0:
 		return nil, errors.New("there are no paths")
-	case all.paths == 1 && a.estimator == Weight && a.p.K > 0:
+	case r.Paths == 1 && a.estimator == Weight && a.p.K > 0:
 		return nil, errors.New("the weight estimator needs two paths, and there is one; simulate more, or add spf-malliavin for the flow estimator")
 	}
-	r := a.estimate(all)
 
-	// The jackknife for groups of unequal size: with q = paths / the group's paths, a group's
-	// pseudo-value is q·energy − (q − 1)·(the energy without it), of variance (q − 1)·StdErr².
-	pseudo, centre := make([]float64, len(groups)), 0.0
-	share := func(i int) float64 { return float64(all.paths) / float64(groups[i].paths) }
-	for i, g := range groups {
-		all.add(-1, g)
-		without := a.estimate(all).Energy
-		all.add(1, g)
-		pseudo[i] = share(i)*r.Energy - (share(i)-1)*without
-		centre += pseudo[i] / share(i)
+	// Each step is estimated without each group in turn, and last from all.
+	all := len(groups)
+	byStep, scratch := make([][]terms, n), make([][]sums, parallel.Workers())
+	err := a.eachStep(func(worker, j int) {
+		if scratch[worker] == nil {
+			scratch[worker] = make([]sums, all+1)
+		}
+		parts, squares := a.sumsAt(worker, scratch[worker], j), make([]float64, j)
+		for i, g := range groups {
+			for part, total := range parts[all] {
+				floats.SubTo(parts[i][part], total, parts[i][part])
+			}
+			byStep[j] = append(byStep[j], a.estimate(parts[i], r.Paths-g.paths, squares))
+		}
+		t := a.estimate(parts[all], r.Paths, squares)
+		byStep[j], r.FirstByStep[j], r.SecondByStep[j], r.ByIncrement[j] = append(byStep[j], t), t.first, t.second, squares
+	})
+	if err != nil {
+		return nil, err
 	}
-	for i, value := range pseudo {
-		r.StdErr += (value - centre) * (value - centre) / (share(i) - 1) / float64(len(groups))
+	energies, sufficients := make([]float64, all+1), make([]float64, all+1)
+	for _, step := range byStep {
+		for i, t := range step {
+			energies[i], sufficients[i] = energies[i]+a.p.H*(t.first+t.second), sufficients[i]+a.p.H*(t.first+t.inside)
+		}
 	}
-	r.StdErr = math.Sqrt(r.StdErr)
+	r.First, r.Second = a.p.H*floats.Sum(r.FirstByStep), a.p.H*floats.Sum(r.SecondByStep)
+	r.Energy, r.Sufficient = r.First+r.Second, sufficients[all]
+	r.StdErr, r.SufficientStdErr = jackknife(groups, r.Paths, energies), jackknife(groups, r.Paths, sufficients)
 	return r, nil
 }
 
-// estimate squares a group's means. For Weight it leaves out each path's product with itself.
-func (a *Accumulator) estimate(g group) *Result {
-	n, k, h, paths := len(a.times), a.p.K, a.p.H, float64(g.paths)
-	r := &Result{
-		Estimator: a.estimator, Paths: g.paths, Times: a.times,
-		FirstByStep: make([]float64, n), SecondByStep: make([]float64, n), ByIncrement: make([][]float64, n),
+// sumsAt writes in parts the sums of each group at step j, and last their total.
+func (a *Accumulator) sumsAt(worker int, parts []sums, j int) []sums {
+	total := &parts[len(parts)-1]
+	a.reset(total, j)
+	for i, g := range a.groups[:len(parts)-1] {
+		if a.reset(&parts[i], j); g.steps != nil {
+			parts[i].add(g.steps[j])
+		}
+		a.fold(worker, &parts[i], g.records, j)
+		total.add(parts[i])
 	}
-	pairs := paths * paths
+	return parts
+}
+
+func (s *sums) add(o sums) {
+	for i, part := range o {
+		floats.Add(s[i], part)
+	}
+}
+
+// estimate squares one step's means, and writes each increment's share in squares.
+// For Weight it leaves out each path's product with itself.
+func (a *Accumulator) estimate(s sums, count int, squares []float64) terms {
+	k, h, paths := a.p.K, a.p.H, float64(count)
+	t, pairs, directions := terms{first: floats.Dot(s[0], s[0]) / (paths * paths), inside: math.NaN()}, paths*paths, len(squares)*k
 	if a.estimator == Weight {
 		pairs -= paths
 	}
-	for j := 1; j < n; j++ {
-		first, second, own := g.steps[j][0], g.steps[j][1], g.steps[j][2]
-		squares := make([]float64, j)
-		for direction := range j * k {
-			square := -own[direction]
-			for at := direction; at < len(second); at += j * k {
-				square += second[at] * second[at]
+	for i := range squares {
+		square := 0.0
+		for at := i * k; at < len(s[1]); at += directions {
+			for _, sum := range s[1][at : at+k] {
+				square += sum * sum
 			}
-			squares[direction/k] += square / pairs
 		}
-		if a.estimator == Flow {
-			slices.Reverse(squares) // its directions start with the latest increment
+		if a.estimator == Weight {
+			square -= floats.Sum(s[2][i*k:][:k])
 		}
-		r.FirstByStep[j], r.SecondByStep[j], r.ByIncrement[j] = floats.Dot(first, first)/(paths*paths), h*floats.Sum(squares), squares
+		if squares[i] = 0; k > 0 {
+			squares[i] = square / pairs
+		}
 	}
-	r.First, r.Second = h*floats.Sum(r.FirstByStep), h*floats.Sum(r.SecondByStep)
-	r.Energy = r.First + r.Second
-	return r
+	if a.estimator == Flow {
+		slices.Reverse(squares) // its directions start with the latest increment
+		t.inside = h * s[2][0] / paths
+	}
+	t.second = h * floats.Sum(squares)
+	return t
+}
+
+// jackknife is the standard error of the last estimate, given those without each group. With q = paths / the
+// group's paths, a group's pseudo-value is q·estimate − (q − 1)·(the estimate without it), of variance (q − 1)·error².
+func jackknife(groups []group, paths int, estimates []float64) float64 {
+	pseudo, centre, variance := make([]float64, len(groups)), 0.0, 0.0
+	share := func(i int) float64 { return float64(paths) / float64(groups[i].paths) }
+	for i := range groups {
+		pseudo[i] = share(i)*estimates[len(groups)] - (share(i)-1)*estimates[i]
+		centre += pseudo[i] / share(i)
+	}
+	for i, value := range pseudo {
+		variance += (value - centre) * (value - centre) / (share(i) - 1) / float64(len(groups))
+	}
+	return math.Sqrt(variance)
 }

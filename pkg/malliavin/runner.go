@@ -20,12 +20,12 @@ import (
 type Runner struct {
 	DX, DXi Derivative // at the latest step
 	// Own holds the network's decisions at the latest step, so that the caller can
-	// tell if those given are the same. It is empty for a model that corrects.
+	// tell if those given are the same. It is empty if the solver makes them all.
 	Own []float64
 
 	p        *problem.Problem
-	corrects bool
-	machine  *graph.Machine[float64] // the flow of ξ and, unless the model corrects, of x
+	corrects bool // the solver makes every decision
+	machine  *graph.Machine[float64] // the flow of ξ and, unless the solver makes it, of x
 	given    neural.Given
 	lags     int
 	entries  int
@@ -43,7 +43,8 @@ type Runner struct {
 }
 
 // New compiles a model's flow on a problem's paths. It keeps the latest lags entries of each step; 0 keeps all.
-func New(model *neural.Model, p *problem.Problem, lags int) (*Runner, error) {
+// The decisions are those of the checked follower, or else of the pure one.
+func New(model *neural.Model, p *problem.Problem, lags int, checked bool) (*Runner, error) {
 	if p.K == 0 {
 		return nil, errors.New("the problem has no noise, so there are no Malliavin derivatives; leave this stage out")
 	}
@@ -53,7 +54,8 @@ func New(model *neural.Model, p *problem.Problem, lags int) (*Runner, error) {
 	if lags == 0 {
 		lags = math.MaxInt
 	}
-	r := &Runner{p: p, corrects: model.Corrects(), lags: lags, compiled: sync.OnceValue(func() *optimum.Derivative { return optimum.NewDerivative(p) })}
+	r := &Runner{p: p, corrects: model.Corrects() || checked && !model.Guides(), lags: lags}
+	r.compiled = sync.OnceValue(func() *optimum.Derivative { return optimum.NewDerivative(p) })
 	r.DX.shape = graph.Shape{Len: p.D, Dirs: graph.Extent{Fixed: p.K, Open: true}, PerPath: true}
 	var in, out []graph.Value
 	if open := p.K * min(lags, p.Steps/2); r.corrects {

@@ -30,7 +30,7 @@ func nudged(p *problem.Problem, b *process.Block, step, noise int, by float64) *
 	return moved
 }
 
-// mended is a model's follower, with the optimum in place of its decision in some rows, or in all if it corrects.
+// mended is a model's follower, with the optimum in place of its decision in some rows.
 type mended struct {
 	follower.Follower
 	exact *follower.Corrector
@@ -61,6 +61,8 @@ func TestDerivativesEqualFiniteDifferences(t *testing.T) {
 				checkDerivatives(t, model, c.Paths(t, 5), 0, never)
 				checkDerivatives(t, model, c.Paths(t, 1), 2, never)
 				checkDerivatives(t, model, c.Paths(t, 4), 3, sometimes)
+				model.Settings.Unguided = 2
+				checkDerivatives(t, model, c.Paths(t, 2), 0, never)
 			})
 		}
 	}
@@ -94,14 +96,14 @@ func checkDerivatives(t *testing.T, model *neural.Model, b *process.Block, lags 
 	p := model.Problem
 	exact := follower.NewCorrector(p, optimum.Goal{}, nil)
 	var f follower.Follower = exact
-	if !model.Corrects() {
+	if model.Guides() {
 		pure, err := model.Follower()
 		if err != nil {
 			t.Fatal(err)
 		}
 		f = mended{pure, exact, marks}
 	}
-	runner, err := malliavin.New(model, p, lags)
+	runner, err := malliavin.New(model, p, lags, true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -118,19 +118,6 @@ func (p *Problem) Constrained() bool {
 // there are no other constraints, and no exact kinks.
 func (p *Problem) OnlyShorthands() bool { return len(p.Programme.Rows) == p.shorthands }
 
-// Beyond names what the problem has beyond f(x, ξ, t) and the shorthands, or is empty.
-func (p *Problem) Beyond() string {
-	switch {
-	case !p.OnlyShorthands():
-		return "[constraints] or exact kinks"
-	case p.S > 0:
-		return "states or history"
-	case p.KeepsGaps():
-		return "seen"
-	}
-	return ""
-}
-
 // Generator returns a generator of the problem's paths, for one goroutine. Call CheckGrid first.
 func (p *Problem) Generator() *process.Generator { return p.generator().Clone() }
 

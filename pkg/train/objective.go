@@ -39,7 +39,7 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 
 	// The tracking follower's loss is in whitened units, so that its two parts
 	// weigh the same whatever the units of x and f.
-	c := loss.Conditions{X: s.X, Xi: s.Xi, G: optimum.Mapping(p, s.X, s.Xi, s.T, m.Calibration.Eta)}
+	c := loss.Conditions{Leaves: []graph.Value{s.X, s.Xi}, G: optimum.Mapping(p, s.X, s.Xi, s.T, m.Calibration.Eta)}
 	unit := 1.0
 	if m.Settings.Follower == neural.Tracking {
 		unit = m.Calibration.Unit
@@ -62,7 +62,7 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 		f := malliavin.NewFlow(s, p.Process, o.meanDirections())
 		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX.Seal(), f.NextDXi.Seal())
 		d := leavesLike(o.next[1:])
-		second := o.atNext(c.ByFlow(d[0], d[1], o.meanDirections()).Scale(root))
+		second := o.atNext(c.ByFlow(d, o.meanDirections()).Scale(root))
 		o.squares = append(o.squares, graph.Substitute(second, d, o.next[1:]))
 	}
 	return o

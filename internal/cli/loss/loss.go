@@ -19,7 +19,8 @@ var Command = &cli.Command{
 	Arguments: "[IN...]",
 	MaxArgs:   -1,
 	Description: `The energy sums the squares of the two optimality conditions over time. It vanishes at the
-optimum, but a small energy does not prove that x is near it: spf-eval measures that.
+optimum, but also at some x far from it. The sufficient energy, which needs dx, vanishes
+only at stationary points. spf-eval measures the distance to the optimum.
 Several files are shards of one run, and their means are pooled before they are squared.
 -o writes a row for each step.`,
 	Example: `spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-malliavin -m model.arrow | spf-loss
@@ -40,9 +41,6 @@ func run(c *cli.Call) error {
 	r, err := c.OpenStream(stream.Options{Need: need})
 	if err != nil {
 		return err
-	}
-	if err := loss.Check(r.Problem); err != nil {
-		return fmt.Errorf("%s: %w, with spf-eval", r.Name(), err)
 	}
 	everyLag := r.Lags == 0 || !r.Observed && r.Lags >= r.Problem.Steps
 	switch {
@@ -70,8 +68,18 @@ func estimate(r *stream.Reader, estimator loss.Estimator) (e report.Energy, err 
 			return e, err
 		}
 	}
-	err = r.EachPath(func(b *stream.Block, more bool) (err error) {
+	each := r.EachPath
+	pieces := estimator == loss.Flow && !r.Observed && !r.Whole() // such a path is never held whole
+	if pieces {
+		each = func(use func(*stream.Block, bool) error) error {
+			return r.Each(func() func(*stream.Block) (func() error, error) {
+				return func(b *stream.Block) (func() error, error) { return func() error { return use(b, true) }, nil }
+			})
+		}
+	}
+	err = each(func(b *stream.Block, more bool) (err error) {
 		switch path := b.Paths[0]; {
+		case pieces: // the reader checks that they make whole paths
 		case sum == nil && !more && estimator == loss.Weight:
 			return errors.New("the weight estimator needs two paths, and observed rows are one; score them with spf-eval, or add spf-malliavin for the flow estimator")
 		case b.Len == 1:

@@ -58,7 +58,7 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	flow, err := malliavin.New(model, h.Problem, h.Lags)
+	flow, err := malliavin.New(model, h.Problem, h.Lags, h.Has(stream.Repaired))
 	if err != nil {
 		return err
 	}
