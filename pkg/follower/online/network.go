@@ -27,10 +27,9 @@ const (
 // Network is the rule that training sets. It keeps a slow, a medium and a fast memory mₖ of the
 // offset from the frame's centre. With v the whitened gradient, of bounded length:
 //
-//	mₖ′ = (1 − λₖ)·mₖ − sₖ·Gₖ·v     x′ = prox(centre + R·Σₖ mₖ′)
+//	mₖ′ = (1 − λₖ)·mₖ − sₖ·(I + Mₖ)·v     x′ = prox(centre + R·Σₖ mₖ′)
 //
-// One hidden layer sets the decays λₖ and the steps sₖ on each row. All are bounded, and so is x. The faster
-// gains are I + Mₖ. The slow one is (I + M/2)·(I + M/2)ᵀ, so it goes downhill for longer than training can see.
+// One hidden layer sets the decays λₖ and the steps sₖ on each row. All are bounded, and so is x.
 func Network(p *problem.Problem, f *Frame, width int, weight Weights) Rule {
 	d, kept := p.D, min(recalled, width)
 	n, r := network{f, weight}, NewRule(p, memories*d+kept, 0)
@@ -59,15 +58,10 @@ func Network(p *problem.Problem, f *Frame, width int, weight Weights) Rule {
 
 	if !p.Online { // a known process may pull one element by another, as a reversion matrix does
 		const bound, pace = 30, 0.05
-		m[0] = m[0].Add(n.square("turn")(offset().Scale(1.0/bound).Tanh(), false).Scale(bound * pace * min(f.Gain, 1)))
+		m[0] = m[0].Add(n.square("turn", offset().Scale(1.0/bound).Tanh()).Scale(bound * pace * min(f.Gain, 1)))
 	}
 	for k := range m {
-		gain := n.square(fmt.Sprint("gain.", k))
-		move := v.Add(gain(v, false))
-		if k == 0 {
-			move = v.Add(gain(v, true).Scale(0.5))
-			move = move.Add(gain(move, false).Scale(0.5))
-		}
+		move := v.Add(n.square(fmt.Sprint("gain.", k), v))
 		m[k] = m[k].Sub(m[k].Mul(decays.Slice(k, k+1))).Sub(move.Mul(steps.Slice(k, k+1)))
 	}
 	r.Point, r.Next = centre.Add(toX.unwhiten(offset())), graph.Concat(append(m, hidden.Slice(0, kept))...)
@@ -107,24 +101,11 @@ func (n network) linear(name string, v graph.Value, outputs int, size float64) g
 	return n.weight(name, outputs, v.Len(), size/math.Sqrt(float64(v.Len()))).Matrix(outputs, v.Len()).Apply(v)
 }
 
-// square declares a d × d matrix that starts at zero, and returns the product with it or its transpose.
-// Beyond MaxDense it is a diagonal plus a matrix of low rank.
-func (n network) square(name string) func(v graph.Value, transposed bool) graph.Value {
+// square is a d × d matrix that starts at zero, times v. Beyond MaxDense it is a diagonal plus a matrix of low rank.
+func (n network) square(name string, v graph.Value) graph.Value {
 	if dense(n.d) {
-		w := n.weight(name, n.d, n.d, 0).Matrix(n.d, n.d)
-		return func(v graph.Value, transposed bool) graph.Value {
-			if transposed {
-				return w.T().Apply(v)
-			}
-			return w.Apply(v)
-		}
+		return n.linear(name, v, n.d, 0)
 	}
-	diagonal, out := n.weight(name+".diagonal", 1, n.d, 0), n.weight(name+".out", rank, n.d, 0).Matrix(rank, n.d)
-	in := n.weight(name+".in", rank, n.d, 1/math.Sqrt(float64(n.d))).Matrix(rank, n.d)
-	return func(v graph.Value, transposed bool) graph.Value {
-		if transposed {
-			return in.T().Apply(out.Apply(v)).Add(v.Mul(diagonal))
-		}
-		return out.T().Apply(in.Apply(v)).Add(v.Mul(diagonal))
-	}
+	out := n.weight(name+".out", rank, n.d, 0).Matrix(rank, n.d).T()
+	return out.Apply(n.linear(name+".in", v, rank, 1)).Add(v.Mul(n.weight(name+".diagonal", 1, n.d, 0)))
 }
