@@ -143,17 +143,17 @@ func worstMiss(p *problem.Problem, name string) (worst float64) {
 
 func TestSecondOrderBaselinesAreExactOnQuadratics(t *testing.T) {
 	for _, example := range []string{"least-squares", "portfolio", "sparse"} {
-		for _, name := range []string{"newton", "predict-correct"} {
-			if miss := worstMiss(orFail(problemfile.Load(example)), name); !(miss < map[string]float64{"newton": 1e-11, "predict-correct": 1e-6}[name]) {
+		for _, name := range []string{"newton", "predict-correct", "predict-newton"} {
+			if miss := worstMiss(orFail(problemfile.Load(example)), name); !(miss < map[string]float64{"newton": 1e-11, "predict-correct": 1e-6, "predict-newton": 1e-9}[name]) {
 				t.Errorf("%s misses the optimum of %s by %g", name, example, miss)
 			}
 		}
 	}
 }
 
-// With the optimum moving in t alone, a gradient step lags by O(h), and one with a prediction by O(h²).
+// With the optimum moving in t alone, a gradient step lags by O(h), and one with a prediction by O(h²). A Newton step squares the lag.
 func TestPredictionGainsAnOrder(t *testing.T) {
-	for name, order := range map[string]float64{baseline.Previous: 1, "psg": 1, "predict-correct": 2, "newton": 2} {
+	for name, order := range map[string]float64{baseline.Previous: 1, "psg": 1, "predict-correct": 2, "newton": 2, "predict-newton": 4} {
 		miss := func(steps int) float64 {
 			return worstMiss(orFail(problem.New(problem.Spec{
 				Time: problem.Time{Horizon: 1, Steps: steps}, Decision: problem.Decision{Size: 2},

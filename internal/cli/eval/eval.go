@@ -25,7 +25,7 @@ With --baselines, a stream without x scores the baselines alone.
 	Example: `spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-eval
 spf-eval shard-*.arrow --baselines psg,newton --report report.html`,
 	Flags: summary.Flags(
-		cli.Text("baselines", "a comma-separated `LIST` of optimum, previous, psg, psg-sampled, newton, predict-correct and constant, or none (default: all that apply)"),
+		cli.Text("baselines", "a comma-separated `LIST` of optimum, previous, psg, psg-sampled, newton, predict-correct, predict-newton and constant, or none (default: all that apply)"),
 		cli.OutputPath("report", "write a self-contained HTML page to `FILE`"),
 	),
 	Run: run,

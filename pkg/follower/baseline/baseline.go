@@ -29,6 +29,7 @@ var baselines = []entry{
 	{name: "psg-sampled", build: newSampledPSG, sampled: true, prox: true},
 	{name: "newton", build: newNewton},
 	{name: "predict-correct", build: newPredictCorrect, prox: true},
+	{name: "predict-newton", build: newPredictNewton, prox: true},
 	{name: Constant},
 }
 

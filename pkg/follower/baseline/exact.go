@@ -16,8 +16,10 @@ func Exact(p *problem.Problem) (follower.Follower, error) {
 //
 //	xⱼ = xⱼ₋₁ − α·H⁻¹·∇f(xⱼ₋₁, ξⱼ, tⱼ)
 func newNewton(p *problem.Problem) (follower.Follower, error) {
-	return follower.NewCorrector(p, optimum.Goal{Steps: 1, Fresh: true}, nil), nil
+	return follower.NewCorrector(p, newtonStep, nil), nil
 }
+
+var newtonStep = optimum.Goal{Steps: 1, Fresh: true}
 
 // previous is the minimiser of the step before: xⱼ = x*ⱼ₋₁. Its state is (xⱼ, x*ⱼ).
 type previous struct{ exact *follower.Corrector }
