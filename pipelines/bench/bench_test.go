@@ -69,7 +69,7 @@ func TestLargestError(t *testing.T) {
 }
 
 func TestThePeerIsTheFastestThatComesAsClose(t *testing.T) {
-	peer := &solutions{Settings: []setting{{"tight", 9, 1e-9}, {"loose", 1, 1e-3}, {"middling", 5, 1e-5}}}
+	peer := &solutions{Settings: []setting{{"tight", 9, 1e-9, 40}, {"loose", 1, 1e-3, 7}, {"middling", 5, 1e-5, 40}}}
 	for distance, want := range map[float64]string{near: "middling", exact: "tight", 0: missing} {
 		if got := peer.fastest(distance).Name; got != want {
 			t.Errorf("within %g: got %s, want %s", distance, got, want)
@@ -92,6 +92,15 @@ func TestChoose(t *testing.T) {
 		}
 		if strings.Join(got, "; ") != c[2] && !strings.HasPrefix(fmt.Sprint(err), c[2]) {
 			t.Errorf("%q and %q give %q, %v; want %s", c[0], c[1], got, err, c[2])
+		}
+	}
+}
+
+func TestEqualTimeTakesTheClosestThatFits(t *testing.T) {
+	scores := []score{{"quick", 1e-2, 1}, {"close", 1e-5, 3}, {"wild", math.Inf(1), 2}, {"slow", 0, 9}}
+	for us, want := range map[float64]string{0.5: missing, 2: "quick", 3: "close", 10: "slow"} {
+		if got := closestWithin(us, scores).name; got != want {
+			t.Errorf("in %g µs: got %s, want %s", us, got, want)
 		}
 	}
 }

@@ -178,7 +178,10 @@ func figure(v float64) string {
 
 // small gives two digits and an exponent.
 func small(v float64) string {
-	if math.IsNaN(v) || v == 0 {
+	switch {
+	case math.IsInf(v, 1):
+		return "diverges"
+	case math.IsNaN(v) || v == 0:
 		return figure(v)
 	}
 	return strings.NewReplacer("e-0", "e-", "e+00", "", "e+0", "e").Replace(fmt.Sprintf("%.1e", v))

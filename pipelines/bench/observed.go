@@ -49,9 +49,8 @@ func observed(names []string) {
 }
 
 func observedRows(s subject, model trained, path []*process.Block) {
-	const usual = 0.2
 	solving := clock(s.Problem, must(baseline.Exact(s.Problem)), path, passes).mean()
-	for _, within := range []float64{usual, tolerance} {
+	for _, within := range []float64{usualTolerance, tolerance} {
 		checked := must(model.Checked(within))
 		us, largest := clock(s.Problem, checked, path, passes).mean(), follow(s.Problem, checked, path).largestError(model.Calibration.Units())
 		fmt.Print(line(s.name, strconv.Itoa(path[0].Rows()), figure(within), figure(largest/within), figure(us), figure(solving), figure(solving/us)))

@@ -59,6 +59,7 @@ type solutions struct {
 type setting struct {
 	Name         string
 	Us, Distance float64
+	Rows         int // fewer than all, if it was stopped for being too far
 }
 
 // solvePeer hands single paths to the solvers. It returns nil if there are none.

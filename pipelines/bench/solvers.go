@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	tolerance = 0.02
+	tolerance, usualTolerance = 0.02, 0.2 // beside the solvers, and spf-sim's default
 
 	// The relative distances that a peer must reach beside a checked decision, and beside the optimum.
 	near, exact = 1e-4, 1e-6
@@ -30,8 +30,8 @@ const (
 
 // pathCount gives a small problem more paths, so that each has enough rows for a steady mean.
 func pathCount(p *problem.Problem) int {
-	const elements, most = 120_000, 10
-	return min(max(elements/(p.D*p.Steps), 1), most)
+	const elements, most = 60_000, 10
+	return min(1+elements/(p.D*p.Steps), most)
 }
 
 // besideSolvers prints the checked follower, and then our optimum, beside the solvers that a user would run on the same rows.

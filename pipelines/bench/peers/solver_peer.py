@@ -1,7 +1,7 @@
 """Times the solvers on a resolved problem. Standard input is xi, as JSON: [path][step][element].
 
 Ipopt solves each path exactly, in closed loop, and every setting of every solver then gets that loop's xi and states.
-The output is JSON: Ipopt's x by path, its f on the rows after step 0, and each setting's mean time and relative distance.
+The output is JSON: Ipopt's x by path, its f after step 0, and each setting's mean time and relative distance.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from solvers import Begin, Interior, Solvers
 
 # A setting is dropped once, after so many rows, it has taken so many times as long as one that meets every goal.
 TRIAL_ROWS, HOPELESS = 8, 3.0
-# One that is within this factor of the fastest for some goal is timed again.
+# The fastest for each goal is timed again, and so is the next if it is within this factor.
 CLOSE = 1.3
 
 
@@ -67,30 +67,32 @@ class Trial:
     name: str
     begin: Begin
     seconds: Array  # by row
-    distance: float
+    distance: float  # a trial ends at the row on which this passes every goal
 
 
 def race(solvers: Solvers, exact: dict[str, Array], goals: list[float], passes: int) -> list[Trial]:
     """Run every setting once, and those that may be the fastest for a goal again. A row's time is its least."""
     best = np.concatenate(exact["x"][:, 1:])
+    spread = len(best) * best.var(0).sum()
     trials: list[Trial] = []
 
     def meeting(goal: float) -> list[Trial]:
         return sorted((trial for trial in trials if trial.distance <= goal), key=lambda trial: trial.seconds.sum())
 
     for name, begin in solvers.settings():
-        leaders, xs, seconds = meeting(min(goals)), [], []
-        for z, took in rows(begin, exact):
-            xs.append(z[: best.shape[1]])
+        leaders, seconds, distance = meeting(min(goals)), [], 0.0
+        for (z, took), x in zip(rows(begin, exact), best, strict=True):
             seconds.append(took)
-            if leaders and len(xs) >= TRIAL_ROWS and sum(seconds) > HOPELESS * leaders[0].seconds[: len(xs)].sum():
+            distance += np.nan_to_num(((z[: len(x)] - x) ** 2).sum() / spread, nan=1.0)
+            count = len(seconds)
+            if leaders and count >= TRIAL_ROWS and sum(seconds) > HOPELESS * leaders[0].seconds[:count].sum():
                 break
-        else:
-            if np.isfinite(distance := ((xs - best) ** 2).sum(1).mean() / best.var(0).sum()):
+            if distance > max(goals) or count == len(best):
                 trials.append(Trial(name, begin, np.array(seconds), distance))
+                break
 
     ranks = [meeting(goal) for goal in goals]
-    close = {t.name: t for rank in ranks for t in rank if t.seconds.sum() <= CLOSE * rank[0].seconds.sum()}
+    close = {t.name: t for rank in ranks for t in rank[:2] if t.seconds.sum() <= CLOSE * rank[0].seconds.sum()}
     for trial in [*close.values()] * (passes - 1):
         trial.seconds = np.minimum(trial.seconds, [took for _, took in rows(trial.begin, exact)])
     return trials
@@ -111,7 +113,10 @@ def main() -> None:
     answer = {
         "x": exact["x"].reshape(len(xi), -1).tolist(),
         "f": [float(solvers.problem.objective(x, p)) for x, p in zip(xs, ps, strict=True)],
-        "settings": [{"name": t.name, "us": 1e6 * t.seconds.mean(), "distance": t.distance} for t in trials],
+        "settings": [
+            {"name": t.name, "us": 1e6 * t.seconds.mean(), "distance": t.distance, "rows": len(t.seconds)}
+            for t in trials
+        ],
     }
     print(json.dumps(answer))
 

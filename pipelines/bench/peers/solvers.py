@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import casadi as ca
@@ -63,8 +64,8 @@ class Solvers:
             for eps in (1e-3, 3e-4, 1e-4, 5e-5, 2e-5, 1e-5, 3e-6, 1e-6):
                 yield f"OSQP, eps {eps:g}", partial(self.admm, self.quadratic, eps)
         elif not self.bounded.any():
-            for eps in (1e-2, 1e-3, 1e-4, 1e-5):
-                yield f"an SQP step, eps {eps:g}", partial(self.sqp, eps)
+            for count, eps in product((1, 2, 3), (1e-2, 1e-3, 1e-5)):
+                yield f"{count} SQP step{'s' * (count > 1)}, eps {eps:g}", partial(self.sqp, count, eps)
         for tol in (1e-2, 1e-3, 1e-6):
             yield f"Ipopt, tol {tol:g}", partial(Interior, self.problem, self.ipopt(tol=tol, mu_init=tol / 100, **WARM))
 
@@ -106,8 +107,8 @@ class Solvers:
 
         return Quadratic(ca.evalf(hessian).sparse(), rows[np.delete(range(rows.shape[0]), dropped)].tocsc(), vectors)
 
-    def sqp(self, eps: float, start: Start, first: Array) -> Step:
-        """The real-time iteration: one Gauss-Newton step by OSQP. The time leaves out the derivatives."""
+    def sqp(self, count: int, eps: float, start: Start, first: Array) -> Step:
+        """The real-time iteration: so many Gauss-Newton steps by OSQP. The time leaves out the derivatives."""
         pr, (hessian, gradient, jacobian) = self.problem, self.expansion
         at = ca.Function("at", [pr.z, pr.p], [ca.triu(hessian), gradient, jacobian, pr.g])
         solver, z = osqp.OSQP(), start["x0"].copy()
@@ -117,12 +118,15 @@ class Solvers:
             return H.sparse(), vector(q), A.sparse(), pr.g_low - vector(g), -vector(g)
 
         def step(p: Array) -> tuple[Array, float]:
-            H, q, A, low, high = model(p)
-            solver.update(Px=H.data, q=q, Ax=A.data, l=low, u=high)
-            solver.warm_start(x=0 * z)
-            found = solver.solve(raise_error=False)
-            z[:] += found.x
-            return z.copy(), found.info.run_time
+            seconds = 0.0
+            for _ in range(count):
+                H, q, A, low, high = model(p)
+                solver.update(Px=H.data, q=q, Ax=A.data, l=low, u=high)
+                solver.warm_start(x=0 * z)
+                found = solver.solve(raise_error=False)
+                z[:] += found.x
+                seconds += found.info.run_time
+            return z.copy(), seconds
 
         solver.setup(*model(first), eps_abs=eps, eps_rel=eps, check_termination=5, verbose=False)
         step(first)
