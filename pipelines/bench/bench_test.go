@@ -61,9 +61,9 @@ func TestScoresAreThoseOfEval(t *testing.T) {
 	}
 }
 
-func TestLargestError(t *testing.T) {
+func TestTrueErrors(t *testing.T) {
 	run := trace{x: [][]float64{{1, 0, 5}, {7, 4, 5}}, best: [][]float64{{0, 0, 5}, {1, 0, 5}}, moves: []float64{99, 2, 0}}
-	if got, want := run.largestError([]float64{2, 0, 0}), math.Sqrt((3*3+4*4)/3.0); got != want {
+	if got, want := run.errors([]float64{2, 0, 0}), []float64{math.Sqrt(0.25 / 3), math.Sqrt((3*3 + 4*4) / 3.0)}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

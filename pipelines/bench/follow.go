@@ -133,8 +133,8 @@ func relativeDistance(x, best, optimum [][]float64) float64 {
 	return distance / spread
 }
 
-// largestError is the true value of what a check estimates, on the worst row. An element without a unit takes its move on these rows.
-func (t *trace) largestError(units []float64) (largest float64) {
+// errors are the true values of what a check estimates. An element without a unit takes its move on these rows.
+func (t *trace) errors(units []float64) (errors []float64) {
 	for j, x := range t.x {
 		sum := 0.0
 		for i, unit := range units {
@@ -145,7 +145,7 @@ func (t *trace) largestError(units []float64) (largest float64) {
 				sum += miss * miss / (unit * unit)
 			}
 		}
-		largest = max(largest, math.Sqrt(sum/float64(len(x))))
+		errors = append(errors, math.Sqrt(sum/float64(len(x))))
 	}
-	return largest
+	return errors
 }

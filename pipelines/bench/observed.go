@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
@@ -33,7 +35,7 @@ func observed(names []string) {
 		}
 		return absent
 	})
-	heading("Problem", "Rows", "Tolerance", "Largest true error over it", "Checked, µs", "`optimum`, µs", "Times faster")
+	heading("Problem", "Rows", "Tolerance", "Largest true error over it", "At step", "Rows over twice it", "Checked, µs", "`optimum`, µs", "Times faster")
 	each(names, func(s subject) {
 		rows, model := unseen[s.name], s.model("")
 		shell("spf-gen '%s' --observed '%s' --from %s --quiet -o rows.arrow", s.argument, must(filepath.Abs(filepath.Join(*data, rows.file))), rows.from)
@@ -52,7 +54,9 @@ func observedRows(s subject, model trained, path []*process.Block) {
 	solving := clock(s.Problem, must(baseline.Exact(s.Problem)), path, passes).mean()
 	for _, within := range []float64{usualTolerance, tolerance} {
 		checked := must(model.Checked(within))
-		us, largest := clock(s.Problem, checked, path, passes).mean(), follow(s.Problem, checked, path).largestError(model.Calibration.Units())
-		fmt.Print(line(s.name, strconv.Itoa(path[0].Rows()), figure(within), figure(largest/within), figure(us), figure(solving), figure(solving/us)))
+		us, errors := clock(s.Problem, checked, path, passes).mean(), follow(s.Problem, checked, path).errors(model.Calibration.Units())
+		worst, over := floats.MaxIdx(errors), floats.Count(func(e float64) bool { return !(e <= 2*within) }, errors)
+		fmt.Print(line(s.name, strconv.Itoa(path[0].Rows()), figure(within), figure(errors[worst]/within), strconv.Itoa(worst+1), strconv.Itoa(over),
+			figure(us), figure(solving), figure(solving/us)))
 	}
 }

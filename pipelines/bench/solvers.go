@@ -7,10 +7,12 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -30,15 +32,14 @@ const (
 
 // pathCount gives a small problem more paths, so that each has enough rows for a steady mean.
 func pathCount(p *problem.Problem) int {
-	const elements, most = 60_000, 10
-	return min(1+elements/(p.D*p.Steps), most)
+	const elements, most = 50_000, 10
+	return min(2+elements/(p.D*p.Steps), most)
 }
 
 // besideSolvers prints the checked follower, and then our optimum, beside the solvers that a user would run on the same rows.
 func besideSolvers(names []string) {
-	var optima []string
-	heading("Problem", "d", "Peer", "Its row, µs", "Checked, µs", "Times faster", "99th percentile, µs", "Worst, µs", "In a batch, µs",
-		"Untrained, µs", "`optimum`, µs", "Relative distance", "Violation", "Training, s")
+	var tails, optima []string
+	heading("Problem", "d", "Peer", "Its row, µs", "Checked, µs", "Times faster", "Untrained, µs", "`optimum`, µs", "Relative distance", "Violation")
 	each(names, func(s subject) {
 		paths, optimum := simulate(s.Problem, pathCount(s.Problem), 1), must(baseline.Exact(s.Problem))
 		model, untrained := s.model(""), s.model("--episodes 0")
@@ -47,20 +48,28 @@ func besideSolvers(names []string) {
 		optima = append(optima, optimumRow(s, paths, solved, solving, peer))
 
 		checked, rival := must(model.Checked(tolerance)), peer.fastest(near)
-		ours, run := clock(s.Problem, checked, paths, passes), follow(s.Problem, checked, paths)
-		batch := clock(s.Problem, checked, simulate(s.Problem, 1, process.WideLanes), min(len(paths), passes))
-		unlearned, distance := clock(s.Problem, must(untrained.Checked(tolerance)), paths, passes), relativeDistance(run.x, run.best, solved.x)
-		fmt.Print(line(s.name, strconv.Itoa(s.D), rival.Name, figure(rival.Us), figure(ours.mean()), figure(rival.Us/ours.mean()),
-			figure(ours.quantile(0.99)), figure(ours.quantile(1)), figure(batch.mean()), figure(unlearned.mean()), figure(solving),
-			small(distance), small(slices.Max(run.violation)), figure(model.seconds)))
+		us, run := clock(s.Problem, checked, paths, passes).mean(), follow(s.Problem, checked, paths)
+		unlearned, distance := clock(s.Problem, must(untrained.Checked(tolerance)), paths, passes).mean(), relativeDistance(run.x, run.best, solved.x)
+		fmt.Print(line(s.name, strconv.Itoa(s.D), rival.Name, figure(rival.Us), figure(us), figure(rival.Us/us),
+			figure(unlearned), figure(solving), small(distance), small(slices.Max(run.violation))))
 		if !(distance <= near) {
 			fail(s.name, fmt.Errorf("the checked follower's relative distance is over %g, which the peer is held to", near))
 		}
+		tails = append(tails, tailRow(s, checked, model.seconds))
 	})
+	heading("Problem", "Checked on 16 paths, µs", "99th percentile, µs", "Worst, µs", "At path, step", "In a batch, µs", "Training, s")
+	fmt.Print(strings.Join(tails, ""))
 	heading("Problem", "Rows", "Peer", "Its row, µs", "`optimum`, µs", "Times faster", "Relative distance to Ipopt", "Difference in f", "Violation")
-	for _, row := range optima {
-		fmt.Print(row)
-	}
+	fmt.Print(strings.Join(optima, ""))
+}
+
+// tailRow times more paths than a peer can be asked for, since hard rows are rare: one by one, and then as a batch.
+func tailRow(s subject, checked follower.Follower, training float64) string {
+	const paths, passes = 16, 2
+	single, batch := clock(s.Problem, checked, simulate(s.Problem, paths, 1), passes), clock(s.Problem, checked, simulate(s.Problem, 1, paths), passes)
+	worst := floats.MaxIdx(single)
+	return line(s.name, figure(single.mean()), figure(single.quantile(0.99)), figure(single[worst]), fmt.Sprintf("%d, %d", worst/s.Steps, worst%s.Steps+1),
+		figure(batch.mean()), figure(training))
 }
 
 // difference is the largest difference between a and b, over the largest of b.
