@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 const (
@@ -12,6 +14,8 @@ const (
 	precision, coarsePrecision = 1e-13, 1e-10
 	// stalled is the relative size below which steps that have stopped shrinking are put down to rounding.
 	stalled = 1e-10
+	// runOff is the size of x at which it is taken to have no end.
+	runOff = 1e100
 	// settled is the same for the optimality conditions, where nearly dependent rows keep a multiplier creeping.
 	settled = 1e-8
 	// A matrix that costs at most cheapWork is taken on every row, since a fresh one checks best.
@@ -30,7 +34,7 @@ func (s *Solver) precision() float64 {
 // decide ends the search at the step at hand, or takes it, or changes the metric for another.
 func (s *Solver) decide() (done bool, err error) {
 	e, rate := s.step, s.rate()
-	if s.steps > longSearch && e.held > s.last.held && floats.Norm(s.at.position[:s.d], math.Inf(1)) > 1e100 || s.fading && e.fall < 1e-200 {
+	if x := s.at.position[:s.d]; kernel.Inner(x, x) > runOff*runOff || s.fading && e.fall < 1e-200 {
 		return false, ErrNoMinimum
 	}
 	if s.overdamped() {

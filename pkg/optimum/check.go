@@ -20,6 +20,9 @@ func (s *Solver) withinTolerance(rate float64) bool {
 		rate = max(math.Sqrt(rate), leastRate)
 	}
 	s.estimate = s.step.units * rate / (1 - rate)
+	if s.curve != nil && !s.products() {
+		s.estimate = max(s.estimate, s.path.lag*s.step.plain)
+	}
 	return rate < mostRate && s.estimate <= s.goal.Tolerance
 }
 

@@ -13,6 +13,7 @@ type extent struct {
 	fall                float64 // of the merit, to first order
 	noise               float64 // what of that the merit can't show
 	units               float64 // its size in the goal's units
+	plain               float64 // the same before secants corrected it
 	largest             float64 // the largest ratio of an element to its own size; 0 where precision is coarse
 	whole               bool    // it is a full, undamped step, from which a rate can be taken
 	corrected           bool    // by secants
@@ -87,6 +88,9 @@ func (s *Solver) measure() bool {
 	if s.goal.Units != nil {
 		s.weighUnits(e)
 		e.units = s.inUnits(s.move)
+		if e.plain = e.units; e.corrected && s.curve != nil {
+			e.plain = s.inUnits(s.lastPlain[:s.n])
+		}
 	}
 	s.step = e
 	return e.fall >= -e.noise || e.length <= stalled*stalled*e.span

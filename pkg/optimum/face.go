@@ -33,19 +33,34 @@ type faceSolver struct {
 // it a column is made once and serves every row and path, so that its cost does not count.
 const mostKept = 4 << 20
 
+// faceWork estimates a new factor, a solve with it, and the work of so many flips among so many flipped nodes.
+func (s *Solver) faceWork(flips, size float64) (factor, solve, flipping float64) {
+	const solvesAhead = 8 // each of which runs over every flipped node's column
+	nodes := float64(s.n + s.m)
+	solve = scalarWork * (2*s.analysis.Entries + nodes)
+	return scalarWork*s.analysis.Work + nodeWork*nodes/4 + solve, solve, flips*size*(size+50) + solvesAhead*size*nodes
+}
+
+// keptFactors is what the columns of a matrix that never changes are worth, in factors.
+const keptFactors = 12
+
+// keepsFactor reports whether the path does best with one factor for good, and its columns.
+func (s *Solver) keepsFactor() bool {
+	factor, _, flipping := s.faceWork(s.path.churn, 2*s.path.churn)
+	return s.constant && (s.n+s.m)*(s.n+s.m) <= mostKept && flipping < keptFactors/2*factor
+}
+
 // flipsPay reports whether so many more flips are cheaper than a new factor.
 func (s *Solver) flipsPay(flips int) bool {
-	nodes, size := float64(s.n+s.m), float64(len(s.path.flipped)+flips)
-	factor, solve := scalarWork*s.analysis.Work+nodeWork*nodes/4, 2*scalarWork*s.analysis.Entries+scalarWork*nodes
-	if s.curve != nil || factor < 4*callWork || size*nodes > mostKept {
+	size := len(s.path.flipped) + flips
+	factor, solve, flipping := s.faceWork(float64(flips), float64(size))
+	switch {
+	case s.curve != nil || factor < 5*callWork || size*(s.n+s.m) > mostKept:
 		return false
+	case s.keepsFactor():
+		return flipping < keptFactors*factor
 	}
-	const solvesAhead, factorsARow = 8, 4 // each solve runs over every flipped node's column
-	work := func(flips, size float64) float64 { return flips*size*(size+50) + solvesAhead*size*nodes }
-	if churn := s.path.churn; s.constant && nodes*nodes <= mostKept && work(churn, 2*churn) < factorsARow*(factor+solve) {
-		return work(float64(flips), size) < factorsARow*(factor+solve)
-	}
-	return work(float64(flips), size)+float64(flips)*solve < factor+solve
+	return flipping+float64(flips)*solve < factor
 }
 
 // side is the sign that makes the map from the prescribed to the rest symmetric.
@@ -137,4 +152,13 @@ func (s *Solver) solveFace() bool {
 		s.rest[node] = s.baseIn[node] + s.weights[i]
 	}
 	return true
+}
+
+// noteChurn takes the row's flips into the path's running mean. One wild row counts little.
+func (s *Solver) noteChurn() {
+	p, flips := s.path, float64(s.rowFlips)
+	if p.churn == 0 {
+		p.churn = flips / 2
+	}
+	p.churn += min(flips-p.churn, p.churn+20) / 8
 }

@@ -1,6 +1,7 @@
 package optimum
 
 import (
+	"math"
 	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
@@ -87,4 +88,35 @@ func (s *Solver) iterate() (convex bool) {
 		last = size
 	}
 	return true
+}
+
+// measureLag finds by inverse iteration how many times too short a step with the diagonal alone can
+// be, which is the inverse of the least eigenvalue of H over its diagonal. Such steps show little of that
+// themselves: smooth errors hide behind rough ones. TestAMatrixFreeCheckIsRight needs it.
+func (s *Solver) measureLag() {
+	const rounds = 4
+	p, v := s.path, s.move
+	s.goal.Fresh, s.looseness = true, 0.1
+	if s.refresh(); !s.reface(s.limited) {
+		return
+	}
+	for j := range v {
+		v[j] = 1 + scatter(0, j)
+	}
+	for range rounds {
+		clear(s.prescribed)
+		size := math.Sqrt(s.square(overVariables, p.stiffness, v))
+		for j, live := range p.live[:s.n] {
+			s.prescribed[j] = pickIf(live, (p.numbers[s.diagonal[j]]+p.shift[j])*v[j]/size)
+		}
+		if !s.iterate() {
+			return
+		}
+		for j, live := range p.live[:s.n] {
+			v[j] = pickIf(live, s.rest[j])
+		}
+	}
+	if lag := math.Sqrt(s.square(overVariables, p.stiffness, v)); lag > 1 {
+		p.lag = lag
+	}
 }

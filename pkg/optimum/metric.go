@@ -1,8 +1,6 @@
 package optimum
 
 import (
-	"math"
-
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/sparse"
 )
@@ -79,72 +77,6 @@ func (s *Solver) refresh() {
 		s.rescale(m)
 	}
 	s.damp(s.caution)
-}
-
-// settledSteps is the number of steps after which a row is taken to be far from where the scales were set.
-const settledSteps = 4
-
-// lengthOf is the distance over which a variable may be expected to range, given the typical size of all.
-func (s *Solver) lengthOf(j int, typical float64) float64 {
-	length := max(math.Abs(s.at.position[j]), typical)
-	if width := s.hard[j].high - s.hard[j].low; width > 0 && width < length {
-		return width
-	}
-	return length
-}
-
-// typicalSize is the root mean square of z, or 1 where that is 0.
-func (s *Solver) typicalSize() float64 {
-	z := s.at.position[:s.n]
-	if size := math.Sqrt(kernel.Inner(z, z) / float64(s.n)); size > 0 {
-		return size
-	}
-	return 1
-}
-
-// rescale sets the stiffness of each node. A variable's is its curvature or, where f is
-// nearly linear, its slope over its length. A general row's is that of its variables in series.
-// Rescaling f, a row or a variable rescales them alike, so no threshold depends on units.
-func (s *Solver) rescale(m *metric) {
-	// Beside general rows no variable counts as softer than this share of the mean, or
-	// one that costs nothing would make its rows soft too. TestALinearProgramme needs it.
-	const leastShare = 1e-2
-	h, typical := m.stiffness, s.typicalSize()
-	var held, possible float64 // energies at the present z, and over the lengths
-	for j, z := range s.at.position[:s.n] {
-		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), s.at.gradient[j]
-		for k := len(s.entries[j]) - 1; k >= 0 && int(s.entries[j][k].Col) >= s.n; k-- { // f's own, without the rows' pull
-			slope -= m.numbers[s.entries[j][k].At] * s.at.force[s.entries[j][k].Col]
-		}
-		slope = math.Abs(slope)
-		h[j] = curvature + slope/length
-		held, possible = held+(curvature*math.Abs(z)+slope)*math.Abs(z), possible+h[j]*length*length
-	}
-	if held == 0 {
-		held = possible
-	}
-	if held /= float64(s.n); !(held > 0) {
-		held = 1
-	}
-	m.energy = 0
-	for j := range s.n {
-		if s.m > 0 || h[j] == 0 {
-			length := s.lengthOf(j, typical)
-			h[j] = max(h[j], leastShare*held/(length*length))
-			m.energy += h[j] * length * length
-		}
-		m.root[j] = math.Sqrt(h[j])
-	}
-	for i := s.n; i < len(h); i++ {
-		give := 0.0
-		for _, e := range s.entries[i] {
-			give += m.numbers[e.At] * m.numbers[e.At] / h[e.Col]
-		}
-		if h[i] = 1 / give; !(h[i] < math.MaxFloat64) { // no variable moves the row here
-			h[i] = held / max(s.at.position[i]*s.at.position[i], 1)
-		}
-		m.root[i] = math.Sqrt(h[i])
-	}
 }
 
 // damp sets ρ to the path's least plus the given damping.

@@ -64,6 +64,8 @@ func (s *Solver) minimise() bool {
 			for _, node := range s.movable {
 				s.bestIndex[node] = s.pieces[node].index
 			}
+		} else if len(s.changed) > fewest+fewest/2+patience && s.keepsFactor() { // the leaps diverge, and turns are cheap
+			break
 		}
 		for _, node := range s.changed {
 			s.shiftPiece(node, s.misplacement(node, slack))

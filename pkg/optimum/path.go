@@ -24,12 +24,13 @@ type habits struct {
 	rho, delta    float64
 	definite      float64 // 1 if H is constant and far from singular, so that one step solves a row
 	fewest, waste float64 // the steps of the easiest row since the matrix was taken, and the sum of the others' excess
+	lag           float64 // the most by which a step with a matrix-free Hessian's diagonal falls short
 	churn         float64 // the flips of a row, lately
 	blind         float64 // the elements on which f was flat
 }
 
-func (h *habits) fields() [7]*float64 {
-	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.churn, &h.blind}
+func (h *habits) fields() [8]*float64 {
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.
@@ -136,7 +137,7 @@ func (s *Solver) Follow(path *Path, row Row, x []float64, goal Goal) (o Outcome,
 		return o, err
 	}
 	s.keep(row, x)
-	path.churn += (float64(s.rowFlips) - path.churn) / 8
+	s.noteChurn()
 	o.Error, o.Corrections, o.Work = s.estimate, o.Corrections+s.steps, s.work*s.stepWork
 	return o, nil
 }
@@ -234,6 +235,9 @@ func (s *Solver) searchAnywhere(goal Goal) error {
 	if err != nil {
 		return err
 	}
+	if s.curve != nil && s.path.lag == 0 {
+		s.measureLag()
+	}
 	if s.constant && s.path.definite == 0 && (s.m == 0 || s.variablesFirst) {
 		s.testDefinite()
 	}
@@ -284,8 +288,7 @@ func scatter(n, i int) float64 {
 // blindElements lists those that no row holds, and on which f has neither slope nor curvature.
 func (s *Solver) blindElements() (blind []int) {
 	for j, g := range s.at.gradient[:s.d] {
-		if g == 0 && s.path.numbers[s.diagonal[j]] == 0 && s.hard[j].low < s.hard[j].high &&
-			(len(s.entries[j]) == 0 || int(s.entries[j][len(s.entries[j])-1].Col) < s.n) {
+		if g == 0 && s.path.numbers[s.diagonal[j]] == 0 && s.hard[j].low < s.hard[j].high && len(s.rowEntries(j)) == 0 {
 			blind = append(blind, j)
 		}
 	}

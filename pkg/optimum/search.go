@@ -137,7 +137,13 @@ func (s *Solver) solveAtOnce() bool {
 		return false
 	}
 	s.at, s.trial, s.steps = to, s.at, 1
-	return forces <= stationary*stationary*size && positions <= onRows*onRows*size
+	if forces <= stationary*stationary*size && positions <= onRows*onRows*size {
+		return true
+	}
+	if len(s.path.flipped) > 0 && forces+positions > settled*settled*size { // the factor is of a nearly singular face
+		s.refactor()
+	}
+	return false
 }
 
 // evaluateAt fills in a point from its x and y, and reports whether all is finite.

@@ -1,0 +1,109 @@
+package optimum
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/sparse"
+)
+
+// settledSteps is the number of steps after which a row is taken to be far from where the scales were set.
+const settledSteps = 4
+
+// lengthOf is the distance over which a variable may be expected to range, given the typical size of all.
+func (s *Solver) lengthOf(j int, typical float64) float64 {
+	length := max(math.Abs(s.at.position[j]), typical)
+	if width := s.hard[j].high - s.hard[j].low; width > 0 && width < length {
+		return width
+	}
+	return length
+}
+
+// typicalSize is the root mean square of z, or 1 where that is 0.
+func (s *Solver) typicalSize() float64 {
+	z := s.at.position[:s.n]
+	if size := math.Sqrt(kernel.Inner(z, z) / float64(s.n)); size > 0 {
+		return size
+	}
+	return 1
+}
+
+// rescale sets the stiffness of each node. A variable's is its curvature or, where f is
+// nearly linear, its slope over its length. A general row's is that of its variables in series.
+// Rescaling f, a row or a variable rescales them alike, so no threshold depends on units.
+func (s *Solver) rescale(m *metric) {
+	// Beside general rows a variable that costs next to nothing would make its rows soft, and δ too large. So one under
+	// leastShare of the mean takes the stiffness that its rows have without it, up to mostBorrowed times that. TestRandomProgrammes needs both.
+	const leastShare, mostBorrowed = 1e-2, 1e6
+	h, typical := m.stiffness, s.typicalSize()
+	mean := s.ownStiffness(m, typical)
+	least := func(j int) float64 {
+		length := s.lengthOf(j, typical)
+		return leastShare * mean / (length * length)
+	}
+	for j := range s.n {
+		if m.root[j] = h[j]; s.m > 0 && h[j] < least(j) {
+			m.root[j] = math.Inf(1)
+		}
+	}
+	s.inSeries(m, m.root)
+	m.energy = 0
+	for j := range s.n {
+		if s.m > 0 && math.IsInf(m.root[j], 1) || h[j] == 0 {
+			h[j] = least(j)
+			most := mostBorrowed * h[j]
+			for _, e := range s.rowEntries(j) {
+				if borrowed := m.numbers[e.At] * m.numbers[e.At] * h[e.Col]; borrowed > h[j] && borrowed <= math.MaxFloat64 {
+					h[j] = min(borrowed, most)
+				}
+			}
+		}
+		if s.m > 0 || j == 0 {
+			length := s.lengthOf(j, typical)
+			m.energy += h[j] * length * length
+		}
+	}
+	s.inSeries(m, h)
+	for node := range h {
+		if !(h[node] <= math.MaxFloat64) { // no variable moves the row here
+			h[node] = mean / max(s.at.position[node]*s.at.position[node], 1)
+		}
+		m.root[node] = math.Sqrt(h[node])
+	}
+}
+
+// ownStiffness sets what f alone gives each variable, and returns their mean energy.
+func (s *Solver) ownStiffness(m *metric, typical float64) float64 {
+	var held, possible float64 // at the present z, and over the lengths
+	for j, z := range s.at.position[:s.n] {
+		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), s.at.gradient[j]
+		for _, e := range s.rowEntries(j) {
+			slope -= m.numbers[e.At] * s.at.force[e.Col]
+		}
+		m.stiffness[j] = curvature + math.Abs(slope)/length
+		held, possible = held+(curvature*math.Abs(z)+math.Abs(slope))*math.Abs(z), possible+m.stiffness[j]*length*length
+	}
+	return cmp.Or(held, possible, float64(s.n)) / float64(s.n)
+}
+
+// inSeries sets the stiffness of each general row from the given ones of its variables.
+func (s *Solver) inSeries(m *metric, variables []float64) {
+	for i := s.n; i < s.n+s.m; i++ {
+		give := 0.0
+		for _, e := range s.entries[i] {
+			give += m.numbers[e.At] * m.numbers[e.At] / variables[e.Col]
+		}
+		m.stiffness[i] = 1 / give
+	}
+}
+
+// rowEntries returns a variable's entries in the general rows.
+func (s *Solver) rowEntries(j int) []sparse.Source {
+	entries := s.entries[j]
+	first := len(entries)
+	for first > 0 && int(entries[first-1].Col) >= s.n {
+		first--
+	}
+	return entries[first:]
+}
