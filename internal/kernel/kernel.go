@@ -47,6 +47,46 @@ func (r Routine[T]) Run(out, a, b, c *T) {
 	}
 }
 
+// A Script is routines in a row, each on places in a table of arrays.
+type Script[T Float] []scripted
+
+// A Place is an element of one of a script's arrays.
+type Place struct{ Slot, Offset int }
+
+type scripted struct {
+	*call
+	slot   [Operands]uint32
+	offset [Operands]int // bytes
+}
+
+// With returns the script with a routine added.
+func (s Script[T]) With(r Routine[T], at [Operands]Place) Script[T] {
+	for i := range r {
+		line := scripted{call: &r[i]}
+		for operand, source := range r[i].source {
+			line.slot[operand], line.offset[operand] = uint32(at[source].Slot), at[source].Offset*SizeOf[T]()+r[i].offset[operand]
+		}
+		s = append(s, line)
+	}
+	return s
+}
+
+// Run runs the script on the arrays that start at the given addresses. The caller answers for their number and lengths.
+func (s Script[T]) Run(arrays []unsafe.Pointer) {
+	table := first(arrays)
+	for i := range s {
+		k := &s[i]
+		operand := func(i int) pointer {
+			return unsafe.Add(*(*pointer)(unsafe.Add(table, uintptr(k.slot[i])*unsafe.Sizeof(table))), k.offset[i])
+		}
+		if len(k.outer) == 0 {
+			k.kernel(&k.loops, operand(Out), operand(A), operand(B), operand(C))
+		} else {
+			k.run(k.outer, operand(Out), operand(A), operand(B), operand(C))
+		}
+	}
+}
+
 // loops is what the assembly reads: up to five axes, with strides in bytes.
 // gen/layout.go repeats its layout.
 type loops struct {

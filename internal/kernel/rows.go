@@ -9,7 +9,6 @@ import (
 // A rowList holds rows of a sparse matrix that have no pattern in common. They go four at
 // a time, so that their sums overlap, and by length, so that the processor foresees where each loop ends.
 type rowList[T Float] struct {
-	picks  []pick4 // rows that are one element of the input
 	groups []group
 	terms  []term4[T]
 	rests  []rest // what rows have beyond the shortest of their group
@@ -17,7 +16,6 @@ type rowList[T Float] struct {
 }
 
 type (
-	pick4 struct{ rows, cols [4]uint32 }
 	group struct {
 		rows   [4]uint32
 		length int
@@ -33,29 +31,14 @@ type (
 	}
 )
 
-func newRowList[T Float](s *Sparse[T], rows []int32) (l rowList[T]) {
-	var picked, others []int32
-	for _, row := range rows {
-		if len(s.row(row)) == 1 && s.values[s.start[row]] == 1 {
-			picked = append(picked, row)
-		} else {
-			others = append(others, row)
-		}
-	}
+func newRowList[T Float](s *Sparse[T], all []int32) (l rowList[T]) {
 	// A last group that is short repeats its last row.
 	member := func(rows []int32, i int) int32 { return rows[min(i, len(rows)-1)] }
-	for rows := range slices.Chunk(picked, 4) {
-		var p pick4
-		for i := range 4 {
-			p.rows[i], p.cols[i] = uint32(member(rows, i)), uint32(s.row(member(rows, i))[0])
-		}
-		l.picks = append(l.picks, p)
-	}
 	const window = 1024 // rows that are sorted together; more would scatter the output
-	for rows := range slices.Chunk(others, window) {
+	for rows := range slices.Chunk(all, window) {
 		slices.SortStableFunc(rows, func(a, b int32) int { return cmp.Compare(len(s.row(b)), len(s.row(a))) })
 	}
-	for rows := range slices.Chunk(others, 4) {
+	for rows := range slices.Chunk(all, 4) {
 		g := group{length: len(s.row(member(rows, 3)))}
 		l.terms = append(l.terms, make([]term4[T], g.length)...)
 		terms := l.terms[len(l.terms)-g.length:]
@@ -81,12 +64,6 @@ func newRowList[T Float](s *Sparse[T], rows []int32) (l rowList[T]) {
 //nolint:unconvert // the conversions forbid fusing
 func (l *rowList[T]) apply(out, in pointer) {
 	element := func(base pointer, i uint32) *T { return (*T)(unsafe.Add(base, uintptr(i)*unsafe.Sizeof(T(0)))) }
-	picks := l.picks
-	for i := range picks { // adding 0 turns −0 into 0, as a sum does
-		p := &picks[i]
-		a, b, c, d := 0+*element(in, p.cols[0]), 0+*element(in, p.cols[1]), 0+*element(in, p.cols[2]), 0+*element(in, p.cols[3])
-		*element(out, p.rows[0]), *element(out, p.rows[1]), *element(out, p.rows[2]), *element(out, p.rows[3]) = a, b, c, d
-	}
 	groups, terms, next := l.groups, l.terms, 0
 	for i := range groups {
 		g := &groups[i]

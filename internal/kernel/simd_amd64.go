@@ -127,8 +127,9 @@ func avx2F32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx2F32MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx2F32Transpose(l *loops, out, a, b, c pointer)
 func avx2F32Finite(x pointer, bytes int) int
-func avx2F32Diagonals(out, in, code, values pointer, count int)
 func avx2F32Columns(out, in, code, values pointer, count int)
+func avx2F32Diagonals(out, in, code, values pointer, count int)
+func avx2F32Gathers(out, in, code, values pointer, count int)
 func avx2F32Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func avx2F64Copy_0(l *loops, out, a, b, c pointer)
 func avx2F64Copy_1(l *loops, out, a, b, c pointer)
@@ -261,8 +262,9 @@ func avx2F64Shear(out, y, x pointer, bytes int, a, b float64)
 func avx2F64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
 func avx2F64Inner(x, y pointer, bytes int) float64
 func avx2F64Inners(out, x pointer, bytes int, array pointer, stride int)
-func avx2F64Diagonals(out, in, code, values pointer, count int)
 func avx2F64Columns(out, in, code, values pointer, count int)
+func avx2F64Diagonals(out, in, code, values pointer, count int)
+func avx2F64Gathers(out, in, code, values pointer, count int)
 func avx2F64Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func avx512F32Copy_0(l *loops, out, a, b, c pointer)
 func avx512F32Copy_1(l *loops, out, a, b, c pointer)
@@ -403,8 +405,9 @@ func avx512F32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx512F32MaskedVector8x1(l *loops, out, a, b, c pointer)
 func avx512F32Transpose(l *loops, out, a, b, c pointer)
 func avx512F32Finite(x pointer, bytes int) int
-func avx512F32Diagonals(out, in, code, values pointer, count int)
 func avx512F32Columns(out, in, code, values pointer, count int)
+func avx512F32Diagonals(out, in, code, values pointer, count int)
+func avx512F32Gathers(out, in, code, values pointer, count int)
 func avx512F32Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func avx512F64Copy_0(l *loops, out, a, b, c pointer)
 func avx512F64Copy_1(l *loops, out, a, b, c pointer)
@@ -551,8 +554,9 @@ func avx512F64Shear(out, y, x pointer, bytes int, a, b float64)
 func avx512F64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
 func avx512F64Inner(x, y pointer, bytes int) float64
 func avx512F64Inners(out, x pointer, bytes int, array pointer, stride int)
-func avx512F64Diagonals(out, in, code, values pointer, count int)
 func avx512F64Columns(out, in, code, values pointer, count int)
+func avx512F64Diagonals(out, in, code, values pointer, count int)
+func avx512F64Gathers(out, in, code, values pointer, count int)
 func avx512F64Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 
 var avx2F32 = set{
@@ -631,8 +635,9 @@ var avx2F32 = set{
 		finite: avx2F32Finite,
 	},
 	sparseSet: sparseSet{
-		diagonals: avx2F32Diagonals,
 		columns:   avx2F32Columns,
+		diagonals: avx2F32Diagonals,
+		gathers:   avx2F32Gathers,
 		lanes:     avx2F32Lanes,
 	},
 }
@@ -719,8 +724,9 @@ var avx2F64 = set{
 		inners:    avx2F64Inners,
 	},
 	sparseSet: sparseSet{
-		diagonals: avx2F64Diagonals,
 		columns:   avx2F64Columns,
+		diagonals: avx2F64Diagonals,
+		gathers:   avx2F64Gathers,
 		lanes:     avx2F64Lanes,
 	},
 }
@@ -801,8 +807,9 @@ var avx512F32 = set{
 		finite: avx512F32Finite,
 	},
 	sparseSet: sparseSet{
-		diagonals: avx512F32Diagonals,
 		columns:   avx512F32Columns,
+		diagonals: avx512F32Diagonals,
+		gathers:   avx512F32Gathers,
 		lanes:     avx512F32Lanes,
 	},
 }
@@ -889,8 +896,9 @@ var avx512F64 = set{
 		inners:    avx512F64Inners,
 	},
 	sparseSet: sparseSet{
-		diagonals: avx512F64Diagonals,
 		columns:   avx512F64Columns,
+		diagonals: avx512F64Diagonals,
+		gathers:   avx512F64Gathers,
 		lanes:     avx512F64Lanes,
 	},
 }

@@ -141,8 +141,9 @@ func neonF32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func neonF32MaskedVector8x1(l *loops, out, a, b, c pointer)
 func neonF32Transpose(l *loops, out, a, b, c pointer)
 func neonF32Finite(x pointer, bytes int) int
-func neonF32Diagonals(out, in, code, values pointer, count int)
 func neonF32Columns(out, in, code, values pointer, count int)
+func neonF32Diagonals(out, in, code, values pointer, count int)
+func neonF32Gathers(out, in, code, values pointer, count int)
 func neonF32Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 func neonF64Copy_0(l *loops, out, a, b, c pointer)
 func neonF64Copy_1(l *loops, out, a, b, c pointer)
@@ -289,8 +290,9 @@ func neonF64Shear(out, y, x pointer, bytes int, a, b float64)
 func neonF64Combine(y pointer, bytes int, weights, array, starts pointer, count int)
 func neonF64Inner(x, y pointer, bytes int) float64
 func neonF64Inners(out, x pointer, bytes int, array pointer, stride int)
-func neonF64Diagonals(out, in, code, values pointer, count int)
 func neonF64Columns(out, in, code, values pointer, count int)
+func neonF64Diagonals(out, in, code, values pointer, count int)
+func neonF64Gathers(out, in, code, values pointer, count int)
 func neonF64Lanes(out, in pointer, bytes int, start, index, values pointer, rows int)
 
 var neonF32 = set{
@@ -369,8 +371,9 @@ var neonF32 = set{
 		finite: neonF32Finite,
 	},
 	sparseSet: sparseSet{
-		diagonals: neonF32Diagonals,
 		columns:   neonF32Columns,
+		diagonals: neonF32Diagonals,
+		gathers:   neonF32Gathers,
 		lanes:     neonF32Lanes,
 	},
 }
@@ -457,8 +460,9 @@ var neonF64 = set{
 		inners:    neonF64Inners,
 	},
 	sparseSet: sparseSet{
-		diagonals: neonF64Diagonals,
 		columns:   neonF64Columns,
+		diagonals: neonF64Diagonals,
+		gathers:   neonF64Gathers,
 		lanes:     neonF64Lanes,
 	},
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"slices"
 	"unsafe"
 )
 
@@ -13,24 +12,16 @@ type Sparse[T Float] struct {
 	values       []T
 
 	// For one path, neighbouring rows make a band where they can, and the rest go singly.
-	diagonals, columns bandList
-	factors            []T // the bands' vectors; a stencil has few distinct ones
-	singles            rowList[T]
-}
-
-// A bandList computes a vector of rows at a time, in steps. A step multiplies a vector of factors by a
-// vector of the input (a diagonal of the matrix) or by one element (a column). A factor of 0 is no term.
-// A band's code is its first row and its number of steps, then for each step the places of the input and the factors.
-type bandList struct {
-	code  []int32
-	count int
+	bands   [bandKinds]bandList
+	factors []T // the bands' vectors; a stencil has few distinct ones
+	singles rowList[T]
 }
 
 type bandFunc func(out, in, code, values pointer, count int)
 
 type sparseSet struct {
-	diagonals, columns bandFunc // may be absent
-	lanes              func(out, in pointer, bytes int, start, index, values pointer, rows int)
+	columns, diagonals, gathers bandFunc // may be absent
+	lanes                       func(out, in pointer, bytes int, start, index, values pointer, rows int)
 }
 
 // NewSparse lays out a matrix that is given by compressed rows, whose columns ascend.
@@ -45,13 +36,13 @@ func NewSparse[T Float](cols int, start, index []int32, values []float64) *Spars
 		}
 		s.start[row+1] = int32(len(s.index))
 	}
-	b := bander[T]{Sparse: s, cols: cols, height: s.kernels.width / SizeOf[T](), known: map[[16]T]int32{}}
+	b := bander[T]{Sparse: s, cols: cols, height: s.kernels.width / SizeOf[T](), known: map[string]int32{}}
 	var left []int32
-	for row := 0; row < rows; {
-		if s.kernels.diagonals != nil && rows >= b.height && b.add(min(row, rows-b.height)) {
-			row += b.height
-		} else {
-			row, left = row+1, append(left, int32(row))
+	for row := 0; row < rows; row += b.height {
+		if top := min(row, rows-b.height); s.kernels.gathers == nil || top < 0 || !b.add(top) {
+			for i := row; i < min(row+b.height, rows); i++ {
+				left = append(left, int32(i))
+			}
 		}
 	}
 	s.factors = append(Aligned[T](len(s.factors))[:0], s.factors...)
@@ -61,66 +52,6 @@ func NewSparse[T Float](cols int, start, index []int32, values []float64) *Spars
 
 func (s *Sparse[T]) row(i int32) []int32 { return s.index[s.start[i]:s.start[i+1]] }
 
-// A bander finds the bands of a matrix.
-type bander[T Float] struct {
-	*Sparse[T]
-	cols, height int
-	known        map[[16]T]int32 // the places of vectors of factors
-	steps        [2][]int32      // by slope: 0 for columns, 1 for diagonals
-}
-
-// stepCost is the time of a band's step, beside that of one entry or one row taken singly.
-const stepCost = 3
-
-// add makes a band of the rows from the given one on, if that is faster than taking them singly.
-func (b *bander[T]) add(top int) bool {
-	most, slope := (int(b.start[top+b.height]-b.start[top])+b.height)/stepCost, -1
-	for try := range b.steps {
-		if b.findSteps(top, try, most) {
-			most, slope = len(b.steps[try])-1, try
-		}
-	}
-	if slope < 0 {
-		return false
-	}
-	list, steps := [...]*bandList{&b.columns, &b.diagonals}[slope], b.steps[slope]
-	list.code, list.count = append(list.code, int32(top), int32(len(steps))), list.count+1
-	var next [16]int32 // each row's entry
-	copy(next[:b.height], b.start[top:])
-	for _, col := range steps {
-		var factors [16]T
-		for i, p := range next[:b.height] {
-			if p < b.start[top+i+1] && b.index[p] == col+int32(slope*i) {
-				factors[i], next[i] = b.values[p], p+1
-			}
-		}
-		place, ok := b.known[factors]
-		if !ok {
-			place = int32(len(b.factors))
-			b.known[factors], b.factors = place, append(b.factors, factors[:b.height]...)
-		}
-		list.code = append(list.code, col, place)
-	}
-	return true
-}
-
-// findSteps lists where the band's diagonals or columns start. It reports whether they are few enough, and lie inside the input.
-func (b *bander[T]) findSteps(top, slope, most int) bool {
-	steps := b.steps[slope][:0]
-	for i := 0; i < b.height && len(steps) <= most; i++ {
-		for _, col := range b.row(int32(top + i)) {
-			steps = append(steps, col-int32(slope*i))
-		}
-		slices.Sort(steps)
-		steps = slices.Compact(steps)
-	}
-	if len(steps) == 0 {
-		steps = append(steps, 0)
-	}
-	b.steps[slope] = steps
-	return len(steps) <= most && steps[0] >= 0 && int(steps[len(steps)-1])+slope*(b.height-1) < b.cols
-}
-
 // Apply sets out = S·in, where each element of both is width floats in a row.
 func (s *Sparse[T]) Apply(out, in *T, width int) {
 	to, from := pointer(out), pointer(in)
@@ -128,11 +59,10 @@ func (s *Sparse[T]) Apply(out, in *T, width int) {
 		s.kernels.lanes(to, from, width*SizeOf[T](), first(s.start), first(s.index), first(s.values), rows)
 		return
 	}
-	if s.diagonals.count > 0 {
-		s.kernels.diagonals(to, from, first(s.diagonals.code), first(s.factors), s.diagonals.count)
-	}
-	if s.columns.count > 0 {
-		s.kernels.columns(to, from, first(s.columns.code), first(s.factors), s.columns.count)
+	for kind, run := range [...]bandFunc{s.kernels.columns, s.kernels.diagonals, s.kernels.gathers} {
+		if list := &s.bands[kind]; list.count > 0 {
+			run(to, from, first(list.code), first(s.factors), list.count)
+		}
 	}
 	s.singles.apply(to, from)
 }

@@ -11,6 +11,7 @@ import (
 type plan[T kernel.Float] struct {
 	runSize
 	steps   []step[T]
+	calls   int              // in all steps
 	scratch int              // floats
 	sizes   []int            // floats in each input, then in each output
 	bases   []unsafe.Pointer // by slot; set for the constants
@@ -25,10 +26,10 @@ const (
 
 type place struct{ slot, offset int }
 
+// A step is a run of kernels, and then perhaps a Go function.
 type step[T kernel.Float] struct {
-	routine kernel.Routine[T]
-	at      [kernel.Operands]place
-	call    func(m *Machine[T])
+	script kernel.Script[T]
+	call   func(m *Machine[T])
 }
 
 // A view is where a value lies. Slices and broadcasts are views of their argument.
@@ -52,7 +53,7 @@ type planner[T kernel.Float] struct {
 func newPlan[T kernel.Float](program *Program[T], size runSize) *plan[T] {
 	clear(program.views)
 	p := planner[T]{
-		plan:    &plan[T]{runSize: size, steps: make([]step[T], 0, program.steps/max(len(program.plans), 1)+1)},
+		plan:    &plan[T]{runSize: size, steps: make([]step[T], 1)},
 		program: program, views: program.views, free: map[int][]int{},
 	}
 	p.bases = make([]unsafe.Pointer, firstBufferSlot+len(program.inputs)+len(program.outputs))
@@ -231,11 +232,17 @@ func (p *planner[T]) constant(values []T) place {
 }
 
 func (p *planner[T]) emit(routine kernel.Routine[T], places ...place) {
-	if len(routine) > 0 {
-		s := step[T]{routine: routine}
-		copy(s.at[:], places)
-		p.steps = append(p.steps, s)
+	var at [kernel.Operands]kernel.Place
+	for i, place := range places {
+		at[i] = kernel.Place{Slot: place.slot, Offset: place.offset}
 	}
+	last := &p.steps[len(p.steps)-1]
+	last.script, p.calls = last.script.With(routine, at), p.calls+len(routine)
+}
+
+func (p *planner[T]) emitCall(call func(m *Machine[T])) {
+	p.steps[len(p.steps)-1].call = call
+	p.steps, p.calls = append(p.steps, step[T]{}), p.calls+1
 }
 
 // A nest identifies a kernel's loops.
@@ -284,7 +291,7 @@ func (p *planner[T]) emitMap(op kernel.Op, shape Shape, operands []view) {
 
 func (p *planner[T]) emitOpaque(n node, out, in view) {
 	lengths, inputs, function := n.shape.lengths(p.lanes, p.open), n.args[0].Len(), *n.function
-	p.steps = append(p.steps, step[T]{call: func(m *Machine[T]) {
+	p.emitCall(func(m *Machine[T]) {
 		m.floats = kernel.Resize(m.floats, inputs+n.shape.Len)
 		given, result := m.floats[:inputs:inputs], m.floats[inputs:]
 		for i := range lengths[directions] * lengths[paths] {
@@ -300,5 +307,5 @@ func (p *planner[T]) emitOpaque(n node, out, in view) {
 				*at(&out, e) = T(value)
 			}
 		}
-	}})
+	})
 }

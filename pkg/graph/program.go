@@ -78,7 +78,7 @@ func (p *Program[T]) planFor(size runSize) *plan[T] {
 		return found
 	}
 	if found = newPlan(p, size); p.steps < maxSteps {
-		p.plans[size], p.steps = found, p.steps+len(found.steps)
+		p.plans[size], p.steps = found, p.steps+found.calls
 	}
 	return found
 }
@@ -124,11 +124,9 @@ func (m *Machine[T]) RunOpen(lanes, open int, in, out [][]T) {
 	m.bind(len(in), out)
 	for i := range m.plan.steps {
 		s := &m.plan.steps[i]
-		if s.call != nil {
+		if s.script.Run(m.bases); s.call != nil {
 			s.call(m)
-			continue
 		}
-		s.routine.Run(m.address(s.at[0]), m.address(s.at[1]), m.address(s.at[2]), m.address(s.at[3]))
 	}
 }
 

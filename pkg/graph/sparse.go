@@ -82,7 +82,7 @@ func (p *planner[T]) emitMixed(n node, out, in view) {
 	}
 	matrix, width := laidOut.(*kernel.Sparse[T]), n.shape.without(elements).Size(p.lanes, p.open)
 	if width > 0 {
-		p.steps = append(p.steps, step[T]{call: func(m *Machine[T]) { matrix.Apply(m.address(result.place), m.address(in.place), width) }})
+		p.emitCall(func(m *Machine[T]) { matrix.Apply(m.address(result.place), m.address(in.place), width) })
 	}
 	p.copy(out, result, n.shape)
 }

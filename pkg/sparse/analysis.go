@@ -50,7 +50,7 @@ const (
 	leastTail  = 24 // columns
 	leastLong  = 12 // given entries
 	// Columns make a panel if that saves more than this many single updates for each kernel call.
-	updatesPerCall = 20
+	updatesPerCall = 30
 )
 
 // Analyse orders a symmetric pattern, given whole and with its diagonal. Its values

@@ -47,6 +47,8 @@ type memoryUnit interface {
 	// storeTotal adds up a vector of doubles, half to half, and stores the sum. It overwrites the vector.
 	storeTotal(v *register, to word)
 	broadcast(to *register, from address)
+	// gather loads the elements of an array, of the given size, that a list of int32s names.
+	gather(array *register, list address, size int) *register
 	// loadPieces fills a register of at most 32 bytes from places of 16 bytes each.
 	loadPieces(from []address) *register
 	// openPool comes before constant and poolAddress.

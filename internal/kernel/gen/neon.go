@@ -160,6 +160,15 @@ func (m neon) broadcast(to *register, from address) {
 	m.emitf("VLD1R %v,[V%v.LANES]", m.simplify(from), to)
 }
 
+func (m neon) gather(array *register, list address, size int) *register {
+	v := m.vector()
+	for lane := range 16 / size {
+		from := m.pointer(address{base: array, index: m.loadIndex(list.plus(4 * lane)), scale: size})
+		m.emitf("VLD1 (%v),V%v.%c[%d]", from, v, "SD"[size/8], lane)
+	}
+	return v
+}
+
 func (m neon) loadPieces(from []address) *register {
 	v := m.vector()
 	m.load(v, from[0], nil)

@@ -3,16 +3,15 @@ package main
 // sparse writes the kernels of kernel.sparseSet. They never fuse, so that they round as the scalar loops do.
 func (t target) sparse() {
 	t.tablef("sparseSet: sparseSet{\n")
-	t.direct("diagonals", "out, in, code, values pointer, count int", "", func(d direct) {
-		d.bands(func(from address) vec { return vec{d.load(from, nil)} })
-	})
-	t.direct("columns", "out, in, code, values pointer, count int", "", func(d direct) { d.bands(d.broadcast) })
+	for _, name := range []string{"columns", "diagonals", "gathers"} {
+		t.direct(name, "out, in, code, values pointer, count int", "", func(d direct) { d.bands(name) })
+	}
 	t.direct("lanes", "out, in pointer, bytes int, start, index, values pointer, rows int", "", direct.lanes)
 	t.tablef("},\n")
 }
 
 // bands runs the code of a kernel.bandList.
-func (d direct) bands(fetch func(from address) vec) {
+func (d direct) bands(kind string) {
 	out, in, code, values, count := d.argument("out"), d.argument("in"), d.argument("code"), d.argument("values"), d.argument("count")
 	element := func(base *register, word int) address {
 		return address{base: base, index: d.m.loadIndex(at(code, 4*word)), scale: d.size}
@@ -21,9 +20,18 @@ func (d direct) bands(fetch func(from address) vec) {
 	d.label("band")
 	sum, to, steps := d.zeros(1), element(out, 0), d.m.loadIndex(at(code, 4))
 	d.label("step")
-	x, factors := fetch(element(in, 2)), vec{d.load(element(values, 3), nil)}
+	var x vec
+	factors, words := vec{d.load(element(values, 2), nil)}, 2
+	switch kind {
+	case "columns":
+		x = d.broadcast(element(in, 3))
+	case "diagonals":
+		x = vec{d.load(element(in, 3), nil)}
+	default:
+		x, words = vec{d.m.gather(in, at(code, 4*3), d.size)}, 1+d.width/d.size
+	}
 	d.m.apply("ADD", sum[0], sum[0], d.whereEqual(factors, zero, zero, d.mul(factors, x))[0])
-	d.m.increase(code, immediate(8))
+	d.m.increase(code, immediate(4*words))
 	d.m.countDown(steps, "step")
 	d.m.store(sum[0], to, nil)
 	d.m.increase(code, immediate(8))

@@ -146,6 +146,31 @@ func (m x86) storeTotal(v *register, to word) {
 
 func (m x86) broadcast(to *register, from address) { m.emitf("SPLAT %v,%v", from, to) }
 
+// gather takes the elements one by one, which on AMD's processors is faster than the instruction for it.
+func (m x86) gather(array *register, list address, size int) *register {
+	pieces := make(vec, map[bool]int{false: 2, true: 4}[m.wide])
+	for i := range pieces {
+		v, pair := m.vector(), [2]*register{}
+		for lane := range 16 / size {
+			if lane%2 == 0 { // one load brings two indices
+				pair = [2]*register{m.integer(), m.integer()}
+				m.emitf("MOVQ %v,%v; MOVL %[2]v,%v; SHRQ $32,%[2]v", list.plus(4*(i*16/size+lane)), pair[1], pair[0])
+			}
+			from := address{base: array, index: pair[lane%2], scale: size}
+			format := map[int]string{4: "VMOVSS %v,X%s", 8: "VMOVSD %v,X%s"}[size]
+			if lane > 0 {
+				format = map[int]string{4: fmt.Sprintf("VINSERTPS $%d,", lane<<4), 8: "VMOVHPD "}[size] + "%v,X%s,X%[2]s"
+			}
+			m.emit(func() string { return fmt.Sprintf(format, from, v.name[1:]) }, from, v)
+		}
+		if pieces[i] = v; i > 0 {
+			name := map[bool]string{false: "VINSERTF128", true: "VINSERTF32X4"}[m.wide]
+			m.emit(func() string { return fmt.Sprintf("%s $%d,X%s,%v,%[4]v", name, i, v.name[1:], pieces[0]) }, v, pieces[0])
+		}
+	}
+	return pieces[0]
+}
+
 func (m x86) loadPieces(from []address) *register {
 	v := m.narrow.fresh()
 	m.emit(func() string { return fmt.Sprintf("MOVU %v,X%s", from[0], v.name[1:]) }, from[0], v)
