@@ -153,6 +153,23 @@ func TestProductIsTheMatrixProduct(t *testing.T) {
 	}
 }
 
+func TestAProductMayAddToItsOutput(t *testing.T) {
+	eachSet(t, testAddingInPlace[float32], testAddingInPlace[float64])
+}
+
+func testAddingInPlace[T Float](t *testing.T) {
+	for rows := 1; rows <= 9; rows += 8 {
+		for n := 1; n < 150; n++ {
+			out, ones := slices.Repeat([]T{1}, rows*n), slices.Repeat([]T{1}, 2*max(n, rows))
+			axes := []Axis{{rows, [4]int{n, 2, 0, n}}, {2, [4]int{0, 1, n, 0}}}
+			Product[T](axes, Axis{n, [4]int{1, 0, 1, 1}}, Term).Run(&out[0], &ones[0], &ones[0], &out[0])
+			if slices.Min(out) != 3 || slices.Max(out) != 3 {
+				t.Fatalf("%d×%d: 1 + 2 is %v", rows, n, out)
+			}
+		}
+	}
+}
+
 func TestTranspose(t *testing.T) { eachSet(t, testTranspose[float32], testTranspose[float64]) }
 
 func testTranspose[T Float](t *testing.T) {

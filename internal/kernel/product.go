@@ -95,6 +95,9 @@ type productPlan[T Float] struct {
 	role        Role
 }
 
+// mostOverlapping is the width of the widest tile below which there are all others.
+const mostOverlapping = 4
+
 // cover plans the whole vectors, then the part of one that is left.
 func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
 	k := call{source: p.source, offset: p.offset}
@@ -108,6 +111,11 @@ func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
 		kind = vectorTile
 	}
 	whole := p.vector.N / lanes
+	// A few vectors that overlap go in one pass, where a masked one would need its own. Over a term they must share a tile.
+	if spare := p.vector.N - lanes; spare > 0 && whole < mostOverlapping && spare%lanes > 0 && spare%whole == 0 && kind == scalarTile &&
+		kernels.tiles[kind][1][whole+1] != nil && (p.role != Term || len(kept) == 0) {
+		return tile(k, &kernels.tiles[kind], outer, append(slices.Clone(kept), p.vector.tiles(whole+1, spare/whole)))
+	}
 	routine := tile(k, &kernels.tiles[kind], outer, append(slices.Clone(kept), p.vector.tiles(whole, lanes)))
 	if k.mask = p.vector.N % lanes * SizeOf[T](); k.mask > 0 {
 		k.offset = advance(k.offset, p.vector, whole*lanes)

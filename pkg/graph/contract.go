@@ -14,11 +14,42 @@ type contraction struct {
 	at           [kernel.Operands]place
 }
 
-// emitProduct chooses the axis that the SIMD lanes take, and lays out again any
+// A sum of at least longSum elements keeps so many partial sums, as one chain of
+// additions would leave the vectors idle on one path. It does so in a block too, to give the same bits.
+const longSum, partialSums = 128, 16
+
+// emitProduct runs a product node, given the views of out, a, b and perhaps c.
+func (p *planner[T]) emitProduct(n node, operands []view) {
+	whole := n.args[0].Shape().without(elements).join(n.args[1].Shape().without(elements))
+	if n.form == (form{}) {
+		whole = n.args[0].Shape().join(n.args[1].Shape())
+	}
+	if n.over != [3]bool{elements: true} || whole.Len < longSum {
+		p.emitContraction(n, p.contractionOf(n, whole, operands), operands)
+		return
+	}
+	a, b, rounds := operands[kernel.A], operands[kernel.B], whole.Len/partialSums
+	parts := node{shape: whole.with(elements, Extent{Fixed: partialSums})}
+	sums := p.allocate(parts.shape)
+	defer p.release(sums)
+	first := []view{sums, a, b}
+	c := p.contractionOf(parts, parts.shape, first)
+	c.summed = append(c.summed, kernel.Axis{N: rounds, Stride: [kernel.Operands]int{0, partialSums * a.stride[elements], partialSums * b.stride[elements]}})
+	p.emitContraction(parts, c, first)
+
+	rest, from := whole.with(elements, Extent{Fixed: whole.Len % partialSums}), Extent{Fixed: rounds * partialSums}
+	p.emitMap(kernel.MulAdd, rest, []view{sums, p.part(a, elements, from, rest), p.part(b, elements, from, rest), sums})
+
+	operands = slices.Clone(operands)
+	operands[kernel.A], operands[kernel.B] = view{place: p.constant([]T{1})}, sums
+	p.emitContraction(n, p.contractionOf(n, parts.shape, operands), operands)
+}
+
+// emitContraction chooses the axis that the SIMD lanes take, and lays out again any
 // operand that is not contiguous along it. In a block that axis is the paths;
 // for one path, or a sum over the paths, it is the elements or the directions.
-func (p *planner[T]) emitProduct(n node, operands []view) {
-	out, c := operands[kernel.Out], p.contractionOf(n, operands)
+func (p *planner[T]) emitContraction(n node, c contraction, operands []view) {
+	out := operands[kernel.Out]
 	empty := func(a kernel.Axis) bool { return a.N == 0 }
 	if slices.ContainsFunc(c.kept, empty) {
 		return
@@ -70,8 +101,8 @@ func (p *planner[T]) emitProduct(n node, operands []view) {
 	}
 }
 
-// contractionOf lists the loops of a product node, given the views of out, a, b and perhaps c.
-func (p *planner[T]) contractionOf(n node, operands []view) (c contraction) {
+// contractionOf lists the loops of a product node, whose factors broadcast to the whole shape.
+func (p *planner[T]) contractionOf(n node, whole Shape, operands []view) (c contraction) {
 	c.kept, c.summed = make([]kernel.Axis, 0, 4), make([]kernel.Axis, 0, 3)
 	// add takes a loop along an axis, in which each operand moves by so many places.
 	add := func(length int, along axis, summed bool, by ...int) {
@@ -85,7 +116,6 @@ func (p *planner[T]) contractionOf(n node, operands []view) (c contraction) {
 			c.kept = append(c.kept, loop)
 		}
 	}
-	a, b := n.args[0].Shape(), n.args[1].Shape()
 	along := []axis{elements, directions, paths}
 	if f := n.form; f != (form{}) {
 		aRow, aInner, bInner, bCol := f.inner, 1, f.cols, 1
@@ -98,9 +128,9 @@ func (p *planner[T]) contractionOf(n node, operands []view) (c contraction) {
 		add(f.rows, elements, false, f.cols, aRow, 0, f.cols)
 		add(f.cols, elements, false, 1, 0, bCol, 1)
 		add(f.inner, elements, true, 0, aInner, bInner, 0)
-		a, b, along = a.without(elements), b.without(elements), along[1:]
+		along = along[1:]
 	}
-	lengths := a.join(b).lengths(p.lanes, p.open)
+	lengths := whole.lengths(p.lanes, p.open)
 	for _, axis := range along {
 		add(lengths[axis], axis, n.over[axis], 1, 1, 1, 1)
 	}

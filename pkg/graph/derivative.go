@@ -90,6 +90,15 @@ func (p Pullback) To(leaves, starts []Value) []Value {
 		}
 		cotangent[v] = term.Broadcast(v.Shape())
 	}
+	patches := map[Value][]patch{} // the cotangents of slices, which are added last
+	total := func(v Value) (Value, bool) {
+		if len(patches[v]) > 0 {
+			add(v, quilt(patches[v], v.Len()))
+			delete(patches, v)
+		}
+		bar, reached := cotangent[v]
+		return bar, reached
+	}
 	for i, x := range leaves {
 		active[x] = true
 		if add(x, Const(0)); i < len(starts) {
@@ -106,11 +115,15 @@ func (p Pullback) To(leaves, starts []Value) []Value {
 	}
 	for i := len(order) - 1; i >= 0; i-- {
 		v := order[i]
-		bar, reached := cotangent[v]
+		bar, reached := total(v)
 		if !reached || !active[v] || bar.IsZero() {
 			continue
 		}
 		n := v.node()
+		if n.kind == sliced && n.along == elements && active[n.args[0]] {
+			patches[n.args[0]] = append(patches[n.args[0]], patch{n.from.Fixed, bar})
+			continue
+		}
 		for j, arg := range n.arguments() {
 			if !active[arg] {
 				continue
@@ -129,7 +142,7 @@ func (p Pullback) To(leaves, starts []Value) []Value {
 	}
 	results := make([]Value, len(leaves))
 	for i, x := range leaves {
-		results[i] = cotangent[x]
+		results[i], _ = total(x)
 	}
 	return results
 }
@@ -155,9 +168,7 @@ func transposed(v Value, i int, bar Value) Value {
 	case mixed:
 		return Sparse{n.matrix}.T().Apply(bar)
 	case sliced:
-		zeros := func(length Extent) Value { return Zeros(Shape{Len: 1}.with(n.along, length)) }
-		after := arg.extent(n.along).minus(n.from.plus(n.shape.extent(n.along)))
-		return join(n.along, join(n.along, zeros(n.from), bar), zeros(after))
+		return bar.padded(n.along, n.from, arg.extent(n.along).minus(n.from.plus(n.shape.extent(n.along))))
 	case joined:
 		var from Extent
 		if i == 1 {

@@ -15,9 +15,10 @@ type Factored struct {
 }
 
 type factoredTerm struct {
-	left   *sparse.Matrix // nil for the identity
-	weight Value
-	right  *sparse.Matrix
+	left     *sparse.Matrix // nil for the identity
+	weight   Value
+	right    *sparse.Matrix
+	singular bool // the weight may be infinite where another factor is zero
 }
 
 // A factorer carries Jacobians forward through an expression.
@@ -30,7 +31,7 @@ type factorer struct {
 // SparseJacobian is ∂y/∂x, for a leaf x and a y without directions. It gives up,
 // and reports false, where that takes more than budget multiplications.
 func SparseJacobian(y, x Value, budget int) (Factored, bool) {
-	f := factorer{of: map[Value][]factoredTerm{x: {{nil, Const(1), sparse.Identity(x.Len())}}}, cols: x.Len(), budget: budget}
+	f := factorer{of: map[Value][]factoredTerm{x: {{nil, Const(1), sparse.Identity(x.Len()), false}}}, cols: x.Len(), budget: budget}
 	for _, v := range inOrder([]Value{y}) {
 		n := v.node()
 		for i, arg := range n.arguments() {
@@ -52,7 +53,7 @@ func SparseJacobian(y, x Value, budget int) (Factored, bool) {
 func addTerms(sum, more []factoredTerm) []factoredTerm {
 	for _, t := range more {
 		if i := slices.IndexFunc(sum, func(s factoredTerm) bool { return s.left == t.left && s.right == t.right }); i >= 0 {
-			sum[i].weight = sum[i].weight.Add(t.weight)
+			sum[i].weight, sum[i].singular = sum[i].weight.Add(t.weight), sum[i].singular || t.singular
 		} else if !t.weight.IsZero() && len(t.right.Index) > 0 {
 			sum = append(sum, t)
 		}
@@ -154,7 +155,7 @@ func (f *factorer) gathered(v Value) []factoredTerm {
 		return true
 	})
 	if entries != nil {
-		terms = append(terms, factoredTerm{nil, Const(1), sparse.FromEntries(v.Len(), f.cols, entries)})
+		terms = append(terms, factoredTerm{nil, Const(1), sparse.FromEntries(v.Len(), f.cols, entries), false})
 	}
 	f.of[v] = terms
 	return terms
@@ -197,8 +198,8 @@ func (f *factorer) scale(terms []factoredTerm, factor Value) (scaled []factoredT
 			t.weight, t.right = SparseMatrix(columns).Apply(t.weight.Repeat(left.Cols)), f.multiply(columns, t.right)
 			by = SparseMatrix(sparse.Selection(entries, left.Rows, func(p int) int { return int(rows[p]) })).Apply(factor)
 		}
-		if by.node().varies && t.weight.node().varies {
-			t.weight = apply(kernel.Chain, t.weight, by).Compact() // either may be infinite where the other is zero
+		if t.singular = t.singular || factor.node().singular; t.singular && by.node().varies && t.weight.node().varies {
+			t.weight = apply(kernel.Chain, t.weight, by).Compact()
 		} else {
 			t.weight = t.weight.Mul(by).Compact()
 		}

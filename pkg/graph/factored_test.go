@@ -48,3 +48,13 @@ func TestBottlenecksAreSumsUnderSomethingCurved(t *testing.T) {
 		t.Errorf("found %d, want the sum under the logarithm alone", len(found))
 	}
 }
+
+func TestAHoistedMatrixKeepsItsProducts(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 5))
+	x, w := Input(5), Input(5*13)
+	y := Gradient(w.Matrix(13, 5).Apply(x).Sin().Sum(), x)
+	hoisted, leaf, fixed := Hoist([]Value{y}, []Value{x})
+	at, matrix := normals(r, x.Len()), normals(r, w.Len())
+	near(t, "gradient", Eval(hoisted[0], []Value{x, leaf}, at, Eval(fixed, []Value{w}, matrix)), Eval(y, []Value{x, w}, at, matrix), 0)
+	checkLanes(t, r, w, fixed)
+}

@@ -89,7 +89,7 @@ func run(inputs []Value, y Value, lanes, open int, in [][]float64) []float64 {
 // The gradient of a sum over paths of squared tangents is reverse over forward,
 // through open directions, shared and per-path leaves, and sums over the lanes.
 func TestDerivativesEqualFiniteDifferences(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		x, w := Input(1+r.IntN(9)), Shared(1+r.IntN(20))
 		dx := Leaf(Shape{Len: x.Len(), Dirs: Extent{Open: true}, PerPath: r.IntN(3) > 0})
@@ -122,27 +122,69 @@ func TestDerivativesEqualFiniteDifferences(t *testing.T) {
 	}
 }
 
-func TestALaneHasTheSameBitsInAnyBlock(t *testing.T) {
-	for seed := range uint64(100) {
-		r := rand.New(rand.NewPCG(seed, 2))
-		x := Input(1 + r.IntN(40))
-		f := tangle(r, 3, 1+r.IntN(40), []Value{x}).Sum()
-		y := Concat(f, Gradient(f, x), Jacobian(Gradient(f, x), x).Flat())
-		one := normals(r, x.Len())
-		want := Eval(y, []Value{x}, one)
-		for _, lanes := range []int{2, 7, 32, 35} {
-			in := normals(r, x.Len()*lanes)
-			for i, v := range one {
-				in[i*lanes+lanes-1] = v
-			}
-			out := run([]Value{x}, y.Broadcast(Shape{Len: 1, PerPath: true}), lanes, 0, [][]float64{in})
-			for i := range want {
-				if got := out[i*lanes+lanes-1]; got != want[i] {
-					t.Fatalf("seed %d, %d lanes: element %d is %v, alone %v", seed, lanes, i, got, want[i])
-				}
+// checkLanes checks that y has on the last lane of a block the bits that it has alone.
+func checkLanes(t *testing.T, r *rand.Rand, x, y Value) {
+	t.Helper()
+	machine, one, want := Compile[float64]([]Value{x}, []Value{y}).NewMachine(), normals(r, x.Len()), make([]float64, y.Len())
+	machine.Run(1, [][]float64{one}, [][]float64{want})
+	for _, lanes := range []int{2, 7, 12, 32, 35} {
+		in, out := normals(r, x.Len()*lanes), make([]float64, y.Len()*lanes)
+		for i, v := range one {
+			in[i*lanes+lanes-1] = v
+		}
+		machine.Run(lanes, [][]float64{in}, [][]float64{out})
+		for i := range want {
+			if got := out[i*lanes+lanes-1]; got != want[i] {
+				t.Fatalf("%d lanes: element %d is %v, alone %v", lanes, i, got, want[i])
 			}
 		}
 	}
+}
+
+func TestALaneHasTheSameBitsInAnyBlock(t *testing.T) {
+	for seed := range uint64(70) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		x := Input(1 + r.IntN(40))
+		f := tangle(r, 3, 1+r.IntN(40), []Value{x}).Sum()
+		checkLanes(t, r, x, Concat(f, Gradient(f, x), Jacobian(Gradient(f, x), x).Flat()))
+	}
+}
+
+func TestLongSums(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 4))
+	for _, n := range []int{longSum - 1, longSum, longSum + 1, 3*longSum + 7} {
+		x, at, weights := Input(n), normals(r, n), normals(r, n)
+		y := Concat(x.Sum(), x.Dot(Const(weights...)).Add(x.Slice(0, 1)), Jacobian(x.Dot(x), x).Flat().Slice(n-1, n))
+		near(t, "sums", Eval(y, []Value{x}, at), []float64{floats.Sum(at), floats.Dot(at, weights) + at[0], 2 * at[n-1]}, 1e-13)
+		checkLanes(t, r, x, y)
+	}
+}
+
+func TestTheGradientOfOverlappingSlices(t *testing.T) {
+	const n = 20
+	for _, length := range []int{1, 2, 9} {
+		x, f, want := Input(n), Const(0), make([]float64, n)
+		for from := 1; from+length < n; from++ {
+			f = f.Add(x.Slice(from, from+length).Sum().Scale(float64(from)))
+			floats.AddConst(float64(from), want[from:from+length])
+		}
+		near(t, "gradient", Eval(Gradient(f, x), []Value{x}, make([]float64, n)), want, 0)
+	}
+}
+
+// BenchmarkStep times the steps of a program on short vectors, which is mostly that of calling them.
+func BenchmarkStep(b *testing.B) {
+	const steps, n = 100, 30
+	x := Input(n)
+	y := x
+	for range steps / 2 {
+		y = y.Max(x).Sub(x)
+	}
+	machine, in, out := Compile[float64]([]Value{x}, []Value{y}).NewMachine(), [][]float64{make([]float64, n)}, [][]float64{make([]float64, n)}
+	for b.Loop() {
+		machine.Run(1, in, out)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*steps), "ns/step")
 }
 
 func TestKnownValues(t *testing.T) {

@@ -79,6 +79,11 @@ func (m Matrix) Directions() Value { return m.Flat().reshape(m.rows, Extent{Fixe
 // Basis is the n unit vectors, one in each direction.
 func Basis(n int) Value { return identity(n).Directions() }
 
+func (v Value) isBasis() bool {
+	n := v.node()
+	return n.kind == reshaped && !n.varies && n.shape.Dirs.Fixed == n.shape.Len && v == Basis(n.shape.Len)
+}
+
 // A form gives the sizes of a product, and whether each side is stored by columns.
 // The zero form pairs the elements one to one.
 type form struct {
@@ -102,6 +107,8 @@ func multiply(a, b Value, f form) Value {
 		return a.Mul(b)
 	case f.rows == 1 && f.cols == 1:
 		return a.Dot(b)
+	case f.cols == 1 && !f.leftT && !a.Shape().has(directions) && b.isBasis():
+		return a.reshape(f.rows, shape.Dirs)
 	}
 	f.leftT = f.leftT && f.rows > 1 && f.inner > 1
 	f.rightT = f.rightT && f.cols > 1 && f.inner > 1

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -148,4 +149,15 @@ func Eval(y Value, inputs []Value, values ...[]float64) []float64 {
 	result := make([]float64, y.Shape().Size(1, 0))
 	Compile[float64](inputs, []Value{y}).NewMachine().Run(1, values, [][]float64{result})
 	return result
+}
+
+// Numbers returns the elements of a value that has no leaves.
+func (v Value) Numbers() ([]float64, bool) {
+	if number, ok := v.number(); ok {
+		return slices.Repeat([]float64{number}, v.Len()), true
+	}
+	if len(v.Leaves()) > 0 {
+		return nil, false
+	}
+	return Eval(v, nil), true
 }

@@ -14,6 +14,7 @@ type Sparse struct{ of *stored }
 // stored is a sparse matrix with its transpose, which is made when first needed.
 type stored struct {
 	*sparse.Matrix
+	flips     int // if the matrix only transposes another, the rows of that
 	transpose func() *stored
 	single    func() *kernel.Sparse[float32]
 	double    func() *kernel.Sparse[float64]
@@ -36,6 +37,13 @@ func SparseMatrix(m *sparse.Matrix) Sparse {
 		return t
 	})
 	return Sparse{s}
+}
+
+// transposition is the matrix that turns the elements of a rows×cols matrix into those of its transpose.
+func transposition(rows, cols int) Sparse {
+	s := SparseMatrix(sparse.Selection(rows*cols, rows*cols, func(i int) int { return i%rows*cols + i/rows }))
+	s.of.flips = rows
+	return s
 }
 
 // Rows is the number of rows.
@@ -63,6 +71,10 @@ func (s Sparse) Apply(v Value) Value {
 
 // emitMixed runs a sparse product, whose kernel takes both sides without gaps.
 func (p *planner[T]) emitMixed(n node, out, in view) {
+	if n.matrix.flips > 0 {
+		p.emitTranspose(n, out, in)
+		return
+	}
 	from, result := n.args[0].Shape(), out
 	if in.stride != p.dense(from, place{}).stride {
 		packed := p.allocate(from)
@@ -85,4 +97,16 @@ func (p *planner[T]) emitMixed(n node, out, in view) {
 		p.emitCall(func(m *Machine[T]) { matrix.Apply(m.address(result.place), m.address(in.place), width) })
 	}
 	p.copy(out, result, n.shape)
+}
+
+func (p *planner[T]) emitTranspose(n node, out, in view) {
+	rows, cols, lengths := n.matrix.flips, n.shape.Len/n.matrix.flips, n.shape.lengths(p.lanes, p.open)
+	loop := func(length int, along axis, to, from int) kernel.Axis {
+		return kernel.Axis{N: length, Stride: [kernel.Operands]int{to * out.stride[along], from * in.stride[along]}}
+	}
+	axes := []kernel.Axis{
+		loop(cols, elements, rows, 1), loop(rows, elements, 1, cols),
+		loop(lengths[directions], directions, 1, 1), loop(lengths[paths], paths, 1, 1),
+	}
+	p.emit(p.mapRoutine(kernel.Copy, axes), out.place, in.place)
 }

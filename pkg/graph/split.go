@@ -6,9 +6,6 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 )
 
-// IsConstant reports whether v depends on no leaf.
-func (v Value) IsConstant() bool { return len(v.Leaves()) == 0 }
-
 // moving marks the expressions that depend on one of the leaves.
 func moving(order, leaves []Value) map[Value]bool {
 	moves := map[Value]bool{}
@@ -22,6 +19,7 @@ func moving(order, leaves []Value) map[Value]bool {
 // Hoist takes out of ys all that does not depend on the leaves, so that a loop over
 // them need not repeat it. The results have the new leaf in place of the value fixed.
 func Hoist(ys, leaves []Value) (results []Value, leaf, fixed Value) {
+	ys = byColumns(ys, leaves)
 	moves, seen := moving(inOrder(ys), leaves), map[Value]bool{}
 	var parts []Value
 	var visit func(v Value)
@@ -44,6 +42,19 @@ func Hoist(ys, leaves []Value) (results []Value, leaf, fixed Value) {
 	fixed = Concat(parts...)
 	leaf = Input(fixed.Len())
 	return SubstituteAll(ys, parts, leaf.Split(parts)), leaf, fixed
+}
+
+// byColumns transposes each matrix that stands still while it multiplies a vector that moves.
+// On one path the kernels take it by columns, and would otherwise transpose it in every run.
+func byColumns(ys, leaves []Value) []Value {
+	moves := moving(inOrder(ys), leaves)
+	return rewrite(ys, func(v Value, n node) Value {
+		matrix, f := n.args[0], n.form
+		if n.kind == product && f.cols == 1 && !f.leftT && moves[v] && !moves[v.node().args[0]] && matrix.node().varies && !n.shape.has(directions) {
+			n.args[0], n.form.leftT = transposition(f.rows, f.inner).Apply(matrix), true
+		}
+		return intern(n)
+	})
 }
 
 // Split cuts v into consecutive pieces as long as the given values.

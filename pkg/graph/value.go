@@ -8,6 +8,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"unique"
 	"unsafe"
 
@@ -235,6 +236,14 @@ func (v Value) DependsOn(w Value) bool {
 	_, ok := countUses([]Value{v})[w]
 	return ok
 }
+
+// Leaves lists the leaves that occur in v.
+func (v Value) Leaves() []Value {
+	return slices.DeleteFunc(inOrder([]Value{v}), func(w Value) bool { return w.node().kind != leaf })
+}
+
+// IsConstant reports whether v depends on no leaf.
+func (v Value) IsConstant() bool { return len(v.Leaves()) == 0 }
 
 // inOrder lists the expressions under the roots, each after its arguments.
 func inOrder(roots []Value) (order []Value) {
