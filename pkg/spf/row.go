@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
+	"time"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/series"
@@ -14,6 +16,7 @@ import (
 
 // A Row is one observation, as it is published: before process.transform, and with NaN
 // or a code of process.missing for a gap. Give Values, or else every column in Named or Texts.
+// A session keeps none of a row's memory.
 type Row struct {
 	Values []float64 // in the order of process.columns
 
@@ -34,10 +37,30 @@ type reader struct {
 	cells  *series.Cells
 	places map[string]place // of the names met so far
 	given  []string         // the name by which each element of ξ was given
+
+	date, last stamp // of the row that was read, and of the latest that was answered
 }
 
 // A place is the element of ξ, or else of the states, that a name stands for; −1 for none.
-type place struct{ xi, state int }
+type place struct {
+	name      string
+	xi, state int
+}
+
+func (p place) used() bool { return p.xi >= 0 || p.state >= 0 }
+
+// A stamp is a row's date, if its text is not empty.
+type stamp struct {
+	text []byte
+	time time.Time
+}
+
+func (s *stamp) set(date string) (err error) {
+	if s.text = append(s.text[:0], date...); date != "" {
+		s.time, err = series.ParseTime(date)
+	}
+	return err
+}
 
 // mostNames bounds the places that are remembered.
 const mostNames = 1 << 16
@@ -57,7 +80,7 @@ func (r *reader) read(b *process.Block, row Row, last *stream.State) error {
 	for i := range b.Measured {
 		b.Measured[i] = math.NaN()
 	}
-	if err := errors.Join(r.values(b, row), r.measure(b.Measured, row.States), checkDate(row.Date, last.Time)); err != nil {
+	if err := errors.Join(r.values(b, row), r.measure(b.Measured, row.States), r.readDate(row.Date)); err != nil {
 		return err
 	}
 	if err := r.cells.Finish(b.Xi); err != nil {
@@ -94,7 +117,7 @@ func (r *reader) byName(b *process.Block, row Row) (err error) {
 	}
 	for name, text := range row.Texts {
 		var value float64
-		if at := r.find(name); at.xi >= 0 || at.state >= 0 {
+		if at := r.find(name); at.used() {
 			value, err = r.cells.Number(at.xi, text)
 		}
 		if err != nil {
@@ -117,7 +140,7 @@ func (r *reader) set(b *process.Block, name string, value float64) error {
 	case at.xi >= 0 && r.given[at.xi] != "":
 		return fmt.Errorf("%q and %q are the same column; give one", min(name, r.given[at.xi]), max(name, r.given[at.xi]))
 	case at.xi >= 0:
-		b.Xi[at.xi], r.given[at.xi] = value, name
+		b.Xi[at.xi], r.given[at.xi] = value, at.name
 	case at.state >= 0:
 		return measure(&b.Measured[at.state], name, value)
 	}
@@ -129,7 +152,7 @@ func (r *reader) find(name string) place {
 	if known {
 		return at
 	}
-	at = place{-1, -1}
+	at = place{strings.Clone(name), -1, -1}
 	for _, names := range [][]string{r.p.XiNames, r.cells.Columns()} {
 		if i := series.Index(names, name); i >= 0 {
 			at.xi = i
@@ -139,7 +162,7 @@ func (r *reader) find(name string) place {
 		at.state = state.Offset + element
 	}
 	if len(r.places) < mostNames {
-		r.places[name] = at
+		r.places[at.name] = at
 	}
 	return at
 }
@@ -178,16 +201,9 @@ func measure(element *float64, name string, value float64) error {
 	return nil
 }
 
-func checkDate(date, last string) error {
-	if date == "" {
-		return nil
-	}
-	now, err := series.ParseTime(date)
-	if err != nil || last == "" {
+func (r *reader) readDate(date string) error {
+	if err := r.date.set(date); err != nil || date == "" || len(r.last.text) == 0 || r.date.time.After(r.last.time) {
 		return err
 	}
-	if before, err := series.ParseTime(last); err == nil && !now.After(before) {
-		return fmt.Errorf("%s is not after %s, the date of the last row; give each row once, oldest first", date, last)
-	}
-	return nil
+	return fmt.Errorf("%s is not after %s, the date of the last row; give each row once, oldest first", date, r.last.text)
 }

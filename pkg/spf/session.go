@@ -101,7 +101,7 @@ func (s *Session) resume(path string) error {
 		return fmt.Errorf("%s is the state of another model or follower; give that one, or start without a state", path)
 	}
 	s.state, s.answer.x = *saved, append(s.answer.x, saved.Values[:s.p.D]...)
-	if err := s.runner.Restore(&s.state.Snapshot); err != nil {
+	if err := errors.Join(s.reader.last.set(saved.Time), s.runner.Restore(&s.state.Snapshot)); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -124,7 +124,7 @@ func (s *Session) StepRow(row Row) ([]float64, error) {
 	if err := s.runner.Run(b); err != nil {
 		return nil, errors.Join(err, s.runner.Restore(&s.state.Snapshot))
 	}
-	s.state.Time, s.state.History = row.Date, nil
+	s.reader.last, s.reader.date, s.state.History = s.reader.date, s.reader.last, nil
 	return s.answer.x, nil
 }
 
@@ -142,6 +142,12 @@ func (s *Session) keep(int) {
 
 // Problem is the model's, which has the names and sizes of x, the columns, the states and the outputs.
 func (s *Session) Problem() *problem.Problem { return s.p }
+
+// Columns names the values of a row, in order.
+func (s *Session) Columns() []string { return s.reader.cells.Columns() }
+
+// Uses reports whether a name is a column's, or measures a state. A row's other names are ignored.
+func (s *Session) Uses(name string) bool { return s.reader.find(name).used() }
 
 // Rows counts the rows that have been answered, also before the session was resumed.
 func (s *Session) Rows() int { return s.state.Step + 1 }
@@ -166,6 +172,7 @@ func (s *Session) Save(path string) error {
 	if s.Rows() == 0 {
 		return errors.New("the session has answered no row, so there is no state to save")
 	}
+	s.state.Time = string(s.reader.last.text)
 	rows, err := s.state.Table()
 	if err != nil {
 		return err

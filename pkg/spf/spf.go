@@ -30,12 +30,10 @@ func NewProblem(spec problem.Spec) (*problem.Problem, error) { return problemfil
 
 // Train trains a model as spf-train does. Each change may alter the options first.
 func Train(ctx context.Context, p *problem.Problem, changes ...func(*train.Options)) (*Model, error) {
-	settings, err := train.Defaults(train.DefaultMethod(p))
+	options, err := train.Choices{}.Options(p)
 	if err != nil {
 		return nil, err
 	}
-	settings.Seed = 1
-	options := train.Options{Settings: settings, StopEarly: true}
 	for _, change := range changes {
 		change(&options)
 	}
@@ -67,18 +65,35 @@ func read[T any](path string, parse func(stream.Input) (*T, error)) (*T, error) 
 	return parse(stream.Input{Name: path, Reader: file})
 }
 
-// write replaces no file but one of the same kind.
-func write(path string, rows arrow.Record) error {
-	kind := table.Metadata(rows.Schema())[stream.KeyKind]
+// CheckModelPath reports whether SaveModel could write a file, so that no training is lost.
+func CheckModelPath(path string) error {
+	file, err := create(path, stream.KindModel)
+	if err == nil {
+		file.Discard()
+	}
+	return err
+}
+
+// create replaces no file but one of the same kind.
+func create(path, kind string) (*draft.File, error) {
 	if old, err := os.Stat(path); err == nil && (!old.Mode().IsRegular() || old.Size() > 0 && kindOf(path) != kind) {
-		return fmt.Errorf("%s is no %s file, and would be lost; name another file, or move it away first", path, kind)
+		return nil, fmt.Errorf("%s is no %s file, and would be lost; name another file, or move it away first", path, kind)
 	}
 	file, err := draft.Create(path)
-	if err == nil {
-		defer file.Discard()
-		if err = table.WriteWhole(file, table.File, rows); err == nil {
-			err = file.Commit()
-		}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return file, nil
+}
+
+func write(path string, rows arrow.Record) error {
+	file, err := create(path, table.Metadata(rows.Schema())[stream.KeyKind])
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err = table.WriteWhole(file, table.File, rows); err == nil {
+		err = file.Commit()
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)

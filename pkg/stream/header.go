@@ -57,7 +57,7 @@ const (
 const (
 	kindSimulated = "simulated"
 	kindObserved  = "observed"
-	kindModel     = "model"
+	KindModel     = "model"
 	kindState     = "state"
 )
 

@@ -19,13 +19,13 @@ func ModelTable(m *neural.Model) (arrow.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), keySettings: string(settings)}, kindModel)
+	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), keySettings: string(settings)}, KindModel)
 	return tensorTable(metadata, m.Tensors()), nil
 }
 
 // ReadModel reads a model file, and checks that its parts fit each other.
 func ReadModel(in Input) (*neural.Model, error) {
-	metadata, tensors, err := readTensors(in, kindModel, "spf-train")
+	metadata, tensors, err := readTensors(in, KindModel, "spf-train")
 	if err != nil {
 		return nil, err
 	}

@@ -95,7 +95,7 @@ func (s shard) header(options Options) (h Header, err error) {
 		return h, err
 	}
 	kind, schema := s.metadata[KeyKind], s.Schema()
-	if kind == kindModel || kind == kindState {
+	if kind == KindModel || kind == kindState {
 		return h, fmt.Errorf("%s is a %s file, but paths belong here, as spf-gen writes them", s.name, kind)
 	}
 	h = Header{

@@ -274,7 +274,7 @@ func TestFaultsInTheMetadataAreNamed(t *testing.T) {
 	}{
 		"which pandas and polars drop": {},
 		"has spf.format 2":             {metadata: map[string]string{KeyFormat: "2"}},
-		"is a model file":              {metadata: map[string]string{KeyKind: kindModel}},
+		"is a model file":              {metadata: map[string]string{KeyKind: KindModel}},
 		"spf.problem:1":                {metadata: map[string]string{KeyProblem: "?"}},
 		"another was given":            {map[string]string{KeyProblem: problemfile.Resolved(p)}, Options{Problem: walk(t, 2)}},
 		"no column x; spf-sim add":     {options: Options{Problem: p, Need: []string{X}}},

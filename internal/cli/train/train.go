@@ -2,7 +2,6 @@
 package train
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf-project/spf/internal/cli"
 	"github.com/spf-project/spf/internal/decide"
 	"github.com/spf-project/spf/pkg/follower/neural"
-	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sde"
 	"github.com/spf-project/spf/pkg/train"
 )
@@ -59,14 +57,11 @@ func run(c *cli.Call) error {
 	if err != nil {
 		return err
 	}
-	options := train.Options{Settings: settings(c, p), StopEarly: !c.IsSet("episodes"), Scenarios: scenarios}
-	if c.IsSet("minutes") {
-		options.Minutes = c.Float("minutes")
-	}
-	options.Untrained = c.IsSet("episodes") && c.Int("episodes") == 0
-	if err := train.Check(p, options.Settings); err != nil {
+	options, err := choices(c).Options(p)
+	if err != nil {
 		return cli.Usagef("%v", err)
 	}
+	options.Scenarios = scenarios
 	checkpoint := checkpointPath(c.Output())
 	if checkpoint != "" {
 		options.Checkpoint = func(m *neural.Model) error { return c.WriteModel(checkpoint, m) }
@@ -108,19 +103,22 @@ func parseMinutes(text string) (string, error) {
 	return strconv.FormatFloat(v, 'g', -1, 64), nil
 }
 
-// settings are the method's, but for the flags that were given.
-func settings(c *cli.Call, p *problem.Problem) neural.Settings {
-	s, _ := train.Defaults(cmp.Or(c.String("method"), train.DefaultMethod(p))) // the flag takes only methods
-	s.Seed, s.Solver = uint64(c.Int("seed")), c.String("solver")
-	for name, value := range map[string]*int{"episodes": &s.Episodes, "paths": &s.Paths, "width": &s.Width, "depth": &s.Depth, "corrections": &s.Corrections} {
-		if c.IsSet(name) {
-			*value = c.Int(name)
+// choices are the flags that were given.
+func choices(c *cli.Call) train.Choices {
+	given := func(name string) *int {
+		if !c.IsSet(name) {
+			return nil
 		}
+		return new(c.Int(name))
 	}
-	if c.IsSet("loss") {
-		s.Loss = c.String("loss")
+	chosen := train.Choices{
+		Method: c.String("method"), Loss: c.String("loss"), Solver: c.String("solver"), Seed: new(uint64(c.Int("seed"))),
+		Episodes: given("episodes"), Paths: given("paths"), Width: given("width"), Depth: given("depth"), Corrections: given("corrections"),
 	}
-	return s
+	if c.IsSet("minutes") {
+		chosen.Minutes = c.Float("minutes")
+	}
+	return chosen
 }
 
 // checkpointPath is beside the output, or empty if that is no regular file.
