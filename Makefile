@@ -53,3 +53,4 @@ clean:
 	rm -rf bin build dist
 
 include pipelines/dist.mk
+include pipelines/embed.mk

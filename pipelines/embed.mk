@@ -1,0 +1,22 @@
+# The C library, the Python wheel that holds it, and their tests. The top Makefile includes this.
+
+LIBRARY.linux := libspf.so
+LIBRARY.darwin := libspf.dylib
+LIBRARY.windows := libspf.dll
+NAMING.linux := -extldflags=-Wl,-soname,libspf.so
+NAMING.darwin := -extldflags=-Wl,-install_name,@rpath/libspf.dylib
+SYSTEM := $(shell go env GOOS)
+LIBRARY := build/lib/$(LIBRARY.$(SYSTEM))
+WITH_LIBRARY = -O2 -Wall -Wextra -Werror -Ibuild/lib -Lbuild/lib -Wl,-rpath,"$(CURDIR)/build/lib" -lspf -lm
+
+.PHONY: lib test-lib
+
+# cgo's own header, libspf.h, is not for users.
+lib:
+	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags '-s -w $(NAMING.$(SYSTEM))' -o $(LIBRARY) ./pkg/libspf
+	@rm -f build/lib/libspf.h && cp pkg/libspf/spf.h build/lib/
+
+test-lib: build lib
+	bin/spf-train pkg/libspf/example/car.toml --episodes 0 --quiet -o build/car.arrow
+	$(CC) -std=c99 -pedantic -o build/car pkg/libspf/example/car.c $(WITH_LIBRARY)
+	build/car build/car.arrow

@@ -1,0 +1,86 @@
+/* SPF, the Stochastic Path Follower, one row at a time. docs/embedding.md is the manual.
+ * A session serves one thread at a time, and sessions are independent. Text is UTF-8.
+ * The library keeps no pointer that it is given. */
+#ifndef SPF_H
+#define SPF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* After any status but SPF_OK, spf_message() says why. SPF_INCOMPLETE is a row with a gap. */
+typedef enum { SPF_OK, SPF_FAILED, SPF_INCOMPLETE } spf_status;
+
+/* The reason for this thread's latest failure, valid until its next. */
+const char *spf_message(void);
+
+typedef struct {
+    const char *name;
+    const double *values;
+    size_t size;
+} spf_vector;
+
+/* One observation, as it is published, with NaN for a gap. All after count may be zero. */
+typedef struct {
+    const double *values;
+    size_t count;
+    const spf_vector *states; /* measured states; a NaN is no measurement */
+    size_t state_count;
+    const char *const *names; /* of the values; without them, the order is that of columns */
+    const char *const *texts; /* with names: each that is not NULL is read in place of its value */
+    const char *date;         /* ISO 8601, later than the last */
+} spf_row;
+
+/* Read, never write or copy. Each answer overwrites the numbers; the pointers hold until spf_close. */
+typedef struct {
+    const double *x;           /* the latest decision; NaN before the first */
+    size_t size;               /* of x */
+    double error;              /* its estimated error; NaN if unchecked */
+    int corrections, repaired;
+    int64_t rows;              /* answered so far, also before a resumption */
+    const spf_vector *outputs; /* in the problem's order */
+    size_t output_count;
+    const char *const *names;  /* of the elements of x */
+    const char *const *columns;
+    size_t column_count;
+    uintptr_t handle;
+} spf_session;
+
+/* Tolerances, besides any number from 0 up. */
+#define SPF_DEFAULT (-1.0)   /* that of spf-sim */
+#define SPF_UNCHECKED (-2.0) /* the pure follower */
+
+/* Opens a model file. state is NULL, or a file to resume. On failure *session is NULL. */
+spf_status spf_open(const char *model, double tolerance, const char *state, spf_session **session);
+
+/* Answers a row. One that is refused leaves the session as it was. */
+spf_status spf_step(spf_session *session, const spf_row *row);
+
+/* Steps through rows, up to the first that fails, and counts those before it in *done. For each
+ * it writes x, error, corrections, repaired and the outputs to answers; all NaN if it is incomplete. */
+spf_status spf_run(spf_session *session, const spf_row *rows, size_t count, double *answers, size_t *done);
+
+/* Sets *used to whether a value of this name is a column or measures a state. Rows ignore all others. */
+spf_status spf_uses(spf_session *session, const char *name, int *used);
+
+/* Writes a state file, whole or not at all. */
+spf_status spf_save(spf_session *session, const char *state);
+
+/* Frees a session, or does nothing with NULL. */
+void spf_close(spf_session *session);
+
+/* Trains a model and writes its file. problem is a file, a built-in example or, if it has a line
+ * break, TOML. settings is NULL, or JSON such as {"episodes": 500}. Setting *stop, if given, gives up. */
+spf_status spf_train(const char *problem, const char *settings, const char *model, const volatile int *stop);
+
+/* Sets *text to a problem as self-contained TOML, which spf_free frees. */
+spf_status spf_resolve(const char *problem, char **text);
+void spf_free(char *text);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,87 @@
+package main
+
+// #include "spf.h"
+import "C"
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/spf-project/spf/internal/problemfile"
+	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/spf"
+	"github.com/spf-project/spf/pkg/train"
+)
+
+// load reads a problem file, a built-in example, or the text of a problem, whose files are in the working folder.
+func load(source *C.char) (*problem.Problem, error) {
+	text := C.GoString(source)
+	if strings.Contains(text, "\n") {
+		return problemfile.Parse(text, "problem", ".")
+	}
+	return spf.LoadProblem(text)
+}
+
+//export spfResolve
+func spfResolve(source *C.char, text **C.char) C.spf_status {
+	return status(func() error {
+		p, err := load(source)
+		if err == nil {
+			*text = C.CString(problemfile.Resolved(p))
+		}
+		return err
+	})
+}
+
+//export spfTrain
+func spfTrain(source, settings, model *C.char, stop *C.int) C.spf_status {
+	return status(func() error {
+		var choices train.Choices
+		decoder := json.NewDecoder(strings.NewReader(cmp.Or(C.GoString(settings), "{}")))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&choices); err != nil {
+			return fmt.Errorf("the settings of training: %w; give method, loss and solver as text, and episodes, minutes, paths, seed, width, depth and corrections as numbers", err)
+		}
+		p, err := load(source)
+		if err != nil {
+			return err
+		}
+		options, err := choices.Options(p)
+		if err = cmp.Or(err, spf.CheckModelPath(C.GoString(model))); err != nil {
+			return err
+		}
+		ctx, release := watch((*int32)(unsafe.Pointer(stop)))
+		defer release()
+		m, err := spf.Train(ctx, p, func(o *train.Options) { *o = options })
+		if err != nil {
+			return err
+		}
+		return spf.SaveModel(C.GoString(model), m)
+	})
+}
+
+// watch returns a context that ends soon after a flag is set. Once it is released, the flag is read no more.
+func watch(flag *int32) (ctx context.Context, release func()) {
+	const interval = 50 * time.Millisecond
+	ctx, cancel := context.WithCancel(context.Background())
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for flag != nil && ctx.Err() == nil {
+			if atomic.LoadInt32(flag) != 0 {
+				cancel()
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(interval):
+			}
+		}
+	})
+	return ctx, func() { cancel(); watcher.Wait() }
+}
