@@ -24,7 +24,7 @@ type Runner struct {
 	Own []float64
 
 	p        *problem.Problem
-	corrects bool // the solver makes every decision
+	corrects bool                    // the solver makes every decision
 	machine  *graph.Machine[float64] // the flow of ξ and, unless the solver makes it, of x
 	given    neural.Given
 	lags     int

@@ -14,7 +14,7 @@ type eliminator struct {
 	first, next, prior  []int32 // lists of nodes by degree
 	inPivot, counted    []int32 // the last turn at which a node was in the pivot's clique, or a clique was counted
 	outside             []int32 // a clique's members outside the pivot's
-	early int32
+	early               int32
 }
 
 // minimumDegree returns an order of elimination that keeps the factor of a symmetric

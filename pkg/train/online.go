@@ -58,14 +58,19 @@ func (t *trainer) prepareOnline() (err error) {
 		return err
 	}
 	t.source, t.course = c.source, c
-	frame, err := online.Survey(p, surveyed, append(surveyed, c.validation...))
+	all := surveyed
+	if c.rows > 0 {
+		all = append(all, c.validation...)
+	}
+	frame, err := online.Survey(p, surveyed, all)
 	if err != nil {
 		return err
 	}
+	c.centre = frame.Centre
 	if t.model, err = withGain(t.model, frame, c); err != nil {
 		return err
 	}
-	if c.untrained, err = t.model.Follower(); err != nil {
+	if c.untrained, err = c.learner(t.model); err != nil {
 		return err
 	}
 	s = &t.model.Settings
@@ -140,13 +145,19 @@ type samples struct {
 	seed      uint64
 	rows      int               // that there are to train on; 0 if the paths are fresh
 	untrained follower.Follower // gives the paths their start
+	centre    []float64
 	loss      *online.Meter
+	judged    []*process.Block // the validation paths, and any rows that lead into them
 }
 
 // open sets the source, and returns the paths on which to survey. An online problem
 // with one path, or real rows, trains on stretches of it and validates on its last part.
 func (c *samples) open(b budget, p *problem.Problem, given Scenarios) (surveyed []*process.Block, err error) {
-	const heldOut, surveyedSteps = 5, 512 // one row in so many; in a lane
+	const (
+		heldOut       = 5    // one row in so many
+		runIn         = 1000 // rows before those; from a cold start, long steps would look too good
+		surveyedSteps = 512  // in a lane
+	)
 	var rows []float64
 	switch {
 	case p.Online && len(given) == 1:
@@ -157,6 +168,7 @@ func (c *samples) open(b budget, p *problem.Problem, given Scenarios) (surveyed 
 		if c.source, err = newSource(b, p, c.seed, given); err != nil {
 			return nil, err
 		}
+		c.judged = c.validation
 		return c.validation, nil
 	}
 	path := online.Tame(rows, p.M)
@@ -164,7 +176,8 @@ func (c *samples) open(b budget, p *problem.Problem, given Scenarios) (surveyed 
 	if cut <= p.Steps || path.Rows()-cut < 1 {
 		return nil, remedy.By(fmt.Errorf("%d rows are too few for stretches of %d steps, as a fifth is kept for validation; give more rows, or use fewer steps", path.Rows(), p.Steps), "steps")
 	}
-	c.rows = cut
+	c.rows, c.loss.Skip = cut, min(runIn, cut-1)
+	c.judged = online.Abreast(path.Slice(cut-1-c.loss.Skip, path.Rows()), path.Steps)
 	early, late := path.Slice(0, cut), path.Slice(cut-1, path.Rows())
 	c.source = &source{p: p, validation: online.Abreast(late, late.Steps)}
 	c.newFiller, err = Scenarios{early}.fillers(p, c.seed)
@@ -188,6 +201,15 @@ func (c *samples) budget(o *objective, paths int) int {
 		most = mostReal
 	}
 	return int(min(max(work/(float64(paths*c.p.Steps)*graph.Cost(o.next[0], o.linear)), least), most)) / 100 * 100
+}
+
+// learner is a model's follower, but starts from the centre, which owes nothing to the validation rows.
+func (c *samples) learner(m *neural.Model) (follower.Follower, error) {
+	f, err := m.Follower()
+	if l, ok := f.(*online.Learner); ok && err == nil && c.p.Start == nil {
+		l.From = c.centre
+	}
+	return f, err
 }
 
 // newDrawer writes the whole of a path's first state, and noise that no scenario has.
@@ -214,11 +236,11 @@ func (c *samples) score(m *neural.Model) (float64, error) {
 	if !c.p.Online {
 		return c.source.score(m)
 	}
-	f, err := m.Follower()
+	f, err := c.learner(m)
 	if err != nil {
 		return 0, err
 	}
-	mean, err := c.loss.Mean(f, c.validation)
+	mean, err := c.loss.Mean(f, c.judged)
 	if errors.Is(err, follower.ErrNotFinite) || err == nil && !kernel.Finite(mean) {
 		return math.Inf(1), nil
 	} else if err != nil {

@@ -53,7 +53,8 @@ func PSG(p *problem.Problem, f *Frame) Rule {
 //
 //	Aⱼ = keep·Aⱼ₋₁ + (1 − keep)·Hⱼ     zⱼ = zⱼ₋₁ − step·(1 − keep)·(Aⱼ + ridge·I)⁻¹·gⱼ     xⱼ = prox(zⱼ)
 //
-// With step 1 and no ridge it is recursive least squares on a quadratic. It needs d ≤ MaxDense.
+// With step 1 and no ridge it is recursive least squares on a quadratic. A wild row may have a long
+// gradient and no curvature, so g is cut as the network's is. It needs d ≤ MaxDense.
 func Newton(p *problem.Problem, f *Frame) Rule {
 	d, x := p.D, p.Leaves.X
 	r, step, keep, ridge := classic(p, f, d+d*d)
@@ -61,7 +62,8 @@ func Newton(p *problem.Problem, f *Frame) Rule {
 	g, share := seen(p, x, r.Eps), keep.Neg().Shift(1)
 	hessian := f.whiten(graph.Tangent(g, x, f.unwhiten(graph.Basis(d)))).Broadcast(graph.Basis(d).Shape()).Columns().Flat()
 	a = a.Mul(keep).Add(hessian.Mul(share))
-	move := graph.Opaque(graph.Concat(f.whiten(f.pull(p, g, z)), a.Add(identity.Mul(ridge))), d, solve)
+	u, shrink := shorten(f.whiten(f.pull(p, g, z)).Scale(1 / f.Noise))
+	move := graph.Opaque(graph.Concat(u.Mul(shrink.Scale(f.Noise)), a.Add(identity.Mul(ridge))), d, solve)
 	r.Point, r.Eta = z.Sub(f.unwhiten(move).Mul(step.Mul(share))), f.eta(p)
 	r.First, r.Next = graph.Concat(f.behind(p, x), identity), graph.Concat(r.Point, a)
 	return r

@@ -12,20 +12,24 @@ import (
 // A Frame is the units in which a learner works, so that those of x and f do not matter.
 type Frame struct {
 	Centre []float64 // the best constant, or the mean of the optimum
+	Start  []float64 // x₀ of an online problem: the best constant of all its rows
 	metric           // of a curvature that is about the Hessian
 	Noise  float64   // the root mean square of the whitened gradient's elements
 	Gain   float64   // the untrained network's step, as a share of Newton's
 }
 
 // Survey measures a frame on some paths. Those of a sampled problem have the optimum as their X.
-// The best constant is that of the early ones alone, so that the others can validate it.
+// The centre is that of the early ones among them, so that the others can validate it.
 func Survey(p *problem.Problem, early, blocks []*process.Block) (f *Frame, err error) {
 	f = &Frame{Gain: 1}
 	var at []float64
 	if p.Online {
 		f.Centre, f.metric, err = surveyRows(p, early, blocks)
-		at = f.Centre
+		if at, f.Start = f.Centre, f.Centre; err == nil && len(early) < len(blocks) {
+			f.Start, err = BestConstant(p, blocks)
+		}
 	} else if f.Centre, err = newMeter(p, func(_, _ graph.Value) graph.Value { return p.Leaves.X }).at(nil, blocks); err == nil {
+		f.Start = f.Centre
 		f.metric, err = hessianMetric(p, blocks)
 	}
 	if err != nil {
@@ -48,8 +52,8 @@ func Survey(p *problem.Problem, early, blocks []*process.Block) (f *Frame, err e
 // in most losses, so the metric is scaled as the Hessian's by 2d times the step that halves a row's own slope.
 func surveyRows(p *problem.Problem, early, blocks []*process.Block) (centre []float64, m metric, err error) {
 	const (
-		ridge   = 0.01 // of the diagonal: later rows may part features that move together in these
-		octaves = 60   // to either side
+		ridge   = 0.3 // of the diagonal: later rows may part features that move together in these
+		octaves = 60  // to either side
 	)
 	if centre, err = BestConstant(p, early); err != nil {
 		return nil, m, err
@@ -87,6 +91,7 @@ func (f *Frame) Tensors() []follower.Tensor {
 	}
 	return []follower.Tensor{
 		{Name: "frame.centre", Rows: 1, Cols: f.d, Data: f.Centre},
+		{Name: "frame.start", Rows: 1, Cols: f.d, Data: f.Start},
 		{Name: "frame.root", Rows: rows, Cols: f.d, Data: f.root},
 		{Name: "frame.scales", Rows: 1, Cols: 2, Data: []float64{f.Noise, f.Gain}},
 	}
@@ -102,7 +107,7 @@ func LoadFrame(p *problem.Problem, tensors []follower.Tensor) (*Frame, error) {
 		}
 		parts = append(parts, data)
 	}
-	return &Frame{Centre: parts[0], metric: metric{p.D, parts[1]}, Noise: parts[2][0], Gain: parts[2][1]}, nil
+	return &Frame{Centre: parts[0], Start: parts[1], metric: metric{p.D, parts[2]}, Noise: parts[3][0], Gain: parts[3][1]}, nil
 }
 
 // pull is the normal map at a point z whose decision is x = prox(z), for the gradient g at x (Robinson, 1992):

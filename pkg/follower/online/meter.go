@@ -12,6 +12,8 @@ import (
 
 // A Meter takes the mean of an expression over steps 1..N of some paths. It serves one goroutine.
 type Meter struct {
+	Skip int // the first steps, which are run but do not count
+
 	p       *problem.Problem
 	machine *graph.Machine[float64]
 	size    int
@@ -57,7 +59,7 @@ func (m *Meter) mean(blocks []*process.Block, decider func(*process.Block) follo
 	loop := follower.Loop{Problem: m.p}
 	loop.After = func(tick follower.Tick, row int) error {
 		x := loop.State[:m.p.D*tick.Lanes()]
-		if row > 0 {
+		if row > m.Skip {
 			m.machine.Run(tick.Lanes(), m.row.fill(m.p, tick, m.last, x, m.knobs[:]), [][]float64{sums})
 			floats.Add(mean, sums)
 			count += tick.Lanes()

@@ -25,18 +25,19 @@ const (
 )
 
 // Network is the rule that training sets. It keeps a slow, a medium and a fast memory mₖ of the
-// offset from the frame's centre. With v the whitened gradient, of bounded length:
+// offset from the frame's centre. With v = c·u, the whitened gradient u cut to a bounded length:
 //
-//	mₖ′ = (1 − λₖ)·mₖ − sₖ·(I + Mₖ)·v     x′ = prox(centre + R·Σₖ mₖ′)
+//	mₖ′ = (1 − λₖ)·mₖ − sₖ·(I + c·Mₖ)·v     x′ = prox(centre + R·Σₖ mₖ′)
 //
 // One hidden layer sets the decays λₖ and the steps sₖ on each row. All are bounded, and so is x.
+// The layer counts by c too: far from any gradient that training saw, the step is a plain one.
 func Network(p *problem.Problem, f *Frame, width int, weight Weights) Rule {
 	d, kept := p.D, min(recalled, width)
 	n, r := network{f, weight}, NewRule(p, memories*d+kept, 0)
 	all, recall := r.Memory.Slice(0, memories*d), r.Memory.Slice(memories*d, memories*d+kept)
 
 	toX, centre := f.scaled(f.Noise), f.behind(p, graph.Const(f.Centre...))
-	r.Start, r.Eta = f.Centre, f.eta(p)
+	r.Start, r.Eta = f.Start, f.eta(p)
 	r.First = graph.Concat(toX.coordinates(f.behind(p, p.Leaves.X).Sub(centre)), graph.Const(0).Repeat(r.Memory.Len()-d))
 	if p.Online { // the best constant need not be the best point to return to
 		centre = centre.Add(toX.unwhiten(weight("centre", 1, d, 0).Scale(0.3)))
@@ -54,14 +55,14 @@ func Network(p *problem.Problem, f *Frame, width int, weight Weights) Rule {
 		inputs = append(inputs, u.Tanh())
 	}
 	hidden := weight("hidden.bias", 1, width, 0.5).Add(n.linear("hidden.weight", graph.Concat(inputs...), width, 1)).Tanh()
-	decays, steps := n.gates(hidden)
+	decays, steps := n.gates(hidden.Mul(shrink))
 
 	if !p.Online { // a known process may pull one element by another, as a reversion matrix does
 		const bound, pace = 30, 0.05
 		m[0] = m[0].Add(n.square("turn", offset().Scale(1.0/bound).Tanh()).Scale(bound * pace * min(f.Gain, 1)))
 	}
 	for k := range m {
-		move := v.Add(n.square(fmt.Sprint("gain.", k), v))
+		move := v.Add(n.square(fmt.Sprint("gain.", k), v.Mul(shrink)))
 		m[k] = m[k].Sub(m[k].Mul(decays.Slice(k, k+1))).Sub(move.Mul(steps.Slice(k, k+1)))
 	}
 	r.Point, r.Next = centre.Add(toX.unwhiten(offset())), graph.Concat(append(m, hidden.Slice(0, kept))...)
