@@ -17,7 +17,7 @@ import (
 type Design struct {
 	Width    int  // of the hidden layer, whose own weights are random
 	Shifted  bool // a node may have another as its source
-	Switches bool // only the nodes that reach and leave kinks are predicted: a quadratic programme needs no more
+	Switches bool // only the active set is predicted, and x is left as it is: a quadratic programme needs no more
 }
 
 // A fit has at most mostFeatures, and at least samplesPerFeature for each.
@@ -33,10 +33,8 @@ func (s *Samples) Fit(design Design) []follower.Tensor {
 	if design.Shifted {
 		s.findSources(outputs, s.newRegression(scales, nil, true))
 	}
-	if all := len(outputs); design.Switches {
-		if outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.alpha == 0 || o.beta == 0 }); len(outputs) == all {
-			return nil
-		}
+	if design.Switches {
+		outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.alpha == 0 || o.beta == 0 })
 	}
 	if len(outputs) == 0 || shifts(outputs) != design.Shifted {
 		return nil
@@ -54,6 +52,9 @@ func (s *Samples) Fit(design Design) []follower.Tensor {
 	_ = parallel.For(len(outputs), func(_, i int) error { // nothing in it fails
 		o := outputs[i]
 		copy(fields[i*outputFields:], []float64{float64(o.node), float64(o.source), o.alpha, o.beta, o.a, o.b})
+		if o.decides && !design.Switches {
+			fields[(i+1)*outputFields-1] = 1
+		}
 		for j, w := range r.weights(s.rest(o)) {
 			weights[j*len(outputs)+i] = w
 		}

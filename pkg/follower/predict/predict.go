@@ -26,6 +26,7 @@ type output struct {
 	node, source int
 	alpha, beta  float64 // 0 for a position, or a force, that never moved
 	a, b         float64
+	decides bool // its position is written to x
 }
 
 // The tensors of a prediction. With k inputs u, standardised to z, the features are
@@ -37,7 +38,7 @@ const (
 	outputsName = "predict.outputs" // outputs × outputFields
 	weightsName = "predict.weights" // features × outputs: Wᵀ
 
-	outputFields = 6
+	outputFields = 7
 )
 
 // A Predictor is a fitted prediction, with scratch space for one goroutine. It remembers nothing of a path.
@@ -76,7 +77,7 @@ func New(p *problem.Problem, tensors []follower.Tensor) (*Predictor, error) {
 		if min(v[0], v[1], v[2], v[3]) < 0 || max(v[0], v[1]) > math.MaxInt32 {
 			return nil, errDamaged
 		}
-		f.outputs = append(f.outputs, output{int(v[0]), int(v[1]), v[2], v[3], v[4], v[5]})
+		f.outputs = append(f.outputs, output{int(v[0]), int(v[1]), v[2], v[3], v[4], v[5], v[6] == 1 && v[0] < float64(p.D)})
 		f.nodes = max(f.nodes, int(v[0])+1, int(v[1])+1)
 	}
 	if k == 0 || len(fields) == 0 || len(hidden.Data) != width*(k+1) || len(weights.Data) != weights.Rows*weights.Cols {
@@ -150,7 +151,7 @@ func (f *Predictor) Predict(tick follower.Tick, lane int, solver *optimum.Solver
 		} else {
 			at, force[o.node] = climb(kinks, slopes, o.alpha, o.beta, place)
 		}
-		if o.node < len(x) {
+		if o.decides {
 			x[o.node] = at
 		}
 	}

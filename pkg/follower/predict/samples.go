@@ -74,7 +74,7 @@ func (s *Samples) Add(tick follower.Tick, solver *optimum.Solver, path *optimum.
 func (s *Samples) outputs() (outputs []output) {
 	for node, t := range s.traces {
 		if alpha, beta := t.moves.weight(t.position), t.pushes.weight(t.force); beta > 0 || alpha > 0 && node < s.d {
-			outputs = append(outputs, output{node, node, alpha, beta, alpha, beta})
+			outputs = append(outputs, output{node, node, alpha, beta, alpha, beta, node < s.d})
 		}
 	}
 	return outputs
