@@ -85,7 +85,7 @@ func (t trial) beats(simpler trial) bool {
 func (r *rehearsal) try(m *neural.Model) trial {
 	t, guide := trial{model: m}, 0.0
 	if m.Guides() { // on one path a product runs at about half speed, and each of a network's small kernels is a call
-		const callsWork = 5000
+		const callsWork = 8000
 		guide = 2*graph.Cost(m.Step().Next) + callsWork
 	}
 	for _, tolerance := range []float64{DefaultTolerance, tightTolerance} {
@@ -120,9 +120,6 @@ func (r *rehearsal) choose(plain trial, untrained bool, until float64) trial {
 		return plain
 	}
 	designs := []predict.Design{{}, {Switches: true}}
-	if r.p.S > 0 || r.p.UsesTime {
-		designs = append(designs, predict.Design{Shifted: true}, predict.Design{Shifted: true, Switches: true})
-	}
 	best, chosen, tried := trial{work: math.Inf(1)}, predict.Design{}, 0
 	attempt := func(design predict.Design) (better bool) {
 		r.show("choosing a prediction", float64(tried)/float64(len(designs)+len(widths)))
@@ -147,7 +144,7 @@ func (r *rehearsal) choose(plain trial, untrained bool, until float64) trial {
 		attempt(design)
 	}
 	for _, width := range widths {
-		if !attempt(predict.Design{Width: width, Shifted: chosen.Shifted, Switches: chosen.Switches}) {
+		if !attempt(predict.Design{Width: width, Switches: chosen.Switches}) {
 			break
 		}
 	}

@@ -16,27 +16,23 @@ import (
 // A Design is the form and size of a prediction.
 type Design struct {
 	Width    int  // of the hidden layer, whose own weights are random
-	Shifted  bool // a node may have another as its source
 	Switches bool // only the active set is predicted, and x is left as it is: a quadratic programme needs no more
 }
 
 // A fit has at most mostFeatures, and at least samplesPerFeature for each.
 const mostFeatures, samplesPerFeature = 1024, 3
 
-// Fit returns the tensors of a prediction, by ridge regression. It returns none where the samples are too few, or the design adds nothing.
+// Fit returns the tensors of a prediction, by ridge regression. It returns none where the samples are too few, or there is nothing to predict.
 func (s *Samples) Fit(design Design) []follower.Tensor {
 	k := s.size()
-	if count := 2*k + 1 + design.Width; k == 0 || count > mostFeatures || s.Len() < samplesPerFeature*count {
+	if count := k + design.Width; k == 0 || count > mostFeatures || s.Len() < samplesPerFeature*count {
 		return nil
 	}
 	scales, outputs := s.scales(), s.outputs()
-	if design.Shifted {
-		s.findSources(outputs, s.newRegression(scales, nil, true))
-	}
 	if design.Switches {
 		outputs = slices.DeleteFunc(outputs, func(o output) bool { return o.alpha == 0 || o.beta == 0 })
 	}
-	if len(outputs) == 0 || shifts(outputs) != design.Shifted {
+	if len(outputs) == 0 {
 		return nil
 	}
 
@@ -47,15 +43,15 @@ func (s *Samples) Fit(design Design) []follower.Tensor {
 			hidden[i] /= math.Sqrt(float64(k))
 		}
 	}
-	r := s.newRegression(scales, hidden, design.Shifted)
+	r := s.newRegression(scales, hidden)
 	weights, fields := make([]float64, len(r.features)*len(outputs)), make([]float64, outputFields*len(outputs))
 	_ = parallel.For(len(outputs), func(_, i int) error { // nothing in it fails
 		o := outputs[i]
-		copy(fields[i*outputFields:], []float64{float64(o.node), float64(o.source), o.alpha, o.beta, o.a, o.b})
+		copy(fields[i*outputFields:], []float64{float64(o.node), o.alpha, o.beta})
 		if o.decides && !design.Switches {
 			fields[(i+1)*outputFields-1] = 1
 		}
-		for j, w := range r.weights(s.rest(o)) {
+		for j, w := range r.weights(s.changes(o)) {
 			weights[j*len(outputs)+i] = w
 		}
 		return nil
@@ -83,7 +79,7 @@ type regression struct {
 // ridge keeps the weights small enough for float32, though features repeat each other.
 const ridge = 1e-6
 
-func (s *Samples) newRegression(scales, hidden []float64, levels bool) *regression {
+func (s *Samples) newRegression(scales, hidden []float64) *regression {
 	k, n, r := s.size(), s.Len(), new(regression)
 	bySample, byInput := make([]float64, 3*k*n), make([]float64, 3*k*n)
 	for i := range n {
@@ -91,7 +87,7 @@ func (s *Samples) newRegression(scales, hidden []float64, levels bool) *regressi
 	}
 	kernel.Transpose(byInput, bySample, n, 3*k)
 	standard := graph.Input(3 * k)
-	all := features(standard, hidden, levels)
+	all := features(standard, hidden)
 	values := make([]float64, all.Len()*n)
 	graph.Compile[float64]([]graph.Value{standard}, []graph.Value{all}).NewMachine().Run(n, [][]float64{byInput}, [][]float64{values})
 	r.features = slices.Collect(slices.Chunk(values, n))
@@ -118,51 +114,4 @@ func (r *regression) weights(series []float64) []float64 {
 	var weights mat.VecDense
 	weights.MulVec(&r.inverse, moments)
 	return weights.RawVector().Data
-}
-
-// residual takes from a series, in place, what the features explain.
-func (r *regression) residual(series []float64) []float64 {
-	for i, w := range r.weights(series) {
-		kernel.AddScaled(series, -w, r.features[i])
-	}
-	return series
-}
-
-// A source is sought among the reach outputs on either side. It is taken if it leaves at most this share of the squared error.
-const reach, clearGain = 64, 0.8
-
-// findSources gives each output the node whose last place best explains what the features do not.
-func (s *Samples) findSources(outputs []output, r *regression) {
-	own, last := slices.Clone(outputs), make([][]float64, len(outputs))
-	_ = parallel.For(len(own), func(_, i int) error { // nothing in it fails
-		last[i] = r.residual(s.series(own[i].node, own[i].alpha, own[i].beta, 1))
-		length := math.Sqrt(kernel.Inner(last[i], last[i]))
-		for j := range last[i] {
-			last[i][j] /= length
-		}
-		return nil
-	})
-	_ = parallel.For(len(own), func(_, i int) error { // nor in this
-		o := own[i]
-		target, from, closest := r.residual(s.series(o.node, o.alpha, o.beta, 0)), o, 0.0
-		for j := max(i-reach, 0); j < min(i+reach+1, len(own)); j++ {
-			if likeness := math.Abs(kernel.Inner(target, last[j])); likeness > closest {
-				from, closest = own[j], likeness
-			}
-		}
-		a, b, left := fitPair(target, r.residual(s.series(from.node, from.alpha, 0, 1)), r.residual(s.series(from.node, 0, from.beta, 1)))
-		if alone := r.residual(s.rest(o)); from.node != o.node && left < clearGain*kernel.Inner(alone, alone) {
-			outputs[i].source, outputs[i].a, outputs[i].b = from.node, a*from.alpha, b*from.beta
-		}
-		return nil
-	})
-}
-
-// fitPair minimises |target − a·u − b·v|², and returns that too.
-func fitPair(target, u, v []float64) (a, b, left float64) {
-	damping := ridge * float64(len(target))
-	uu, uv, vv := kernel.Inner(u, u)+damping, kernel.Inner(u, v), kernel.Inner(v, v)+damping
-	ut, vt, determinant := kernel.Inner(u, target), kernel.Inner(v, target), uu*vv-uv*uv
-	a, b = (vv*ut-uv*vt)/determinant, (uu*vt-uv*ut)/determinant
-	return a, b, kernel.Inner(target, target) - a*ut - b*vt
 }

@@ -4,9 +4,7 @@
 // Each of the solver's nodes has a position p and a force y, which lie on a staircase. One
 // number, its place s = α·p + β·y, says where, also when the node reaches or leaves a kink. The guess is
 //
-//	s′ = a·p[source] + b·y[source] + W·features
-//
-// Most nodes are their own source, with a = α and b = β. In a controller's plan the source is the same quantity one interval later.
+//	s′ = s + W·features
 package predict
 
 import (
@@ -23,22 +21,21 @@ import (
 
 // An output is a node whose place is predicted.
 type output struct {
-	node, source int
-	alpha, beta  float64 // 0 for a position, or a force, that never moved
-	a, b         float64
-	decides bool // its position is written to x
+	node        int
+	alpha, beta float64 // 0 for a position, or a force, that never moved
+	decides     bool    // its position is written to x
 }
 
 // The tensors of a prediction. With k inputs u, standardised to z, the features are
 //
-//	(u′ − u)/step,   tanh(A·z′ + c) − tanh(A·z + c),   and, if any node has another's source, z′ and 1
+//	(u′ − u)/step   and   tanh(A·z′ + c) − tanh(A·z + c)
 const (
 	scalesName  = "predict.scales"  // 3 × k: the inputs' centre, spread and step
 	hiddenName  = "predict.hidden"  // width × (k + 1): A and c; absent for a width of 0
 	outputsName = "predict.outputs" // outputs × outputFields
 	weightsName = "predict.weights" // features × outputs: Wᵀ
 
-	outputFields = 7
+	outputFields = 4
 )
 
 // A Predictor is a fitted prediction, with scratch space for one goroutine. It remembers nothing of a path.
@@ -50,9 +47,9 @@ type Predictor struct {
 	work    float64
 	machine *graph.Machine[float32]
 
-	last, now, places []float64
-	standard, change  []float32
-	in, out           [1][]float32
+	last, now        []float64
+	standard, change []float32
+	in, out          [1][]float32
 }
 
 var errDamaged = errors.New("the model's prediction does not fit its problem")
@@ -74,21 +71,16 @@ func New(p *problem.Problem, tensors []follower.Tensor) (*Predictor, error) {
 		return nil, err
 	}
 	for v := range slices.Chunk(fields, outputFields) {
-		if min(v[0], v[1], v[2], v[3]) < 0 || max(v[0], v[1]) > math.MaxInt32 {
+		if slices.Min(v) < 0 || v[0] > math.MaxInt32 || v[1]+v[2] == 0 {
 			return nil, errDamaged
 		}
-		f.outputs = append(f.outputs, output{int(v[0]), int(v[1]), v[2], v[3], v[4], v[5], v[6] == 1 && v[0] < float64(p.D)})
-		f.nodes = max(f.nodes, int(v[0])+1, int(v[1])+1)
+		f.outputs, f.nodes = append(f.outputs, output{int(v[0]), v[1], v[2], v[3] == 1 && int(v[0]) < p.D}), max(f.nodes, int(v[0])+1)
 	}
-	if k == 0 || len(fields) == 0 || len(hidden.Data) != width*(k+1) || len(weights.Data) != weights.Rows*weights.Cols {
+	if k == 0 || len(fields) == 0 || len(hidden.Data) != width*(k+1) || len(weights.Data) != (k+width)*weights.Cols {
 		return nil, errDamaged
 	}
 	standard := graph.Input(3 * k)
-	all := features(standard, hidden.Data, shifts(f.outputs))
-	if all.Len() != weights.Rows {
-		return nil, errDamaged
-	}
-	change := graph.Const(weights.Data...).Matrix(weights.Rows, weights.Cols).T().Apply(all)
+	change := graph.Const(weights.Data...).Matrix(k+width, weights.Cols).T().Apply(features(standard, hidden.Data))
 	f.scales, f.work = scales, graph.Cost(change)+outputWork*float64(len(f.outputs))+callWork
 	return f.on(graph.Compile[float32]([]graph.Value{standard}, []graph.Value{change})), nil
 }
@@ -96,30 +88,23 @@ func New(p *problem.Problem, tensors []follower.Tensor) (*Predictor, error) {
 // What a prediction takes beside its products, in the units of graph.Cost.
 const outputWork, callWork = 50, 2000
 
-func shifts(outputs []output) bool {
-	return slices.ContainsFunc(outputs, func(o output) bool { return o.source != o.node })
-}
-
 // features takes what standardise writes.
-func features(standard graph.Value, hidden []float64, levels bool) graph.Value {
-	k, one := standard.Len()/3, graph.Const(1)
-	last, now := graph.Concat(standard.Slice(k, 2*k), one), graph.Concat(standard.Slice(2*k, 3*k), one)
-	parts := []graph.Value{standard.Slice(0, k)}
-	if len(hidden) > 0 {
-		layer := graph.Const(hidden...).Matrix(len(hidden)/(k+1), k+1)
-		parts = append(parts, layer.Apply(now).Tanh().Sub(layer.Apply(last).Tanh()))
+func features(standard graph.Value, hidden []float64) graph.Value {
+	k := standard.Len() / 3
+	if len(hidden) == 0 {
+		return standard.Slice(0, k)
 	}
-	if levels {
-		parts = append(parts, now)
+	layer := func(z graph.Value) graph.Value {
+		return graph.Const(hidden...).Matrix(len(hidden)/(k+1), k+1).Apply(graph.Concat(z, graph.Const(1))).Tanh()
 	}
-	return graph.Concat(parts...)
+	return graph.Concat(standard.Slice(0, k), layer(standard.Slice(2*k, 3*k)).Sub(layer(standard.Slice(k, 2*k))))
 }
 
 // on returns a predictor with scratch space of its own.
 func (f *Predictor) on(program *graph.Program[float32]) *Predictor {
 	return &Predictor{
 		inputs: f.inputs, scales: f.scales, outputs: f.outputs, nodes: f.nodes, work: f.work, machine: program.NewMachine(),
-		places: make([]float64, len(f.outputs)), standard: kernel.Aligned[float32](3 * f.size()), change: kernel.Aligned[float32](len(f.outputs)),
+		standard: kernel.Aligned[float32](3 * f.size()), change: kernel.Aligned[float32](len(f.outputs)),
 	}
 }
 
@@ -137,19 +122,18 @@ func (f *Predictor) Predict(tick follower.Tick, lane int, solver *optimum.Solver
 	if f.machine.Run(1, f.in[:], f.out[:]); !kernel.Finite(f.change) {
 		return f.work
 	}
-	for i := range f.outputs {
-		o := &f.outputs[i]
-		f.places[i] = o.a*position[o.source] + o.b*force[o.source] + float64(f.change[i])
-	}
-	for i, place := range f.places {
-		o := &f.outputs[i]
-		at := position[o.node]
+	for i, o := range f.outputs {
+		at, change := position[o.node], float64(f.change[i])
 		if o.beta == 0 {
-			at = place / o.alpha
+			at += change / o.alpha
 		} else if kinks, slopes := solver.Stairs(o.node); o.alpha == 0 {
-			force[o.node] = push(slopes, force[o.node], place/o.beta)
+			force[o.node] = push(slopes, force[o.node], force[o.node]+change/o.beta)
 		} else {
-			at, force[o.node] = climb(kinks, slopes, o.alpha, o.beta, place)
+			was, is := force[o.node], 0.0
+			at, is = climb(kinks, slopes, o.alpha, o.beta, o.alpha*at+o.beta*was+change)
+			if o.beta*math.Abs(is-was) >= firmPush || !slices.Contains(slopes, was) {
+				force[o.node] = is
+			}
 		}
 		if o.decides {
 			x[o.node] = at
@@ -157,6 +141,10 @@ func (f *Predictor) Predict(tick follower.Tick, lane int, solver *optimum.Solver
 	}
 	return f.work
 }
+
+// firmPush is the force, in typical steps, below which a free node is not put on a kink.
+// A limit that is wrongly taken as active may contradict others, and costs far more than one that is missed.
+const firmPush = 1
 
 // climb returns the point of a staircase at which α·position + β·force is the place.
 func climb(kinks, slopes []float64, alpha, beta, place float64) (position, force float64) {

@@ -70,11 +70,11 @@ func (s *Samples) Add(tick follower.Tick, solver *optimum.Solver, path *optimum.
 	}
 }
 
-// outputs lists the nodes that moved and that a search starts from, each as its own source.
+// outputs lists the nodes that moved and that a search starts from.
 func (s *Samples) outputs() (outputs []output) {
 	for node, t := range s.traces {
 		if alpha, beta := t.moves.weight(t.position), t.pushes.weight(t.force); beta > 0 || alpha > 0 && node < s.d {
-			outputs = append(outputs, output{node, node, alpha, beta, alpha, beta, node < s.d})
+			outputs = append(outputs, output{node, alpha, beta, node < s.d})
 		}
 	}
 	return outputs
@@ -98,20 +98,11 @@ func (s *Samples) scales() []float64 {
 	return scales
 }
 
-// series is a·position + b·force of a node in each sample, so many rows back.
-func (s *Samples) series(node int, a, b float64, back int) []float64 {
-	values, t := make([]float64, s.Len()), &s.traces[node]
+// changes is that of an output's place in each sample.
+func (s *Samples) changes(o output) []float64 {
+	values, t := make([]float64, s.Len()), &s.traces[o.node]
 	for i, row := range s.rows {
-		values[i] = a*t.position[row-back] + b*t.force[row-back]
-	}
-	return values
-}
-
-// rest is what the features must explain of an output, in each sample.
-func (s *Samples) rest(o output) []float64 {
-	values, from := s.series(o.node, o.alpha, o.beta, 0), &s.traces[o.source]
-	for i, row := range s.rows {
-		values[i] -= o.a*from.position[row-1] + o.b*from.force[row-1]
+		values[i] = o.alpha*(t.position[row]-t.position[row-1]) + o.beta*(t.force[row]-t.force[row-1])
 	}
 	return values
 }
