@@ -138,14 +138,22 @@ func TestUnitsChangeNoVerdict(t *testing.T) {
 	judge := func(p *problem.Problem) []verdict { return verdicts(trained(t, p), fresh(p, 10, p.Steps), 0.02) }
 	want := judge(scaled(1, 1, 1))
 	for _, by := range [][3]float64{{1e6, 1, 1}, {1e-6, 1, 1}, {1, 1e5, 1}, {1, 1e-5, 1}, {1, 1, 1e4}, {1, 1, 1e-4}} {
-		differ := 0
+		// The solver measures rates in a metric that knows the typical size of all elements.
+		// So one element's unit can cost or save a correction on a row that is nearly done.
+		differ, allowed := 0, 0
+		if by[2] != 1 {
+			allowed = len(want) / 40
+		}
 		for i, got := range judge(scaled(by[0], by[1], by[2])) {
-			if got.repaired != want[i].repaired || got.corrections != want[i].corrections || !(got.truth <= 0.02) {
+			if !(got.estimate <= 0.02 && got.truth <= 0.02) {
+				t.Fatalf("scaled by %v, the error is %g and its estimate %g", by, got.truth, got.estimate)
+			}
+			if got.repaired != want[i].repaired || got.corrections != want[i].corrections {
 				differ++
 			}
 		}
-		if differ > 0 {
-			t.Errorf("scaled by %v, %d of %d verdicts differ", by, differ, len(want))
+		if differ > allowed {
+			t.Errorf("scaled by %v, %d of %d rows take other corrections", by, differ, len(want))
 		}
 	}
 }
@@ -167,5 +175,25 @@ func TestARunOutOfTimeStillGivesAModel(t *testing.T) {
 			t.Errorf("it ran %d episodes", r.Episodes)
 		}
 		expectWithinTolerance(t, r.Model, fresh(p, 4, p.Steps))
+	}
+}
+
+func TestTrainingKeepsOnlyWhatSavesWork(t *testing.T) {
+	work := func(m *neural.Model) float64 {
+		checked := must(m.Checked(train.DefaultTolerance))
+		loop := follower.Loop{Problem: m.Problem, Follower: checked}
+		must(0, loop.Run(fresh(m.Problem, 20, m.Problem.Steps), nil))
+		return checked.Work()
+	}
+	p, o := must(problemfile.Load("testdata/power/problem.toml")), options("spf", 0, 0)
+	o.Untrained = true
+	untrained := must(train.Run(t.Context(), p, o)).Model
+	if before, after := work(untrained), work(trained(t, p)); len(untrained.Weights) > 0 || !(after < 0.9*before) {
+		t.Errorf("the work is %g with %d weights, and %g after training", before, len(untrained.Weights), after)
+	}
+	// The solver takes one step on a quadratic, from any start.
+	m := trained(t, must(problemfile.Load("least-squares")))
+	if m.Guides() || slices.ContainsFunc(m.Weights, func(w follower.Tensor) bool { return strings.HasPrefix(w.Name, "predict") }) {
+		t.Error("the checked decisions of a quadratic start from a network or a prediction")
 	}
 }
