@@ -28,7 +28,7 @@ test-portable:
 
 # The NEON kernels, under qemu-user.
 test-arm64:
-	GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./internal/kernel ./pkg/graph
+	GOOS=linux GOARCH=arm64 go test -exec qemu-aarch64 ./internal/kernel ./pkg/sparse ./pkg/graph
 
 test-race:
 	go test -race ./...

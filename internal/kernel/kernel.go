@@ -4,6 +4,7 @@
 //
 // A nest is planned once, as a Routine, and run many times. Every sum is added
 // in index order, so an element's bits do not depend on the sizes around it.
+// Vectors whose lengths keep changing have kernels that need no plan, in linear.go.
 package kernel
 
 //go:generate go run ./gen

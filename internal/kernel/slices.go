@@ -29,7 +29,7 @@ func Accumulate[T Float](dst, src []T) {
 	}
 }
 
-// Dot is Σ aᵢ·bᵢ.
+// Dot is Σ aᵢ·bᵢ, for long vectors of either precision. It plans a product each time, which Inner does not.
 func Dot[T Float](a, b []T) (sum T) {
 	const width = 64
 	rows, sums := len(a)/width, make([]T, width)

@@ -151,7 +151,7 @@ func OpenCost(open int, values ...Value) (cost float64) {
 		case !n.varies:
 		case n.kind == product:
 			cost += size * float64(n.form.inner+1)
-		case n.kind == mixed: // a scalar loop
+		case n.kind == mixed: // as on one path, whose inputs are gathered
 			cost += 12 * size * (1 + float64(len(n.matrix.Index))/float64(n.shape.Len))
 		case n.kind == summed:
 			cost += 2 * float64(n.args[0].Shape().Size(lanes, open)) / lanes

@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -51,9 +52,12 @@ func checkSolve(t *testing.T, r *rand.Rand, a *mat.Dense, rows []int, solve func
 
 func TestAFactorSolvesItsLiveRows(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for range 100 {
-		n := 1 + r.IntN(90)
-		a, pattern := quasiDefinite(r, n, math.Pow(r.Float64(), 3))
+	for trial := range 110 {
+		n, density := 1+r.IntN(90), math.Pow(r.Float64(), 3)
+		if trial >= 100 { // these have panels
+			n, density = 300, 0.02+0.02*r.Float64()
+		}
+		a, pattern := quasiDefinite(r, n, density)
 		f := Analyse(pattern, 0, math.Inf(1)).NewLDL()
 		for range 2 {
 			live, rows, negatives := make([]bool, n), []int{}, 0
@@ -104,22 +108,85 @@ func TestADenseFactorGainsAndLosesRows(t *testing.T) {
 	}
 }
 
-func TestTheOrderKeepsAMeshSparse(t *testing.T) {
-	const side = 60
+// mesh is the pattern of a square grid, whose number 0 is on the diagonal and 1 beside it.
+func mesh(side int32) *Matrix {
 	var entries []Entry
-	for i := range int32(side * side) {
+	for i := range side * side {
 		entries = append(entries, Entry{i, i, 0})
 		for _, j := range []int32{i + 1, i + side} {
 			if j < side*side && (j != i+1 || j%side != 0) {
-				entries = append(entries, Entry{i, j, 0}, Entry{j, i, 0})
+				entries = append(entries, Entry{i, j, 1}, Entry{j, i, 1})
 			}
 		}
 	}
-	pattern := FromEntries(side*side, side*side, entries)
+	return FromEntries(int(side*side), int(side*side), entries)
+}
+
+func TestAPivotThatIsZeroOrNotFiniteIsReported(t *testing.T) {
+	const n = 30 * 30
+	f, live := Analyse(mesh(30), 0, math.Inf(1)).NewLDL(), slices.Repeat([]bool{true}, n)
+	for _, c := range []column{f.columns[0], f.columns[f.panels[0].from], f.columns[n-1]} {
+		for _, pivot := range []float64{0, math.Inf(1), math.NaN()} {
+			shift := make([]float64, n)
+			shift[c.node] = pivot - 1
+			if got := f.Factor([]float64{1, 0}, shift, live); got != -1 {
+				t.Errorf("a pivot of %v at node %d gives %d", pivot, c.node, got)
+			}
+			live[c.node] = false
+			if got := f.Factor([]float64{1, 0}, shift, live); got != 0 {
+				t.Errorf("a pivot of %v at node %d, which is not live, gives %d", pivot, c.node, got)
+			}
+			live[c.node] = true
+		}
+	}
+}
+
+func TestTheOrderKeepsAMeshSparse(t *testing.T) {
+	const side = 60
+	pattern := mesh(side)
 	if a := Analyse(pattern, 0, math.Inf(1)); a.Entries > side*side*side/3 {
 		t.Errorf("L has %v entries, and a band would have %d", a.Entries, side*side*side)
 	}
 	if Analyse(pattern, 0, 1e4) != nil {
 		t.Error("the budget was not kept")
+	}
+}
+
+func bench(b *testing.B, name string, n int, run func()) {
+	b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+		for b.Loop() {
+			run()
+		}
+	})
+}
+
+func BenchmarkMesh(b *testing.B) {
+	for _, side := range []int32{20, 100} {
+		n, pattern := int(side*side), mesh(side)
+		f, numbers, live := Analyse(pattern, 0, math.Inf(1)).NewLDL(), []float64{4, -1}, slices.Repeat([]bool{true}, n)
+		zeros := make([]float64, n)
+		f.Factor(numbers, zeros, live)
+		bench(b, "Analyse", n, func() { Analyse(pattern, 0, math.Inf(1)) })
+		bench(b, "Factor", n, func() { f.Factor(numbers, zeros, live) })
+		bench(b, "Solve", n, func() { f.Solve(zeros) })
+	}
+}
+
+func BenchmarkDense(b *testing.B) {
+	for _, n := range []int{30, 70, 150} {
+		var f DenseLDL
+		row := make([]float64, n)
+		grow := func() {
+			for j := range row {
+				row[j] = 1
+			}
+			row[f.Len()] = 2
+			f.Append(row)
+		}
+		for range n {
+			grow()
+		}
+		bench(b, "RemoveAppend", n, func() { f.Remove(n / 2); grow() })
+		bench(b, "Solve", n, func() { clear(row); f.Solve(row) })
 	}
 }

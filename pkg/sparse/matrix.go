@@ -59,7 +59,7 @@ func bucket(rows, cols, n int, each func(visit func(row, col int32, value float6
 
 // Selection returns the matrix whose product with v has v[from(i)] at i, or 0 where that is negative.
 func Selection(rows, cols int, from func(i int) int) *Matrix {
-	m := &Matrix{Rows: rows, Cols: cols, Start: make([]int32, rows+1)}
+	m := &Matrix{rows, cols, make([]int32, rows+1), make([]int32, 0, min(rows, cols)), make([]float64, 0, min(rows, cols))}
 	for i := range rows {
 		if j := from(i); j >= 0 {
 			m.Index, m.Value = append(m.Index, int32(j)), append(m.Value, 1)
@@ -113,12 +113,24 @@ func (m *Matrix) Work(o *Matrix) (work int) {
 
 // Mul returns the product.
 func (m *Matrix) Mul(o *Matrix) *Matrix {
-	entries := make([]Entry, 0, m.Work(o))
-	m.Each(func(row, k int32, a float64) {
-		columns, values := o.Row(int(k))
-		for p, col := range columns {
-			entries = append(entries, Entry{row, col, a * values[p]})
+	product := &Matrix{Rows: m.Rows, Cols: o.Cols, Start: make([]int32, m.Rows+1)}
+	sums, reached := make([]float64, o.Cols), make([]bool, o.Cols)
+	for i := range m.Rows {
+		inner, factors := m.Row(i)
+		for q, k := range inner {
+			columns, values := o.Row(int(k))
+			for p, col := range columns {
+				if sums[col] += factors[q] * values[p]; !reached[col] {
+					reached[col], product.Index = true, append(product.Index, col)
+				}
+			}
 		}
-	})
-	return FromEntries(m.Rows, o.Cols, entries)
+		row := product.Index[product.Start[i]:]
+		slices.Sort(row)
+		for _, col := range row {
+			product.Value, sums[col], reached[col] = append(product.Value, sums[col]), 0, false
+		}
+		product.Start[i+1] = int32(len(product.Index))
+	}
+	return product
 }
