@@ -46,16 +46,16 @@ type part struct {
 const others = "sizes"
 
 var parts = []part{
-	{"reference", "solvers", "grid-30 grid-118 grid-500 car masses fund field", besideSolvers},
-	{others, "solvers", "car-15 car-60 masses-40 fund-150 fund-1000 field-60", besideSolvers},
-	{"observed", "solvers", "fx yields-robust fx-fund svensson rain-window", observed},
-	{"closed-loop", "solvers", "car masses", closedLoop},
-	{"accuracy", "", "least-squares least-squares-50 logistic logistic-20 logistic-100 huber-lasso mixture nonnegative poisson seasonal softmax", accuracy},
-	{"episodes", "jax", "logistic least-squares-50 logistic-20", episodes},
+	{"reference", "solvers", "grid-30,grid-118,grid-500,car,masses,fund,field", besideSolvers},
+	{others, "solvers", "car-15,car-60,masses-40,fund-150,fund-1000,field-60", besideSolvers},
+	{"observed", "solvers", "fx,yields-robust,fx-fund,svensson,rain-window", observed},
+	{"closed-loop", "solvers", "car,masses", closedLoop},
+	{"accuracy", "", "least-squares,least-squares-50,logistic,logistic-20,logistic-100,huber-lasso,mixture,nonnegative,poisson,seasonal,softmax", accuracy},
+	{"episodes", "jax", "logistic,least-squares-50,logistic-20", episodes},
 	{"pipelines", "jax", "logistic", pipelines},
-	{"default-method", "", "logistic logistic-20 logistic-100", defaultMethod},
+	{"default-method", "", "logistic,logistic-20,logistic-100", defaultMethod},
 	{"threads", "", "logistic", threads},
-	{"start-up", "", "logistic least-squares-50 logistic-100", startUp},
+	{"start-up", "", "logistic,least-squares-50,logistic-100", startUp},
 }
 
 func main() {
@@ -81,7 +81,7 @@ func main() {
 }
 
 func list(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
 
 // choose returns the named parts and groups, or all, each with those of the problems that it takes.
@@ -101,7 +101,7 @@ func choose(names, problems []string) (chosen []part, err error) {
 		if len(problems) > 0 {
 			p.problems = strings.Join(slices.DeleteFunc(slices.Clone(problems), func(name string) bool {
 				return !named && !slices.Contains(list(p.problems), name) && (p.name != others || slices.Contains(listed, name))
-			}), " ")
+			}), ",")
 		}
 		if p.problems != "" && (named || len(names) == 0 || slices.Contains(names, p.group)) {
 			chosen = append(chosen, p)

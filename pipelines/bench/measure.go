@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -50,10 +51,12 @@ func episode(s subject, flags string) cost {
 	run := func(episodes int) cost {
 		return shell("spf-train '%s' %s --episodes %d --quiet -o /dev/null", s.argument, flags, episodes)
 	}
-	const few, spanMs = 3, 2000
+	const few, most, spanMs = 3, 100_000, 2000
 	more := 3
 	for base := run(few).ms; run(few+more).ms-base < spanMs/4; {
-		more *= 3
+		if more *= 3; more > most {
+			check(errors.New("training takes no longer with more episodes, so it has none to time"))
+		}
 	}
 	more *= 2
 	return median(5, func() cost {

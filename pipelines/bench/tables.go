@@ -47,6 +47,7 @@ func paperModel(s subject) (sim, malliavin func(paths int) string) {
 func pipelines(names []string) {
 	peak := compareHeading() / 2 // in float64
 	each(names, func(s subject) {
+		checkJAX(s)
 		sim, malliavin := paperModel(s)
 		for _, job := range []struct {
 			name, label string

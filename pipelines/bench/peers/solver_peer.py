@@ -20,7 +20,7 @@ from casadi_problem import Problem, vector
 from solvers import Begin, Interior, Solvers
 
 # A setting is dropped once, after so many rows, it has taken so many times as long as one that meets every goal.
-TRIAL_ROWS, HOPELESS = 8, 3.0
+TRIAL_ROWS, HOPELESS = 16, 1.5
 # The fastest for each goal is timed again, and so is the next if it is within this factor.
 CLOSE = 1.3
 
