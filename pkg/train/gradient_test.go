@@ -70,7 +70,10 @@ func checkSlopes(t *testing.T, o *objective, weights, gradient []float64, loss f
 
 func TestGradientsEqualFiniteDifferences(t *testing.T) {
 	for _, c := range testmodel.Cases(t) {
-		for _, run := range [][2]string{{"spf", Both}, {"spf", Energy}, {"paper", Energy}, {"adjoint", Objective}, {"adjoint", Both}, {"pdm", Objective}} {
+		for _, run := range [][2]string{
+			{"spf", Both}, {"spf", Energy}, {"spf", Sufficient},
+			{"paper", Energy}, {"paper", Sufficient}, {"adjoint", Objective}, {"adjoint", Both}, {"pdm", Objective},
+		} {
 			t.Run(c.Name+"/"+run[0]+"/"+run[1], func(t *testing.T) {
 				d, o, weights := prepare(t, c, run[0], run[1], false)
 				_, gradient := lossAndGradient(t, d, weights)

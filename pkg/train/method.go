@@ -16,10 +16,14 @@ import (
 
 // The losses, as Settings.Loss names them.
 const (
-	Energy    = "energy"
-	Objective = "f"
-	Both      = "both"
+	Energy     = "energy"
+	Objective  = "f"
+	Both       = "both"
+	Sufficient = "sufficient" // the energy with its square inside the mean
 )
+
+// Losses lists the losses' names.
+func Losses() []string { return []string{Energy, Sufficient, Objective, Both} }
 
 // Choose, as Settings.Corrections, leaves their number to training.
 const Choose = -1
@@ -68,8 +72,8 @@ func Check(p *problem.Problem, s neural.Settings) error {
 	switch {
 	case !ok || m.defaults.Follower != s.Follower:
 		return fmt.Errorf("method %q does not train the %q follower; start from Defaults", s.Method, s.Follower)
-	case !slices.Contains([]string{Energy, Objective, Both}, s.Loss):
-		return fmt.Errorf("there is no loss %q; choose energy, f or both", s.Loss)
+	case !slices.Contains(Losses(), s.Loss):
+		return fmt.Errorf("there is no loss %q; choose energy, sufficient, f or both", s.Loss)
 	case m.forward && s.Loss != Objective:
 		return remedy.By(fmt.Errorf("the method %s differentiates the mean of f only; use the loss f, or the method paper", s.Method), "loss", "method")
 	case s.Follower == neural.Paper && s.Corrections != 0:

@@ -45,7 +45,7 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 		unit = m.Calibration.Unit
 		c.G = m.Whitening().T().Apply(c.G).Scale(1 / unit)
 	}
-	if m.Settings.Loss != Energy {
+	if m.Settings.Loss == Objective || m.Settings.Loss == Both {
 		o.cost = optimum.Objective(p, s.X, s.Xi, s.T).Scale(p.H / paths / unit)
 	}
 	o.linear = o.atNext(o.cost).SumPaths()
@@ -56,14 +56,19 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 	o.squares = []graph.Value{o.atNext(c.First())}
 	switch root := math.Sqrt(p.H); {
 	case p.K == 0:
-	case estimator == loss.Weight:
+	case estimator == loss.Weight && m.Settings.Loss != Sufficient:
 		o.squares = append(o.squares, o.atNext(c.ByWeight(o.past, root)))
 	default:
 		f := malliavin.NewFlow(s, p.Process, o.meanDirections())
 		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX.Seal(), f.NextDXi.Seal())
 		d := leavesLike(o.next[1:])
-		second := o.atNext(c.ByFlow(d, o.meanDirections()).Scale(root))
-		o.squares = append(o.squares, graph.Substitute(second, d, o.next[1:]))
+		flowing := func(v graph.Value) graph.Value { return graph.Substitute(o.atNext(v), d, o.next[1:]) }
+		if m.Settings.Loss == Sufficient {
+			squares, _ := c.Squared(d, o.meanDirections())
+			o.linear = flowing(squares.Scale(p.H * paths))
+		} else {
+			o.squares = append(o.squares, flowing(c.ByFlow(d, o.meanDirections()).Scale(root)))
+		}
 	}
 	return o
 }

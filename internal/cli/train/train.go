@@ -29,7 +29,7 @@ var Command = &cli.Command{
 		"spf-gen logistic --paths 5000 | spf-train --method adjoint --log log.csv -o model.arrow",
 	Flags: []cli.Flag{
 		cli.Choice("method", train.Methods(), "the follower and how it learns: a `METHOD` (default: spf, or online for an online problem)"),
-		cli.Choice("loss", []string{train.Energy, train.Objective, train.Both}, "descend this `LOSS` in place of the method's"),
+		cli.Choice("loss", train.Losses(), "descend this `LOSS` in place of the method's"),
 		cli.Int("episodes", 0, math.MaxInt32, "take exactly `N` gradient steps (default: a budget, cut short when validation stops improving)"),
 		cli.Parsed("minutes", "end within `M` minutes by the clock (default: a budget of work that takes spf at most 3)", parseMinutes),
 		cli.Int("paths", 1, 1<<24, "use `N` paths in each episode (default: 128 for spf, or 64 on a costly problem; else 400)"),
