@@ -74,7 +74,7 @@ func NewAccumulator(p *problem.Problem, estimator Estimator, first, steps int, w
 	if a.gauge, err = newGauge(p, estimator == Flow, steps); err != nil || estimator == Flow {
 		return a, err
 	}
-	c, past := Conditions{G: graph.Input(p.D)}, Past(0)
+	c, past := Conditions{G: graph.Input(p.D)}, Past()
 	fold := accumulating([]graph.Value{c.G, past},
 		c.First(), c.ByWeight(past, p.H), c.G.Square().Sum().Scale(1/(p.H*p.H)).Mul(past.Square()).SumPaths())
 	for range parallel.Workers() {

@@ -48,7 +48,4 @@ func (c Conditions) ByWeight(past graph.Value, h float64) graph.Value {
 }
 
 // Past returns a leaf for ByWeight: a block's Δw from step 1 on, as it lies in memory.
-// It has the open directions and so many more.
-func Past(more int) graph.Value {
-	return graph.Leaf(graph.Shape{Len: 1, Dirs: graph.Extent{Fixed: more, Open: true}, PerPath: true})
-}
+func Past() graph.Value { return malliavin.Leaf(1) }

@@ -41,6 +41,7 @@ type block[T kernel.Float] struct {
 	first, lanes  int
 	dw, xi, start []T
 	sums          []T // the objective's, step after step
+	weighed       []T // from step 1; after the forward sweep its values, and then their cotangents
 	gradient      []T
 	tensors       [][]T // its parts
 }
@@ -107,7 +108,7 @@ func (e *episode[T]) draw(worker int, b *block[T], number int) error {
 // buffers appends those for objective.given at step j.
 func (e *episode[T]) buffers(in [][]T, b *block[T], j int) [][]T {
 	m, k := e.p.M*b.lanes, e.step.DW.Len()*b.lanes
-	return append(append(in, e.tensors...), b.xi[(j-1)*m:], e.times[j-1:], b.dw[j*k:], b.xi[j*m:], e.times[j:], b.dw[k:])
+	return append(append(in, e.tensors...), b.xi[(j-1)*m:], e.times[j-1:], b.dw[j*k:], b.xi[j*m:], e.times[j:])
 }
 
 // total adds up one vector of each block in the first block's, and returns that.

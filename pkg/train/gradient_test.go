@@ -99,11 +99,15 @@ func TestStepwiseGradientEqualsFiniteDifferences(t *testing.T) {
 				for i := range s.blocks {
 					b := &s.blocks[i]
 					for j := 1; j <= s.p.Steps; j++ {
-						out := append(s.squaresAt(s.buffersFor(s.taped, j), b.sums, j), b.sums[j-1:])
+						out := append(s.squaresAt(s.buffersFor(s.taped, j), b.sums, b.weighed, j), b.sums[j-1:])
 						machine.RunOpen(b.lanes, s.directions(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
 					}
 				}
-				return s.loss(s.totalSums())
+				loss, _, err := s.loss()
+				if err != nil {
+					t.Fatal(err)
+				}
+				return loss
 			})
 		})
 	}
@@ -121,13 +125,20 @@ func TestPDMGivesTheAdjointsGradient(t *testing.T) {
 }
 
 func TestRecomputedStatesGiveTheSameGradient(t *testing.T) {
-	d, _, weights := prepare(t, testmodel.Cases(t)[0], "paper", Energy, false)
-	_, want := lossAndGradient(t, d, weights)
-	defer func(old float64) { maxTapeBytes = old }(maxTapeBytes)
-	maxTapeBytes = 0
-	d, _, _ = prepare(t, testmodel.Cases(t)[0], "paper", Energy, false)
-	if _, got := lossAndGradient(t, d, weights); d.(*sweeps[float64]).kept || !floats.EqualApprox(got, want, 1e-12) {
-		t.Error("the gradients differ")
+	usual := maxTapeBytes
+	defer func() { maxTapeBytes = usual }()
+	for _, run := range [][2]string{{"paper", Energy}, {"spf", Both}, {"spf", Sufficient}} {
+		var gradients [][]float64
+		for _, maxTapeBytes = range []float64{usual, 0} {
+			d, _, weights := prepare(t, testmodel.Cases(t)[0], run[0], run[1], run[0] == "spf")
+			_, gradient := lossAndGradient(t, d, weights)
+			if gradients = append(gradients, gradient); d.(*sweeps[float64]).kept != (maxTapeBytes > 0) {
+				t.Fatalf("%v: the limit on tapes has no effect", run)
+			}
+		}
+		if !floats.EqualApprox(gradients[0], gradients[1], 1e-12) {
+			t.Errorf("%v: the gradients differ", run)
+		}
 	}
 }
 

@@ -84,6 +84,11 @@ func Check(p *problem.Problem, s neural.Settings) error {
 	return cmp.Or(checkOnline(p, s), withWidth(p, withFollower(p, s)).Check(p))
 }
 
+// hasFlows reports whether training carries the Malliavin derivatives.
+func hasFlows(s neural.Settings, estimator loss.Estimator) bool {
+	return s.Loss == Sufficient || s.Loss != Objective && estimator == loss.Flow
+}
+
 // checkMemory refuses, before any path is solved, what plainly cannot fit.
 func checkMemory(p *problem.Problem, s neural.Settings) error {
 	const bytesPerWeight, leastCopies = 200, 2 // with its gradients and moments; of the energy's sums
@@ -94,7 +99,7 @@ func checkMemory(p *problem.Problem, s neural.Settings) error {
 	if err := sysmem.Check(bytesPerWeight * width * (float64(s.Depth)*width + float64(p.D*max(p.K, 1)+p.M))); err != nil {
 		return remedy.By(fmt.Errorf("the network %w; lower its width or depth", err), "width", "depth")
 	}
-	if err := sysmem.Check(leastCopies * loss.Bytes(p, p.Steps)); err != nil && s.Loss != Objective {
+	if err := sysmem.Check(leastCopies * loss.Bytes(p, p.Steps)); err != nil && hasFlows(s, methods[s.Method].estimator) {
 		return remedy.By(fmt.Errorf("the energy of %d steps %w; use fewer steps, or the loss f", p.Steps, err), "steps", "loss")
 	}
 	return nil
@@ -134,7 +139,8 @@ func withWidth(p *problem.Problem, s neural.Settings) neural.Settings {
 func withBudget(m *neural.Model, estimator loss.Estimator) neural.Settings {
 	const work, mostWork, overhead, least, few, most = 1.7e12, 5e12, 2e7, 300, 1500, 20_000 // work in multiply-adds
 	s, o := m.Settings, newObjective(m, estimator)
-	cost := float64(o.p.Steps) * graph.OpenCost(o.meanDirections(), slices.Concat(o.next, o.squares, []graph.Value{o.linear})...)
+	cost := float64(o.p.Steps) * graph.OpenCost(o.meanDirections(), slices.Concat(o.next, o.squares, o.weighed, []graph.Value{o.linear})...)
+	cost += float64(len(o.weighed)*o.p.Steps*o.p.D) * float64(o.meanDirections())
 	affordable := func(paths int) int {
 		each := cost*float64(paths) + overhead
 		if mostWork/each < least {

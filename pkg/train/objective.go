@@ -13,17 +13,17 @@ import (
 
 // An objective is one step of the training loss. With linear and squares summed over all paths,
 //
-//	loss = Σⱼ (linearⱼ + Σ |squaresⱼ|²)
+//	loss = Σⱼ (linearⱼ + Σ |squaresⱼ|² + |Σ weighedⱼ·pastⱼᵀ|²)
 //
-// Step j has (j−1)·k open directions.
+// where pastⱼ is Δw₁..Δwⱼ.
 type objective struct {
 	p           *problem.Problem
 	step        neural.Step
-	past        graph.Value   // Δw₁..Δwⱼ
 	state, next []graph.Value // x, then any flows
 	linear      graph.Value
 	squares     []graph.Value
-	cost        graph.Value // one path's share of linear, in terms of step.X for xⱼ
+	weighed     []graph.Value // on each path; the weight estimator has one
+	cost        graph.Value   // one path's share of linear, in terms of step.X for xⱼ
 
 	// stepwise holds xⱼ₋₁ fixed in step j's loss. A correction forgets an old error,
 	// so the gradient back through time adds little, but for the paths on which the
@@ -33,7 +33,7 @@ type objective struct {
 
 func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 	p, s := m.Problem, m.Trainable()
-	o := &objective{p: p, step: s, past: loss.Past(p.K), state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
+	o := &objective{p: p, step: s, state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
 	paths := float64(max(m.Settings.Paths, 1))
 	o.stepwise = m.Settings.Corrections > 0
 
@@ -56,8 +56,8 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 	o.squares = []graph.Value{o.atNext(c.First())}
 	switch root := math.Sqrt(p.H); {
 	case p.K == 0:
-	case estimator == loss.Weight && m.Settings.Loss != Sufficient:
-		o.squares = append(o.squares, o.atNext(c.ByWeight(o.past, root)))
+	case !hasFlows(m.Settings, estimator):
+		o.weighed = []graph.Value{o.atNext(c.G.Scale(1 / root)).Broadcast(s.X.Shape())}
 	default:
 		f := malliavin.NewFlow(s, p.Process, o.meanDirections())
 		o.state, o.next = append(o.state, f.DX, f.DXi), append(o.next, f.NextDX.Seal(), f.NextDXi.Seal())
@@ -91,7 +91,7 @@ func (o *objective) weights() []graph.Value {
 
 // given lists the leaves that every program of a step reads, in the order of episode.buffers.
 func (o *objective) given() []graph.Value {
-	return append(append(o.weights(), o.step.Given()...), o.past)
+	return append(o.weights(), o.step.Given()...)
 }
 
 // leavesLike returns a new leaf of each value's shape.

@@ -14,7 +14,6 @@ import (
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/follower/online"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -136,7 +135,7 @@ func newOnlineObjective(m *neural.Model, penalty float64) (*objective, error) {
 			cost = cost.Add(w.Leaf.Square().Sum().Scale(penalty / float64(p.Steps)))
 		}
 	}
-	return &objective{p: p, step: s, past: loss.Past(rule.Eps.Len()), state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, linear: cost}, nil
+	return &objective{p: p, step: s, state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, linear: cost}, nil
 }
 
 // samples is the course of the online method.

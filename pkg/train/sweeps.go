@@ -12,7 +12,8 @@ import (
 // sweeps is reverse differentiation. A forward sweep over all blocks gives the
 // means that the energy squares. A backward sweep then takes each step from a
 // tape of its state and its costly values, and computes the rest again. A loss
-// without squares takes both sweeps in one visit to a block.
+// without squares takes both sweeps in one visit to a block. A stepwise
+// one can go back through each step as soon as it is taken, and then tapes only two.
 type sweeps[T kernel.Float] struct {
 	*episode[T]
 	taped            []graph.Value // the states first
@@ -22,20 +23,23 @@ type sweeps[T kernel.Float] struct {
 	workers          []sweeper[T]
 	sumAt            [][]int // [step][square]: where it starts in a block's sums, after the N linear terms
 	sumCount         int
+	weigher          *weigher[T] // nil unless the objective has weighed values
 }
 
-// A tape holds a block's values, [step][value].
+// A tape holds a block's values, [step][value], at all steps or at the latest two.
 type tape[T kernel.Float] [][][]T
+
+func (t tape[T]) at(j int) [][]T { return t[j%len(t)] }
 
 type sweeper[T kernel.Float] struct {
 	record, backward *graph.Machine[T]
 	bars             [2][][]T // the states' cotangents, at this step and the one before
-	sums             []T      // of a repeated forward sweep
+	sums, weighed    []T      // of a repeated forward sweep
 	in, out          [][]T
 }
 
 // maxTapeBytes is the most that is kept between the sweeps. Beyond it, each block runs forward again.
-var maxTapeBytes = float64(512 << 20)
+var maxTapeBytes = float64(256 << 20)
 
 func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T], error) {
 	lanes := process.FullLanes
@@ -50,8 +54,10 @@ func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T]
 	s.kept = len(o.squares) > 0 && float64(blocks*kernel.SizeOf[T]())*tapeFloats <= maxTapeBytes
 	if s.tapes = make([]tape[T], workers); s.kept {
 		s.tapes = make([]tape[T], blocks)
+	} else if o.stepwise {
+		tapeFloats = 2 * sizeOf(s.taped, lanes, o.directions(steps))
 	}
-	floats := float64(len(s.tapes))*tapeFloats + float64((blocks+workers)*steps)*sizeOf(o.squares, lanes, o.meanDirections()) +
+	floats := float64(len(s.tapes))*tapeFloats + float64((blocks+workers)*steps)*sizeOf(slices.Concat(o.squares, o.weighed), lanes, o.meanDirections()) +
 		float64(workers)*float64(s.backward.Scratch(lanes, o.directions(steps)))
 	var err error
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, floats); err != nil {
@@ -65,15 +71,19 @@ func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T]
 	}
 	for i := range s.blocks {
 		s.blocks[i].sums = kernel.Aligned[T](s.sumCount)
+		s.blocks[i].weighed = kernel.Aligned[T](len(o.weighed) * steps * o.p.D * s.blocks[i].lanes)
+	}
+	if len(o.weighed) > 0 {
+		s.weigher = newWeigher(s.episode)
 	}
 	return s, nil
 }
 
 func (s *sweeps[T]) compile(o *objective) {
-	sums := append(slices.Clone(o.squares), o.linear)
+	sums := slices.Concat(o.squares, o.weighed, []graph.Value{o.linear})
 
-	// Half the loss has the seeds ½ and the squares' own totals.
-	bars, totals, before := leavesLike(o.moving(o.next)), leavesLike(o.squares), leavesLike(o.weights())
+	// Half the loss has the seeds ½, the squares' own totals, and what the weigher gives.
+	bars, totals, before := leavesLike(o.moving(o.next)), leavesLike(sums[:len(sums)-1]), leavesLike(o.weights())
 	derivatives := graph.Pullback{
 		Of:    slices.Concat(o.moving(o.next), sums),
 		Seeds: slices.Concat(bars, totals, []graph.Value{graph.Const(0.5)}),
@@ -101,6 +111,9 @@ func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
 	return buffers
 }
 
+// rolling reports whether a tape holds only the latest two steps.
+func (s *sweeps[T]) rolling() bool { return s.stepwise && !s.kept }
+
 // equip returns a worker, and the tape on which it runs block i.
 func (s *sweeps[T]) equip(worker, i int) (*sweeper[T], tape[T]) {
 	w := &s.workers[worker]
@@ -111,7 +124,10 @@ func (s *sweeps[T]) equip(worker, i int) (*sweeper[T], tape[T]) {
 	if !s.kept {
 		i = worker
 	}
-	for j := len(s.tapes[i]); j <= s.p.Steps; j++ {
+	if s.tapes[i] == nil && s.rolling() {
+		s.tapes[i] = tape[T]{s.buffersFor(s.taped, s.p.Steps), s.buffersFor(s.taped, s.p.Steps)}
+	}
+	for j := len(s.tapes[i]); j <= s.p.Steps && !s.rolling(); j++ {
 		s.tapes[i] = append(s.tapes[i], s.buffersFor(s.taped, j))
 	}
 	return w, s.tapes[i]
@@ -125,55 +141,77 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 		if err := s.draw(worker, b, episode); err != nil {
 			return err
 		}
-		if s.sweepForward(w, b, tape, b.sums); len(s.squares) == 0 {
-			s.sweepBackward(w, b, tape, nil)
+		if len(s.squares) == 0 {
+			s.sweepBoth(w, b, tape, b.sums, nil, nil)
+		} else {
+			s.sweepForward(w, b, tape, b.sums, b.weighed)
 		}
 		return nil
 	})
 	if err != nil {
 		return 0, err
 	}
-	totals := s.totalSums()
-	if len(s.squares) > 0 {
+	loss, totals, err := s.loss()
+	if err == nil && len(s.squares) > 0 {
 		err = parallel.For(len(s.blocks), func(worker, i int) error {
 			b := &s.blocks[i]
-			w, tape := s.equip(worker, i)
-			if !s.kept {
-				w.sums = kernel.Resize(w.sums, s.sumCount)
-				s.sweepForward(w, b, tape, w.sums)
+			if w, tape := s.equip(worker, i); s.kept {
+				s.sweepBackward(w, b, tape, totals)
+			} else {
+				w.sums, w.weighed = kernel.Resize(w.sums, s.sumCount), kernel.Resize(w.weighed, len(b.weighed))
+				s.sweepBoth(w, b, tape, w.sums, w.weighed, totals)
 			}
-			s.sweepBackward(w, b, tape, totals)
 			return nil
 		})
 	}
 	for i, half := range s.totalGradient() {
 		gradient[i] = 2 * float64(half)
 	}
-	return s.loss(totals), err
+	return loss, err
 }
 
-func (s *sweeps[T]) loss(totals []T) float64 {
-	loss := float64(kernel.Dot(totals[s.p.Steps:], totals[s.p.Steps:]))
+// loss ends a forward sweep over all blocks.
+func (s *sweeps[T]) loss() (loss float64, totals []T, err error) {
+	if s.weigher != nil {
+		loss, err = s.weigher.weigh()
+	}
+	totals = s.totalSums()
+	loss += float64(kernel.Dot(totals[s.p.Steps:], totals[s.p.Steps:]))
 	for _, term := range totals[:s.p.Steps] {
 		loss += float64(term)
 	}
-	return loss
+	return loss, totals, err
 }
 
-// squaresAt appends the parts of sums that belong to step j.
-func (s *sweeps[T]) squaresAt(buffers [][]T, sums []T, j int) [][]T {
+// squaresAt appends the parts of sums, and of a block's weighed values, that belong to step j.
+func (s *sweeps[T]) squaresAt(buffers [][]T, sums, weighed []T, j int) [][]T {
 	for _, at := range s.sumAt[j] {
 		buffers = append(buffers, sums[at:])
+	}
+	if s.weigher != nil {
+		buffers = append(buffers, weighed[len(weighed)/s.p.Steps*(j-1):])
 	}
 	return buffers
 }
 
-func (s *sweeps[T]) sweepForward(w *sweeper[T], b *block[T], tape tape[T], sums []T) {
+func (s *sweeps[T]) sweepBoth(w *sweeper[T], b *block[T], tape tape[T], sums, weighed, totals []T) {
+	if !s.rolling() {
+		s.sweepForward(w, b, tape, sums, weighed)
+		s.sweepBackward(w, b, tape, totals)
+		return
+	}
+	copy(tape[0][0], b.start)
+	clear(b.gradient)
+	for j := 1; j <= s.p.Steps; j++ {
+		s.stepForward(w, b, tape, sums, weighed, j)
+		s.stepBackward(w, b, tape, totals, j)
+	}
+}
+
+func (s *sweeps[T]) sweepForward(w *sweeper[T], b *block[T], tape tape[T], sums, weighed []T) {
 	copy(tape[0][0], b.start)
 	for j := 1; j <= s.p.Steps; j++ {
-		w.in = append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...)
-		w.out = append(s.squaresAt(append(w.out[:0], tape[j]...), sums, j), sums[j-1:])
-		w.record.RunOpen(b.lanes, s.directions(j), w.in, w.out)
+		s.stepForward(w, b, tape, sums, weighed, j)
 	}
 }
 
@@ -183,10 +221,20 @@ func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *block[T], tape tape[T], tota
 		clear(bar)
 	}
 	for j := s.p.Steps; j >= 1; j-- {
-		w.in = append(append(append(s.buffers(w.in[:0], b, j), tape[j-1][:len(s.state)]...), tape[j]...), w.bars[0]...)
-		w.in = append(s.squaresAt(w.in, totals, j), b.tensors...)
-		w.out = append(append(w.out[:0], b.tensors...), w.bars[1]...)
-		w.backward.RunOpen(b.lanes, s.directions(j), w.in, w.out)
-		w.bars[0], w.bars[1] = w.bars[1], w.bars[0]
+		s.stepBackward(w, b, tape, totals, j)
 	}
+}
+
+func (s *sweeps[T]) stepForward(w *sweeper[T], b *block[T], tape tape[T], sums, weighed []T, j int) {
+	w.in = append(s.buffers(w.in[:0], b, j), tape.at(j - 1)[:len(s.state)]...)
+	w.out = append(s.squaresAt(append(w.out[:0], tape.at(j)...), sums, weighed, j), sums[j-1:])
+	w.record.RunOpen(b.lanes, s.directions(j), w.in, w.out)
+}
+
+func (s *sweeps[T]) stepBackward(w *sweeper[T], b *block[T], tape tape[T], totals []T, j int) {
+	w.in = append(append(append(s.buffers(w.in[:0], b, j), tape.at(j - 1)[:len(s.state)]...), tape.at(j)...), w.bars[0]...)
+	w.in = append(s.squaresAt(w.in, totals, b.weighed, j), b.tensors...)
+	w.out = append(append(w.out[:0], b.tensors...), w.bars[1]...)
+	w.backward.RunOpen(b.lanes, s.directions(j), w.in, w.out)
+	w.bars[0], w.bars[1] = w.bars[1], w.bars[0]
 }
