@@ -7,7 +7,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 )
 
-// Programmes have constraints, kinks, states or history, and limits and weights that move.
+// Programmes have constraints, kinks, states or history, and limits and weights that move. The first two have only states.
 func Programmes(t testing.TB) (cases []Case) {
 	const near, held = "sum((x - xi)^2) + 0.2*sum(x)^4", "\nstate.held = {start = [0.2, 0.3, 0.5], next = 'x'}"
 	for _, c := range []struct {

@@ -38,7 +38,8 @@ func (c Conditions) ByFlow(derivatives []graph.Value, open int) graph.Value {
 
 // Squared returns Σ |Dg|², over the directions too, and Σ Dg from the same work.
 func (c Conditions) Squared(derivatives []graph.Value, open int) (squares, sum graph.Value) {
-	dg := malliavin.Push(c.G, c.Leaves, derivatives, open, nil).Broadcast(derivatives[0].Shape()).Seal()
+	shape := graph.Shape{Len: c.G.Len(), Dirs: derivatives[0].Shape().Dirs, PerPath: true}
+	dg := malliavin.Push(c.G, c.Leaves, derivatives, open, nil).Broadcast(shape).Seal()
 	return dg.Square().Sum().SumDirections().SumPaths(), dg.SumPaths()
 }
 

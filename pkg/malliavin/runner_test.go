@@ -68,6 +68,12 @@ func TestDerivativesEqualFiniteDifferences(t *testing.T) {
 	}
 }
 
+func TestRepairsReachThePapersFollowerThroughTheStates(t *testing.T) {
+	for _, c := range testmodel.Programmes(t)[:2] {
+		checkDerivatives(t, c.Model(t, neural.Settings{Follower: neural.Paper}), c.Paths(t, 4), 0, sometimes)
+	}
+}
+
 func correcting(p *problem.Problem) *neural.Model {
 	return &neural.Model{Problem: p, Settings: neural.Settings{Follower: neural.Correcting}}
 }

@@ -28,16 +28,11 @@ func NewStateFlow(p *problem.Problem, xiPerPath bool) *StateFlow {
 	}
 	l, dx, ds := p.Leaves, Leaf(p.D), Leaf(p.S)
 	dxi := graph.Leaf(graph.Shape{Len: p.M, Dirs: graph.Extent{Open: true}, PerPath: xiPerPath})
-	next := NextDS(p, p.NextState, []graph.Value{l.X, l.Xi, l.State}, []graph.Value{dx, dxi, ds})
+	old := graph.Tangents([]graph.Value{p.NextState}, []graph.Value{l.X, l.Xi, l.State}, []graph.Value{dx, dxi, ds})[0]
+	next := graph.Zeros(graph.Shape{Len: p.S, Dirs: graph.Extent{Fixed: p.K}, PerPath: true}).JoinDirections(old)
 	f.machine = graph.CompileShaped[float64]([]graph.Value{l.X, l.Xi, l.T, l.Seen, l.State, dx, dxi, ds}, []graph.Value{next}).NewMachine()
 	f.DS.shape = next.Shape()
 	return f
-}
-
-// NextDS is Dsⱼ, for the states' formula in the leaves of step j−1 and the derivatives of those.
-func NextDS(p *problem.Problem, next graph.Value, leaves, derivatives []graph.Value) graph.Value {
-	fresh := graph.Zeros(graph.Shape{Len: p.S, Dirs: graph.Extent{Fixed: p.K}, PerPath: true})
-	return fresh.JoinDirections(graph.Tangents([]graph.Value{next}, leaves, derivatives)[0])
 }
 
 // Clone returns a flow for another goroutine.

@@ -10,6 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/spf-project/spf/internal/testmodel"
+	"github.com/spf-project/spf/pkg/follower"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/sde"
 )
 
@@ -113,8 +116,56 @@ func TestStepwiseGradientEqualsFiniteDifferences(t *testing.T) {
 	}
 }
 
+func TestEnergiesGoBackThroughTheStates(t *testing.T) {
+	for _, c := range testmodel.Programmes(t)[:2] {
+		for _, name := range []string{Energy, Sufficient} {
+			d, o, weights := prepare(t, c, "paper", name, false)
+			_, gradient := lossAndGradient(t, d, weights)
+			checkSlopes(t, o, weights, gradient, func(weights []float64) float64 {
+				loss, _ := lossAndGradient(t, d, weights)
+				return loss
+			})
+		}
+	}
+}
+
+// The loss f is taken at the states to which the unmoved weights lead.
+func TestTheMeanOfFTakesTheStatesAsGiven(t *testing.T) {
+	for _, c := range testmodel.Programmes(t)[:2] {
+		d, o, weights := prepare(t, c, "adjoint", Objective, false)
+		loss, gradient := lossAndGradient(t, d, weights)
+		p, l, s := c.Problem, c.Problem.Leaves, d.(*sweeps[float64])
+		settings, _ := Defaults("adjoint")
+		untrained := &trainer{objective: o, model: c.Model(t, settings)}
+		var b process.Block
+		if err := p.Generator().Fill(&b, process.Training, 1, int64(3*s.paths), s.paths); err != nil {
+			t.Fatal(err)
+		}
+		decide := func(weights []float64, visit func(follower.Tick, []float64)) []float64 {
+			f, err := untrained.modelWith(weights).Follower()
+			if err != nil {
+				t.Fatal(err)
+			}
+			return testmodel.Follow(t, f, p, &b, visit)
+		}
+		machine := graph.Compile[float64]([]graph.Value{l.X, l.Xi, l.T, l.State}, []graph.Value{p.Objective}).NewMachine()
+		meanOfF := func(moved []float64) (sum float64) {
+			x, f := decide(moved, nil), make([]float64, b.Lanes)
+			decide(weights, func(tick follower.Tick, _ []float64) {
+				machine.Run(b.Lanes, [][]float64{b.Row(x, tick.Step), tick.Xi, {tick.T}, tick.State}, [][]float64{f})
+				sum += floats.Sum(f) * p.H / float64(b.Lanes)
+			})
+			return sum
+		}
+		if want := meanOfF(weights); !(math.Abs(loss-want) < 1e-9*math.Abs(want)) {
+			t.Errorf("%s: the loss is %v, not %v", c.Name, loss, want)
+		}
+		checkSlopes(t, o, weights, gradient, meanOfF)
+	}
+}
+
 func TestPDMGivesTheAdjointsGradient(t *testing.T) {
-	for _, c := range testmodel.Cases(t) {
+	for _, c := range append(testmodel.Cases(t), testmodel.Programmes(t)[:2]...) {
 		reverse, _, weights := prepare(t, c, "adjoint", Objective, false)
 		forward, _, _ := prepare(t, c, "pdm", Objective, false)
 		_, want := lossAndGradient(t, reverse, weights)

@@ -19,7 +19,7 @@ import (
 type objective struct {
 	p           *problem.Problem
 	step        neural.Step
-	state, next []graph.Value // x, then any flows
+	state, next []graph.Value // x with the problem's states, then any flows
 	linear      graph.Value
 	squares     []graph.Value
 	weighed     []graph.Value // on each path; the weight estimator has one
@@ -32,21 +32,23 @@ type objective struct {
 }
 
 func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
-	p, s := m.Problem, m.Trainable()
+	p, s := m.Problem, withStates(m.Problem, m.Trainable())
+	x, states := s.X.Slice(0, p.D), s.X.Slice(p.D, p.D+p.S)
 	o := &objective{p: p, step: s, state: []graph.Value{s.X}, next: []graph.Value{s.Next.Seal()}, cost: graph.Const(0)}
 	paths := float64(max(m.Settings.Paths, 1))
 	o.stepwise = m.Settings.Corrections > 0
 
 	// The tracking follower's loss is in whitened units, so that its two parts
 	// weigh the same whatever the units of x and f.
-	c := loss.Conditions{Leaves: []graph.Value{s.X, s.Xi}, G: optimum.Mapping(p, s.X, s.Xi, s.T, m.Calibration.Eta)}
+	c := loss.Conditions{Leaves: []graph.Value{s.X, s.Xi}, G: atStates(p, optimum.Mapping(p, x, s.Xi, s.T, m.Calibration.Eta), states)}
 	unit := 1.0
 	if m.Settings.Follower == neural.Tracking {
 		unit = m.Calibration.Unit
 		c.G = m.Whitening().T().Apply(c.G).Scale(1 / unit)
 	}
 	if m.Settings.Loss == Objective || m.Settings.Loss == Both {
-		o.cost = optimum.Objective(p, s.X, s.Xi, s.T).Scale(p.H / paths / unit)
+		// Each step's optimum takes its states as given. A gradient through them would teach the follower to plan ahead.
+		o.cost = atStates(p, optimum.Objective(p, x, s.Xi, s.T), states.StopGradient()).Scale(p.H / paths / unit)
 	}
 	o.linear = o.atNext(o.cost).SumPaths()
 	if m.Settings.Loss == Objective {
@@ -71,6 +73,24 @@ func newObjective(m *neural.Model, estimator loss.Estimator) *objective {
 		}
 	}
 	return o
+}
+
+// withStates returns a step whose X and Next have the problem's states after the decision.
+func withStates(p *problem.Problem, s neural.Step) neural.Step {
+	if p.S == 0 {
+		return s
+	}
+	l, both := p.Leaves, graph.Input(p.D+p.S)
+	x := both.Slice(0, p.D)
+	states := graph.Substitute(p.NextState, []graph.Value{l.X, l.Xi, l.T}, []graph.Value{x, s.LastXi, s.LastT})
+	s.Next = graph.Concat(graph.Substitute(s.Next, []graph.Value{s.X}, []graph.Value{x}), atStates(p, states, both.Slice(p.D, p.D+p.S)))
+	s.X = both
+	return s
+}
+
+// atStates puts the given states in an expression, on a row that has no gaps.
+func atStates(p *problem.Problem, v, states graph.Value) graph.Value {
+	return graph.Substitute(v, []graph.Value{p.Leaves.State, p.Leaves.Seen}, []graph.Value{states, graph.Const(1).Repeat(p.Leaves.Seen.Len())})
 }
 
 // atNext moves an expression in the leaf x to the new decision.

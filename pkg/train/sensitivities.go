@@ -30,7 +30,7 @@ type carrier[T kernel.Float] struct {
 }
 
 func newSensitivities[T kernel.Float](o *objective, from course, paths int) (*sensitivities[T], error) {
-	d, x, weights := o.p.D, o.step.X, o.weights()
+	d, x, weights := o.step.X.Len(), o.step.X, o.weights()
 	partials := graph.Pullback{Of: o.next, Seeds: []graph.Value{graph.Basis(d)}, PerPath: true}.To(append(o.weights(), x), nil)
 	transposed := func(partial graph.Value) graph.Matrix {
 		return partial.Broadcast(graph.Shape{Len: 1, Dirs: graph.Extent{Fixed: d}}).Columns()

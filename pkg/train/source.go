@@ -28,14 +28,15 @@ type course interface {
 type source struct {
 	p          *problem.Problem
 	start      *follower.Starter
+	steered    follower.Follower // the exact one, if decisions move the states
 	newFiller  func() fillFunc
 	validation []*process.Block // their X is the optimum
 	spread     eval.Spread
-	starts     sync.Map // x₀ by the bytes of ξ₀
+	starts     sync.Map // x₀ by the bytes of its row
 	lost       int      // the validation steps at which a local minimum vanished
 }
 
-// A drawFunc writes the training paths first..first+lanes−1 and their x₀. It serves one goroutine.
+// A drawFunc writes the training paths first..first+lanes−1 and their x₀ and states. It serves one goroutine.
 type drawFunc func(b *process.Block, x []float64, first int64, lanes int) error
 
 // A fillFunc writes the paths alone.
@@ -100,6 +101,9 @@ func (s *source) solve(b budget, blocks []*process.Block) error {
 		return nil
 	}
 	exact, rows := follower.NewCorrector(s.p, optimum.Goal{}, nil), 0
+	if s.p.NextState.DependsOn(s.p.Leaves.X) {
+		s.steered = exact
+	}
 	for _, block := range blocks {
 		rows += block.Lanes * block.Steps
 	}
@@ -134,30 +138,39 @@ func (s *source) newDrawer() drawFunc {
 	}
 }
 
-// newStarter returns a function, for one goroutine, that writes a block's x₀.
+// newStarter returns a function, for one goroutine, that writes a block's x₀ and then its states.
 // Paths start from one ξ₀ or from a set of rows, so each is solved only once.
 func (s *source) newStarter() func(b *process.Block, x []float64) error {
 	var (
-		starter         = s.start.Clone()
-		xi, last, start []float64
+		starter          = s.start.Clone()
+		states           follower.States
+		row, last, start []float64 // ξ and the states of this lane and of the one before, and x₀
 	)
 	return func(b *process.Block, x []float64) error {
+		tick, err := states.Tick(s.p, b, 0, nil)
+		if err != nil {
+			return err
+		}
+		copy(x[s.p.D*b.Lanes:], tick.State)
 		for lane := range b.Lanes {
-			if xi = process.PickLanes(xi[:0], b.XiAt(0), b.Lanes, lane); start == nil || !slices.Equal(xi, last) {
-				key, _ := binary.Append(nil, binary.LittleEndian, xi) // floats never fail
+			row = row[:0]
+			for _, part := range [...][]float64{tick.Xi, tick.State, tick.Seen} {
+				row = process.PickLanes(row, part, b.Lanes, lane)
+			}
+			if start == nil || !slices.Equal(row, last) {
+				key, _ := binary.Append(nil, binary.LittleEndian, row) // floats never fail
 				known, ok := s.starts.Load(string(key))
 				if !ok {
-					fresh := make([]float64, s.p.D)
-					if err := starter.Start(follower.Tick{Paths: b.Paths[lane : lane+1], Xi: xi}, fresh); err != nil {
+					m, fresh := s.p.M, make([]float64, s.p.D)
+					alone := follower.Tick{Paths: b.Paths[lane : lane+1], Xi: row[:m], State: row[m:][:s.p.S], Seen: row[m+s.p.S:]}
+					if err := starter.Start(alone, fresh); err != nil {
 						return err
 					}
 					known, _ = s.starts.LoadOrStore(string(key), fresh)
 				}
-				start, xi, last = known.([]float64), last, xi
+				start, row, last = known.([]float64), last, row
 			}
-			for i, v := range start {
-				x[i*b.Lanes+lane] = v
-			}
+			follower.SetLane(x, start, b.Lanes, lane)
 		}
 		return nil
 	}

@@ -130,8 +130,10 @@ func (s Settings) Check(p *problem.Problem) error {
 		return s.checkOnline(p)
 	case s.Follower == Correcting:
 		return within("corrections", s.Corrections, 0, MaxCorrections)
-	case !p.OnlyShorthands() || p.S > 0 || p.Leaves.Seen.Len() > 0:
-		return remedy.By(fmt.Errorf("the %s follower takes no [constraints], kinks, states, history or seen; use the default method", s.Follower), "method")
+	case !p.OnlyShorthands():
+		return remedy.By(fmt.Errorf("the %s follower takes no [constraints] or kinks; use the default method", s.Follower), "method")
+	case s.Follower == Tracking && (p.S > 0 || p.KeepsGaps()):
+		return errors.New("the tracking follower takes no states, history or seen; use the correcting one")
 	case solver.Order() > 0.5 && p.K > 1:
 		return fmt.Errorf("a network's %d noises do not commute: %w", p.K, sde.ErrNotCommuting)
 	case architectures[s.Follower] == nil:

@@ -45,22 +45,27 @@ type pilot struct {
 	x, xi, t graph.Value
 }
 
-// visit runs a program of (x, ξ, t, xⱼ₋₁) at the optimum, on evenly spaced steps that hold about the given number of points.
+// visit runs a program of the leaves and xⱼ₋₁ at the optimum, on evenly spaced steps that hold about the given number of points.
 func (pl pilot) visit(points int, of func(last graph.Value) graph.Value, use func(values []float64, lanes int)) {
 	last, total := graph.Input(pl.p.D), 0
 	y := of(last)
-	machine := graph.CompileShaped[float64]([]graph.Value{pl.x, pl.xi, pl.t, last}, []graph.Value{y}).NewMachine()
+	machine := graph.CompileShaped[float64]([]graph.Value{pl.x, pl.xi, pl.t, pl.p.Leaves.Seen, pl.p.Leaves.State, last}, []graph.Value{y}).NewMachine()
 	for _, b := range pl.paths {
 		total += b.Lanes * b.Steps
 	}
 	stride, turn := max(total/points, 1), 0
 	var values []float64
+	var states follower.States
 	for _, b := range pl.paths {
 		size := y.Shape().Size(b.Lanes, 0)
 		values = kernel.Resize(values, size)
-		for j := 1; j <= b.Steps; j++ {
+		for j := range b.Rows() {
+			tick, _ := states.Tick(pl.p, b, j, b.XAt(max(j-1, 0))) // solving the paths has passed these states
+			if states.Keep(tick); j == 0 {
+				continue
+			}
 			if turn++; turn%stride == stride/2 {
-				machine.Run(b.Lanes, [][]float64{b.XAt(j), b.XiAt(j), {pl.p.Time(j)}, b.XAt(j - 1)}, [][]float64{values})
+				machine.Run(b.Lanes, [][]float64{b.XAt(j), tick.Xi, {tick.T}, tick.Seen, tick.State, b.XAt(j - 1)}, [][]float64{values})
 				use(values, b.Lanes)
 			}
 		}
