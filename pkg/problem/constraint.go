@@ -13,6 +13,13 @@ type constraint struct {
 	dual graph.Value
 }
 
+// A Limit asks that Small ≤ Large, element by element. One side may be a single number.
+type Limit struct {
+	Name         string // "lower bound", "upper bound", a constraint's, or "NAME (lower)" and "NAME (upper)" for a chain
+	Bound        bool   // its elements are those of x
+	Small, Large graph.Value
+}
+
 func (b *builder) declareConstraints() error {
 	b.constraints, b.isDual = map[string]func() (*constraint, error){}, map[graph.Value]bool{}
 	for name, text := range b.Spec.Constraints {
@@ -61,10 +68,14 @@ func (d *draft) addConstraint(name string) error {
 	if c.Comparison == formula.Equal {
 		price, err = d.addEquality(c.Sides[0], c.Sides[1])
 	} else {
-		price, err = d.addInequality(c.Relation)
+		price, err = d.addInequality(name, c.Relation)
 	}
+	if err != nil {
+		return err
+	}
+	price = graph.Select(price.Abs().Less(graph.Const(0x1p-1022)), zero, price) // no −0
 	d.duals, d.prices = append(d.duals, c.dual), append(d.prices, price)
-	return err
+	return nil
 }
 
 // addEquality and addInequality return the dual: the rise of the least f
@@ -83,13 +94,18 @@ func (d *draft) addEquality(left, right graph.Value) (graph.Value, error) {
 	return d.limit(zero, left.Sub(right), zero).Neg(), nil
 }
 
-func (d *draft) addInequality(r formula.Relation) (graph.Value, error) {
+func (d *draft) addInequality(name string, r formula.Relation) (graph.Value, error) {
 	sides := slices.Clone(r.Sides) // ascending
 	if r.Comparison == formula.AtLeast {
 		slices.Reverse(sides)
 	}
 	for i, side := range sides[1:] {
 		d.excesses = append(d.excesses, sides[i].Sub(side))
+		limit := Limit{Name: name, Small: sides[i], Large: side}
+		if len(sides) == 3 {
+			limit.Name += []string{" (lower)", " (upper)"}[i]
+		}
+		d.Limits = append(d.Limits, limit)
 	}
 	if len(sides) == 3 && !d.moves(sides[0]) && !d.moves(sides[2]) && !d.hasExactKinks(sides[1]) {
 		return d.limit(sides[0], sides[1], sides[2]).Neg(), nil

@@ -69,6 +69,9 @@ func (b *builder) setFormulas() error {
 	for i := range b.Outputs {
 		all = append(all, &b.Outputs[i].Value)
 	}
+	for i := range b.Limits {
+		all = append(all, &b.Limits[i].Small, &b.Limits[i].Large)
+	}
 	leaves, slots := b.layStates(all)
 	replace(append(all, &b.NextState), leaves, slots)
 

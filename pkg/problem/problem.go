@@ -40,6 +40,7 @@ type Problem struct {
 
 	Objective graph.Value // the whole of f, with its kinks and l1
 	Violation graph.Value // the largest amount by which x breaks a bound or a constraint
+	Limits    []Limit     // its bounds and inequalities, as stated
 	Programme Programme
 
 	S          int         // the size of Leaves.State

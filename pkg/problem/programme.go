@@ -119,6 +119,12 @@ func (d *draft) addShorthands() {
 		low, high := filled(d.Lower, least, d.D), filled(d.Upper, math.Inf(1), d.D)
 		d.add(Rows{key, x, low, high, infinity, infinity, x.Abs().Add(x.Max(low).Min(high).Abs())})
 		d.excesses = append(d.excesses, low.Sub(x).Max(x.Sub(high)))
+		if d.Lower != nil || d.Simplex {
+			d.Limits = append(d.Limits, Limit{"lower bound", true, low, x})
+		}
+		if d.Upper != nil {
+			d.Limits = append(d.Limits, Limit{"upper bound", true, x, high})
+		}
 	}
 	if d.Simplex {
 		d.key = "decision.simplex"
