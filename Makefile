@@ -14,7 +14,7 @@ demo: build
 	@mkdir -p build
 	bin/spf-train logistic -o build/model.arrow
 	bin/spf-gen logistic --seed 2 | bin/spf-sim -m build/model.arrow | bin/spf-malliavin -m build/model.arrow | bin/spf-loss
-	bin/spf-gen logistic --seed 2 | bin/spf-sim -m build/model.arrow | bin/spf-eval
+	bin/spf-gen logistic --seed 2 | bin/spf-sim -m build/model.arrow | bin/spf-eval -m build/model.arrow
 
 test: test-go test-python
 

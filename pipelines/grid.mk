@@ -17,7 +17,7 @@ grid: $(SPF_TOOLS)
 	@cat $(grid-out)/scores.txt
 
 $(OUT)/scores.txt: $(addprefix $(OUT)/paths/,$(spf-shards)) $(call remember,$(OUT)/.flags/eval,$(EVAL))
-	$(spf-launch) $(BIN)spf-eval $(filter %.arrow,$^) $(EVAL) --report $(@D)/report.html > $@
+	$(spf-launch) $(BIN)spf-eval $(filter %.arrow,$^) -m $(@D)/model.arrow $(EVAL) --report $(@D)/report.html > $@
 
 grid-clean:
 	rm -rf $(grid-out) $(OUT)/scores.txt

@@ -98,7 +98,7 @@ $1/loss.json: $(addprefix $1/$(if $(FLOWS),flows,paths)/,$(spf-shards)) $(call r
 	$$(spf-launch) $(BIN)spf-loss $$(filter %.arrow,$$^) $(LOSS) --json > $$@.part && mv $$@.part $$@
 
 $1/eval%json $1/report%html: $(addprefix $1/paths/,$(spf-shards)) $(call remember,$(OUT)/.flags/eval,$(EVAL))
-	$$(spf-launch) $(BIN)spf-eval $$(filter %.arrow,$$^) $(EVAL) --report $1/report.html --json > $1/eval.json.part && mv $1/eval.json.part $1/eval.json
+	$$(spf-launch) $(BIN)spf-eval $$(filter %.arrow,$$^) -m $1/model.arrow $(EVAL) --report $1/report.html --json > $1/eval.json.part && mv $1/eval.json.part $1/eval.json
 endef
 
 $(eval $(call spf-run,$(OUT),$(TRAIN)))

@@ -33,7 +33,7 @@ $(yields-out)/yields.toml: $(shell $(yields-text) 2> /dev/null | cmp -s - $(yiel
 
 # The scores of decisions.csv, for any problem with OBSERVED rows.
 $(OUT)/decisions.html: $(OUT)/decisions.csv $(call remember,$(OUT)/.flags/eval,$(EVAL))
-	$(BIN)spf-sim $(@D)/observed.arrow -m $(@D)/model.arrow $(SIM) --quiet | $(BIN)spf-eval $(EVAL) --report $@
+	$(BIN)spf-sim $(@D)/observed.arrow -m $(@D)/model.arrow $(SIM) --quiet | $(BIN)spf-eval -m $(@D)/model.arrow $(EVAL) --report $@
 
 yields-clean:
 	rm -rf $(yields-out) $(OUT)/decisions.html

@@ -13,6 +13,7 @@ import (
 type Axis struct {
 	Label string
 	Scale Scale
+	Floor float64 // if positive, the least value of a Log axis, at which smaller ones are drawn
 }
 
 // A Scale says how an axis spaces and labels its values.
@@ -28,7 +29,7 @@ const (
 // place is a value's position along the axis.
 func (a Axis) place(v float64) float64 {
 	if a.Scale == Log {
-		return math.Log10(max(v, 0))
+		return math.Log10(max(v, a.Floor))
 	}
 	return v
 }

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -109,7 +111,7 @@ func (ch Chart) Plot(c draw.Canvas, p *plot.Plot) {
 			c.FillPolygon(shade, outline)
 		}
 	}
-	for _, curve := range ch.Curves {
+	for _, curve := range ch.backToFront() {
 		mark := draw.GlyphStyle{Color: curve.Style.colour(), Radius: 2.2, Shape: draw.CircleGlyph{}}
 		for _, run := range ch.runs(curve.X, curve.Y) {
 			line := make([]vg.Point, len(run))
@@ -122,6 +124,15 @@ func (ch Chart) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 	}
 }
+
+func (ch Chart) backToFront() []Curve {
+	curves := slices.Clone(ch.Curves)
+	slices.SortStableFunc(curves, func(a, b Curve) int { return frontFirst(b, a) })
+	return curves
+}
+
+// frontFirst orders curves by their styles, with the reference last.
+func frontFirst(a, b Curve) int { return cmp.Compare(uint(a.Style), uint(b.Style)) }
 
 // runs returns the indices of each unbroken run of points that the axes can show.
 func (ch Chart) runs(x, y []float64) (runs [][]int) {

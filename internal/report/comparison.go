@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -18,63 +19,161 @@ type Comparison struct {
 	*eval.Result
 	Dates     []string // of the steps, for observed rows; else nil
 	Names     []string // of the decision's elements, or nil
+	Outputs   []string // those that are one number, in the problem's order
 	Objective string   // the formula
 	History   []string // the calls that led here
+
+	Title     string   // or "" for one that names the follower
+	Decisions []int    // the elements to draw; nil for all, or for those that move most if there are many
+	Totals    []string // the outputs to sum over time; nil for those that keep changing sign
+	Untimed   string   // how to get the input's time, if it has none
 }
 
 func (c Comparison) timeline() Timeline { return Timeline{c.Times, c.Dates} }
 
-// scores is the table of what matters most, and details that of the rest.
-func (c Comparison) scores() [][]string {
-	rows := [][]string{{"follower", "relative distance", "distance", "suboptimality", "repaired", "time/decision"}}
-	for _, f := range c.Followers {
-		rows = append(rows, []string{f.Name, estimate(f.RelativeDistance), estimate(f.Distance), estimate(f.Suboptimality),
-			fmt.Sprintf("%.3g%%", 100*f.Repaired), Duration(f.Seconds)})
+// input is the follower whose decisions came with the rows, or nil.
+func (c Comparison) input() *eval.Scores {
+	if len(c.Followers) == 0 || c.Followers[0].Name != eval.Input {
+		return nil
 	}
-	return rows
+	return &c.Followers[0]
 }
 
-func (c Comparison) details() [][]string {
-	rows := [][]string{{"follower", "median distance", "99th percentile", "regret", "condition 1", "condition 2"}}
-	for _, f := range c.Followers {
-		rows = append(rows, []string{f.Name, Scientific(f.MedianDistance, 3), Scientific(f.P99Distance, 3),
-			estimate(f.Regret), Scientific(f.First, 3), Scientific(f.Second, 3)})
+// sections are the parts of the report that have anything to show, in order.
+func (c Comparison) sections() []section {
+	all := []section{
+		{Text: c.verdict(), Table: c.scores(), Notes: c.notes()},
+		c.lossSection(), c.outputSection(), c.decisionSection(), c.bindingSection(), c.distanceSection(),
 	}
-	return rows
+	return slices.DeleteFunc(all, func(s section) bool { return s.Text == nil && s.Table.Cells == nil && s.Rows == nil })
+}
+
+// A column of a table gives each follower's cell.
+type column struct {
+	heading string
+	cell    func(f eval.Scores) string
+}
+
+// byFollower has a row for each follower, and the columns in which any has a number.
+func (c Comparison) byFollower(columns ...column) sheet {
+	rows := [][]string{{"follower"}}
+	for _, f := range c.Followers {
+		rows = append(rows, []string{f.Label})
+	}
+	for _, column := range columns {
+		if !slices.ContainsFunc(c.Followers, func(f eval.Scores) bool { return column.cell(f) != undefined }) {
+			continue
+		}
+		rows[0] = append(rows[0], column.heading)
+		for i, f := range c.Followers {
+			rows[i+1] = append(rows[i+1], column.cell(f))
+		}
+	}
+	if len(rows[0]) == 1 {
+		return sheet{}
+	}
+	return sheet{Cells: rows}
+}
+
+// scores is the table of what matters most.
+func (c Comparison) scores() sheet {
+	columns := []column{
+		{"relative distance", func(f eval.Scores) string { return estimate(f.RelativeDistance) }},
+		{"distance", func(f eval.Scores) string { return estimate(f.Distance) }},
+		{"suboptimality", func(f eval.Scores) string { return estimate(f.Suboptimality) }},
+	}
+	if c.Online {
+		columns = append(columns, column{"next_loss", func(f eval.Scores) string { return significant(f.NextLoss, 4) }})
+	}
+	if slices.ContainsFunc(c.Followers, func(f eval.Scores) bool { return f.Repaired > 0 }) {
+		columns = append(columns, column{"repaired", func(f eval.Scores) string { return percent(f.Repaired) }})
+	}
+	if slices.ContainsFunc(c.Followers, func(f eval.Scores) bool { return f.Seconds > 0 }) {
+		columns = append(columns, column{"time/decision", func(f eval.Scores) string {
+			if !(f.Seconds > 0) {
+				return "not timed"
+			}
+			return Duration(f.Seconds)
+		}})
+	}
+	return c.byFollower(columns...)
+}
+
+// details is the table of the other scores.
+func (c Comparison) details() sheet {
+	columns := []column{
+		{"median distance", func(f eval.Scores) string { return Scientific(f.MedianDistance, 3) }},
+		{"99th percentile", func(f eval.Scores) string { return Scientific(f.P99Distance, 3) }},
+		{"regret", func(f eval.Scores) string { return estimate(f.Regret) }},
+		{"condition 1", func(f eval.Scores) string { return Scientific(f.First, 3) }},
+		{"condition 2", func(f eval.Scores) string { return Scientific(f.Second, 3) }},
+	}
+	if slices.ContainsFunc(c.Followers, func(f eval.Scores) bool { return f.Violation > 0 }) {
+		columns = append(columns, column{"violation", func(f eval.Scores) string { return Scientific(f.Violation, 2) }})
+	}
+	return c.byFollower(columns...)
 }
 
 func estimate(e eval.Estimate) string { return withError(e.Mean, e.StdErr) }
 
-func (c Comparison) title() string {
-	return "Scores against the exact optimum, on " + c.timeline().extent(c.Paths)
-}
-
 // notes adds the tuned settings to the result's own notes.
 func (c Comparison) notes() (notes []string) {
+	for _, note := range c.Notes {
+		notes = append(notes, "Note: "+note+".")
+	}
+	if f := c.input(); f != nil && !(f.Seconds > 0) && c.Untimed != "" {
+		notes = append(notes, c.Untimed)
+	}
+	var tuned []string
 	for _, f := range c.Followers {
 		var settings []string
 		if isFinite(f.Step) {
-			settings = append(settings, fmt.Sprintf("step size %.3g", f.Step))
+			settings = append(settings, "step size "+significant(f.Step, 3))
 		}
 		if isFinite(f.Averaging) {
-			settings = append(settings, fmt.Sprintf("iterate averaging %.3g", f.Averaging))
+			settings = append(settings, "averaging "+significant(f.Averaging, 3))
 		}
 		if settings != nil {
-			notes = append(notes, fmt.Sprintf("%s is tuned on other paths: %s.", f.Name, strings.Join(settings, ", ")))
+			tuned = append(tuned, fmt.Sprintf("%s (%s)", f.Name, strings.Join(settings, ", ")))
 		}
 	}
-	return append(notes, c.Notes...)
+	if tuned != nil {
+		notes = append(notes, "Tuned beforehand: "+list(tuned, len(tuned))+".")
+	}
+	return notes
 }
 
-// WriteText writes the scores for a terminal.
+// WriteText writes the verdict and the tables for a terminal.
 func (c Comparison) WriteText(w io.Writer) error {
-	text := c.title() + "\n\n" + align(c.scores()) + "\n" + align(c.details())
-	if notes := c.notes(); notes != nil {
-		text += "\n" + strings.Join(notes, "\n") + "\n"
+	const width = 110
+	parts := []string{c.title() + "\n"}
+	paragraphs := func(texts []string) {
+		var lines []string
+		for _, text := range texts {
+			lines = append(lines, wrap(text, func(line string) bool { return utf8.RuneCountInString(line) <= width })...)
+		}
+		if lines != nil {
+			parts = append(parts, strings.Join(lines, "\n")+"\n")
+		}
 	}
-	_, err := io.WriteString(w, text)
+	for _, s := range c.sections() {
+		if s.Table.Cells == nil && s.Rows != nil {
+			continue
+		}
+		paragraphs(s.Text)
+		if s.Table.Cells != nil {
+			parts = append(parts, s.Table.text())
+		}
+		if s.Rows == nil { // else they are of the charts
+			paragraphs(s.Notes)
+		}
+	}
+	_, err := io.WriteString(w, strings.Join(parts, "\n"))
 	return err
 }
+
+// Figure is the whole report as one picture.
+func (c Comparison) Figure() Figure { return Figure{Title: c.title(), sections: c.sections()} }
 
 // WriteJSON writes the scores as one object, with null for an undefined number.
 func (c Comparison) WriteJSON(w io.Writer) error {
@@ -94,8 +193,12 @@ func (c Comparison) WriteJSON(w io.Writer) error {
 			{"repaired", f.Repaired}, {"objective", f.Objective}, {"next_loss", f.NextLoss}, {"violation", f.Violation}, {"outputs", outputs},
 		}})
 	}
+	var binding object
+	for _, limit := range c.Limits {
+		binding = append(binding, member{limit.Name, object{{"share", limit.Share}, {"elements", limit.Elements}}})
+	}
 	return writeJSON(w, object{
-		{"paths", c.Paths}, {"steps", len(c.Times) - 1}, {"followers", followers}, {"lost", c.Lost},
+		{"paths", c.Paths}, {"steps", len(c.Times) - 1}, {"followers", followers}, {"binding", binding}, {"lost", c.Lost},
 		{"notes", append([]string{}, c.Notes...)}, {"history", append([]string{}, c.History...)},
 	})
 }

@@ -77,7 +77,7 @@ func (e Energy) Figure() Figure {
 		Title: e.title() + ": " + withError(e.Energy, e.StdErr),
 		Rows: []Row{{
 			triangle{title: "Second condition: |E[H Dx + C Dxi]|²", axis: axis, edges: x, values: e.ByIncrement},
-			Chart{Title: binned("Conditions at each step", size), X: axis, Y: Axis{"squared mean", Log}, Curves: []Curve{
+			Chart{Title: binned("Conditions at each step", size), X: axis, Y: Axis{Label: "squared mean", Scale: Log}, Curves: []Curve{
 				curve("first: |E g|²", 0, e.FirstByStep), curve("second, integrated over s", 1, e.SecondByStep),
 			}},
 		}},

@@ -26,22 +26,37 @@ import (
 
 // Sizes, in points.
 const (
-	figureWidth = 780
-	panelHeight = 220
-	lineHeight  = 14
-	margin      = 10
+	figureWidth       = 780
+	panelHeight       = 220
+	reportPanelHeight = 180
+	lineHeight        = 14
+	margin            = 10
 )
 
-// A Figure is, from top to bottom, a title, rows of panels, a table and notes.
+// legendEntries fill a line of a legend.
+const legendEntries = 8
+
+// A Figure is, from top to bottom, a title, rows of panels, sections and notes.
 // Any of them may be left out.
 type Figure struct {
 	Title string
 	Rows  []Row
-	Table [][]string // the first row is the heading
 	Notes []string
+
+	sections []section
 }
 
-// A Row is panels side by side, above one legend for their named curves.
+// A section is a part of a report: a heading, paragraphs, a table, rows of panels and notes, each if it has any.
+// The terminal, the figure and the page all show these.
+type section struct {
+	Heading string
+	Text    []string
+	Table   sheet
+	Rows    []Row
+	Notes   []string
+}
+
+// A Row is panels side by side, above one legend for their named curves. A nil panel leaves its place empty.
 type Row []Panel
 
 // A Panel is one plot of a figure: a [Chart] or a heat map.
@@ -112,43 +127,72 @@ func (f Figure) layout(c *draw.Canvas) vg.Length {
 		}
 		top += height
 	}
+	write := func(size vg.Length, paragraphs ...string) {
+		for _, paragraph := range paragraphs {
+			for _, line := range wrap(paragraph, func(line string) bool { return textStyle(size).Width(line) <= figureWidth-2*margin }) {
+				place(1.5*size, func(c draw.Canvas) { c.FillText(textStyle(size), vg.Point{X: c.Min.X, Y: c.Max.Y}, line) })
+			}
+		}
+	}
+	panels := func(rows []Row, height vg.Length) {
+		for i, row := range rows {
+			place(height, row.draw)
+			legend := row.legend()
+			if i+1 < len(rows) && slices.EqualFunc(legend, rows[i+1].legend(), func(a, b Curve) bool { return a.Name == b.Name && a.Style == b.Style }) {
+				legend = nil // the next row's serves both
+			}
+			for line := range slices.Chunk(legend, legendEntries) {
+				place(1.4*lineHeight, func(c draw.Canvas) { drawLegend(c, line) })
+			}
+			top += margin
+		}
+	}
 	if f.Title != "" {
-		place(1.8*lineHeight, func(c draw.Canvas) { writeLine(c, 13, f.Title) })
+		write(14, f.Title)
+		top += margin / 2
 	}
-	for _, row := range f.Rows {
-		place(panelHeight, row.draw)
-		if legend := row.legend(); len(legend) > 0 {
-			place(1.4*lineHeight, func(c draw.Canvas) { drawLegend(c, legend) })
+	panels(f.Rows, panelHeight)
+	for _, s := range f.sections {
+		if s.Heading != "" {
+			top += margin
+			write(12.5, s.Heading)
+			top += margin / 2
 		}
-		top += margin
-	}
-	if f.Table != nil {
-		place(vg.Length(len(f.Table))*lineHeight+margin, func(c draw.Canvas) { drawTable(c, f.Table) })
-	}
-	for _, note := range f.Notes {
-		for _, line := range wrap(note, 175) {
-			place(lineHeight, func(c draw.Canvas) { writeLine(c, 9, line) })
+		if write(10.5, s.Text...); s.Text != nil {
+			top += margin / 2
 		}
+		if s.Table.Cells != nil {
+			place(vg.Length(len(s.Table.Cells))*lineHeight+margin, s.Table.draw)
+		}
+		panels(s.Rows, reportPanelHeight)
+		write(9, s.Notes...)
 	}
+	write(9, f.Notes...)
 	return top + margin
 }
 
 func (r Row) draw(c draw.Canvas) {
 	tiles := draw.Tiles{Rows: 1, Cols: len(r), PadX: 2 * margin}
 	for i, panel := range r {
-		panel.draw(tiles.At(c, i, 0))
+		if panel != nil {
+			panel.draw(tiles.At(c, i, 0))
+		}
 	}
 }
 
 // legend returns the first curve of each name.
 func (r Row) legend() (named []Curve) {
 	for _, panel := range r {
+		if panel == nil {
+			continue
+		}
 		for _, curve := range panel.curves() {
 			if curve.Name != "" && !slices.ContainsFunc(named, func(c Curve) bool { return c.Name == curve.Name }) {
 				named = append(named, curve)
 			}
 		}
 	}
+	slices.SortStableFunc(named, frontFirst)
 	return named
 }
 
@@ -168,31 +212,6 @@ func drawLegend(c draw.Canvas, curves []Curve) {
 	}
 }
 
-// drawTable spreads the columns over the canvas, the first set left and the rest right.
-func drawTable(c draw.Canvas, table [][]string) {
-	style := textStyle(9)
-	widths, spare := make([]vg.Length, len(table[0])), c.Size().X
-	for j := range widths {
-		for _, row := range table {
-			widths[j] = max(widths[j], style.Width(row[j]))
-		}
-		spare -= widths[j]
-	}
-	for i, row := range table {
-		at := vg.Point{X: c.Min.X, Y: c.Max.Y - vg.Length(i)*lineHeight}
-		for j, cell := range row {
-			c.FillText(style, at.Add(vg.Point{X: vg.Length(min(j, 1)) * (widths[j] - style.Width(cell))}), cell)
-			at.X += widths[j] + spare/vg.Length(max(len(row)-1, 1))
-		}
-	}
-	rule := c.Max.Y - lineHeight + 2
-	c.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 120}, Width: 0.5}, c.Min.X, rule, c.Max.X, rule)
-}
-
-func writeLine(c draw.Canvas, size vg.Length, line string) {
-	c.FillText(textStyle(size), vg.Point{X: c.Min.X, Y: c.Max.Y}, line)
-}
-
 func sans(size vg.Length) font.Font {
 	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
 }
@@ -201,10 +220,10 @@ func textStyle(size vg.Length) text.Style {
 	return text.Style{Color: color.Black, Font: sans(size), YAlign: draw.YTop, Handler: plot.DefaultTextHandler}
 }
 
-// wrap breaks text at spaces into lines of about the given length.
-func wrap(text string, length int) (lines []string) {
+// wrap breaks text at spaces into lines that fit.
+func wrap(text string, fits func(line string) bool) (lines []string) {
 	for _, word := range strings.Fields(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < length {
+		if last := len(lines) - 1; last >= 0 && fits(lines[last]+" "+word) {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // undefined stands in text for a number that is null in JSON.
@@ -56,6 +55,41 @@ func Duration(seconds float64) string {
 	return fmt.Sprintf("%.0f s", seconds)
 }
 
+// significant writes v to so many digits, without an exponent unless it is very small or large.
+func significant(v float64, digits int) string {
+	if size := math.Abs(v); !(size >= 1e-3 && size < 1e9) {
+		return Scientific(v, min(digits, 4))
+	}
+	return decimal(v, digits)
+}
+
+func decimal(v float64, digits int) string {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', digits-1, 64), 64)
+	return strconv.FormatFloat(v, 'f', -1, 64)
+}
+
+// percent writes a share, which is rounded neither to 0% nor to 100%.
+func percent(share float64) string {
+	if share >= 1e4 {
+		return Scientific(100*share, 2) + "%"
+	}
+	if text := decimal(100*share, 2); text != "100" || share >= 1 {
+		return text + "%"
+	}
+	return "over 99%"
+}
+
+// list writes "a, b and c", with at most so many items and a count of the rest.
+func list(items []string, most int) string {
+	if len(items) > most {
+		items = append(items[:most:most], fmt.Sprint(len(items)-most, " more"))
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
+
 // count writes "1 path" or "2 paths".
 func count(n int, noun string) string {
 	if n != 1 {
@@ -92,23 +126,4 @@ func writeJSON(w io.Writer, v any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(v)
-}
-
-// align lays a table out in columns, the first set left and the rest right.
-func align(table [][]string) string {
-	widths := make([]int, len(table[0]))
-	for _, row := range table {
-		for j, cell := range row {
-			widths[j] = max(widths[j], utf8.RuneCountInString(cell))
-		}
-	}
-	var text strings.Builder
-	for _, row := range table {
-		fmt.Fprintf(&text, "%-*s", widths[0], row[0])
-		for j := 1; j < len(row); j++ {
-			fmt.Fprintf(&text, "  %*s", widths[j], row[j])
-		}
-		text.WriteByte('\n')
-	}
-	return text.String()
 }

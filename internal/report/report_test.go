@@ -25,8 +25,8 @@ import (
 // comparison has an input whose scores at step j are value(j), and a baseline that failed.
 func comparison(steps int, value func(j int) float64) Comparison {
 	nan := eval.Estimate{Mean: math.NaN(), StdErr: math.NaN()}
-	input := eval.Scores{Name: eval.Input, Distance: eval.Estimate{Mean: 0.25, StdErr: 0.012}, RelativeDistance: nan, Step: nan.Mean, Averaging: nan.Mean}
-	failed := eval.Scores{Name: "psg", Distance: nan, RelativeDistance: nan, Step: 0.5, Averaging: nan.Mean, DistanceByStep: slices.Repeat([]eval.Estimate{nan}, steps+1)}
+	input := eval.Scores{Name: eval.Input, Label: "spf model", Distance: eval.Estimate{Mean: 0.25, StdErr: 0.012}, RelativeDistance: nan, Step: nan.Mean, Averaging: nan.Mean}
+	failed := eval.Scores{Name: "psg", Label: "psg", Distance: nan, RelativeDistance: nan, Step: 0.5, Averaging: nan.Mean, DistanceByStep: slices.Repeat([]eval.Estimate{nan}, steps+1)}
 	var times, path []float64
 	for j := range steps + 1 {
 		times, path = append(times, float64(j)), append(path, value(j))
@@ -36,7 +36,7 @@ func comparison(steps int, value func(j int) float64) Comparison {
 	input.RepairedByStep, failed.RepairedByStep = make([]float64, steps+1), make([]float64, steps+1)
 	return Comparison{Result: &eval.Result{
 		Paths: 2, Times: times, Followers: []eval.Scores{input, failed},
-		Samples: []eval.Sample{{Optimum: path, X: [][]float64{path, path}}},
+		Sample: eval.Sample{Optimum: path, X: path},
 	}}
 }
 
@@ -83,7 +83,7 @@ func TestUndefinedScores(t *testing.T) {
 		t.Errorf("input: %v", input)
 	}
 	text := written(t, c.WriteText)
-	if !strings.Contains(text, "  -  2.50e-1 ± 1e-2  ") || strings.Contains(text, "NaN") {
+	if !strings.Contains(text, "model  2.50e-1 ± 1e-2  ") || strings.Contains(text, "relative distance") || strings.Contains(text, "NaN") {
 		t.Error(text)
 	}
 }
@@ -111,9 +111,11 @@ func TestUsersTextIsInert(t *testing.T) {
 	const attack = "</text><script>$\\x{"
 	c := comparison(2, rising)
 	c.Names, c.Objective, c.History, c.Notes = []string{attack + "\x00円"}, attack, []string{attack}, []string{attack}
-	c.Dates = []string{attack, attack, attack}
+	c.Dates, c.Title, c.Outputs = []string{attack, attack, attack}, attack, []string{attack}
+	c.Limits = []eval.Binding{{Name: attack, Share: 1, Elements: []float64{1}}}
+	c.Followers[0].Label, c.Followers[0].OutputsByStep = attack, map[string][]float64{attack: {1, 2, 3}}
 	page := written(t, c.WritePage)
-	if strings.Contains(page, "<script") || strings.Count(page, "&lt;script&gt;") < 5 {
+	if strings.Contains(page, "<script") || strings.Count(page, "&lt;script&gt;") < 12 {
 		t.Error("the page runs or drops the user's text")
 	}
 	isName := func(text string) bool { return strings.HasPrefix(text, attack) && strings.HasSuffix(text, "円") }
@@ -129,7 +131,7 @@ func TestLongRunsStaySmallAndKeepTheirSpikes(t *testing.T) {
 	if page := written(t, c.WritePage); len(page) > 200_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
-	if curve := c.paths()[0].curves()[1]; !slices.Contains(curve.X, 54_321) || slices.Max(curve.Y) != 1000 {
+	if curve := c.decisionSection().Rows[0][0].curves()[0]; !slices.Contains(curve.X, 54_321) || slices.Max(curve.Y) != 1000 {
 		t.Error("the spike is lost")
 	}
 }

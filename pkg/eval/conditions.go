@@ -17,26 +17,24 @@ type conditions struct {
 	tooLong      bool
 }
 
-func (c *conditions) add(p *problem.Problem, t *trial) {
-	if c.accumulators == nil {
-		c.accumulators = make([]*loss.Accumulator, len(t.marks))
-		c.tooLong = !p.Online && float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
-		if !c.tooLong && !p.Online {
-			c.start(p, t)
-		}
+func (c *conditions) begin(p *problem.Problem, t *trial) {
+	c.accumulators = make([]*loss.Accumulator, len(t.marks))
+	c.tooLong = !p.Online && float64(len(t.marks))*loss.Bytes(p, t.Steps) > conditionBytes
+	if c.tooLong || p.Online {
+		return
 	}
-	for i, a := range c.accumulators {
-		b := t.Block
-		if b.X = t.marks[i].x; a != nil && a.AddBlock(&b) != nil {
-			c.accumulators[i] = nil
+	if a, err := loss.NewAccumulator(p, loss.Weight, t.First, t.Steps, false); err == nil {
+		for i := range c.accumulators {
+			c.accumulators[i] = a.Another()
 		}
 	}
 }
 
-func (c *conditions) start(p *problem.Problem, t *trial) {
-	if a, err := loss.NewAccumulator(p, loss.Weight, t.First, t.Steps, false); err == nil {
-		for i := range c.accumulators {
-			c.accumulators[i] = a.Another()
+func (c *conditions) add(t *trial) {
+	for i, a := range c.accumulators {
+		b := t.Block
+		if b.X = t.marks[i].x; a != nil && a.AddBlock(&b) != nil {
+			c.accumulators[i] = nil
 		}
 	}
 }

@@ -17,19 +17,21 @@ import (
 // An Evaluator scores paths as they pass. It holds a few blocks at a time, and
 // its scores do not depend on the number of threads.
 type Evaluator struct {
-	SkipNextLoss bool // leave it undefined, which saves an evaluation of f for each decision
+	// These are set before the first path.
+	SkipNextLoss bool              // leave it undefined, which saves an evaluation of f for each decision
+	Label        string            // what made the rows' own decisions, for notes
+	Rerun        follower.Follower // if set, the follower that made them; it runs again, only to be timed
 
-	problem    *problem.Problem
-	exact      follower.Follower
-	prices     int
-	tally      tally
-	conditions conditions
-	entrants   []entrant
-	judges     []*judge      // one for each worker
-	queue      process.Queue // the paths that do not yet fill a block
-	trials     []*trial      // the first `ready` wait to be judged
-	ready      int
-	rows       int // of a path; 0 before the first
+	problem       *problem.Problem
+	exact         follower.Follower
+	prices, terms int
+	tally         tally
+	conditions    conditions
+	entrants      []entrant
+	judges        []*judge // one for each worker
+	trials        []*trial // the first `ready` wait to be judged, and the next is being filled
+	ready         int
+	rows          int // of a path; 0 before the first
 }
 
 // New returns an evaluator that sets the named baselines beside the rows' own decisions.
@@ -38,12 +40,12 @@ func New(p *problem.Problem, baselines []string) (*Evaluator, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Evaluator{problem: p, exact: exact, prices: pricesNeeded(p)}
+	e := &Evaluator{Label: Input, problem: p, exact: exact, prices: pricesNeeded(p), terms: countTerms(p)}
 	for _, name := range baselines {
 		if slices.ContainsFunc(e.entrants, func(e entrant) bool { return e.name == name }) {
 			continue
 		}
-		e.entrants = append(e.entrants, entrant{name: name})
+		e.entrants = append(e.entrants, entrant{name: name, label: name})
 		if e.entrants[len(e.entrants)-1].follower, err = baseline.New(name, p); err != nil {
 			return nil, err
 		}
@@ -62,14 +64,15 @@ func Compare(p *problem.Problem, f follower.Follower, blocks []*process.Block, b
 	if err != nil {
 		return nil, err
 	}
-	e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input, follower: f})
+	e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input, label: Input, follower: f})
 	for _, block := range blocks {
 		if err := e.checkLength(block); err != nil {
 			return nil, err
 		}
-		t := e.nextTrial()
+		t := e.filling()
 		t.Block = *block
 		t.X = nil
+		e.ready++
 		if err := e.markIfEnough(); err != nil {
 			return nil, err
 		}
@@ -81,7 +84,7 @@ func Compare(p *problem.Problem, f follower.Follower, blocks []*process.Block, b
 // repaired marks the rows that a check mended; it is empty if there was none.
 func (e *Evaluator) Add(path *process.Block, repaired []bool) error {
 	if e.rows == 0 && len(path.X) > 0 {
-		e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input})
+		e.entrants = slices.Insert(e.entrants, 0, entrant{name: Input, label: e.Label, follower: e.Rerun, given: true})
 	}
 	if err := e.checkLength(path); err != nil {
 		return err
@@ -89,7 +92,7 @@ func (e *Evaluator) Add(path *process.Block, repaired []bool) error {
 	if len(path.X) > 0 {
 		e.tally.countRepairs(repaired)
 	}
-	if !e.queue.Fits(path) {
+	if !e.filling().queue.Fits(path) {
 		if err := e.flush(); err != nil {
 			return err
 		}
@@ -98,7 +101,8 @@ func (e *Evaluator) Add(path *process.Block, repaired []bool) error {
 	if e.problem.D > manyElements {
 		wanted = process.WideLanes
 	}
-	if e.queue.Add(path); e.queue.Len() < process.LanesFor(float64(e.rows*e.rowBytes()), wanted) {
+	queue := &e.filling().queue
+	if queue.Add(path); queue.Len() < process.LanesFor(float64(e.rows*e.rowBytes()), wanted) {
 		return nil
 	}
 	return e.flush()
@@ -110,13 +114,13 @@ const manyElements = 20
 // rowBytes is the memory that a row of a trial takes.
 func (e *Evaluator) rowBytes() int {
 	p := e.problem
-	return 8 * (2*(p.K+p.M+p.D+p.Leaves.Seen.Len()) + p.D + e.prices + len(e.entrants)*(p.D+2))
+	return 8 * (2*(p.K+p.M+p.D+p.Leaves.Seen.Len()) + p.D + e.prices + len(e.entrants)*(p.D+2+e.terms))
 }
 
 // checkLength refuses paths that are too short, too long for the memory, or unlike those before.
 func (e *Evaluator) checkLength(b *process.Block) error {
-	const bytesByStep = 64 // an entrant's means
 	if e.rows == 0 {
+		bytesByStep := 64 + 16*e.terms // an entrant's means, and its sample
 		e.rows = b.Rows()
 		if err := sysmem.Check(2 * float64(e.rows) * float64(e.rowBytes()+bytesByStep*len(e.entrants))); err != nil {
 			return remedy.By(fmt.Errorf("scoring a path of %d steps %w; use fewer steps, or fewer baselines", b.Steps, err), "baselines")
@@ -131,50 +135,87 @@ func (e *Evaluator) checkLength(b *process.Block) error {
 	return nil
 }
 
-// flush makes a trial of the paths in the queue.
+// flush closes the trial that is being filled.
 func (e *Evaluator) flush() error {
-	if e.queue.Len() == 0 {
+	if e.filling().queue.Len() == 0 {
 		return nil
 	}
-	t := e.nextTrial()
-	e.queue.Flush(&t.Block)
-	t.given, t.X = t.X, t.given
+	e.ready++
 	return e.markIfEnough()
 }
 
-func (e *Evaluator) nextTrial() *trial {
-	if e.ready++; len(e.trials) < e.ready {
+func (e *Evaluator) filling() *trial {
+	if len(e.trials) == e.ready {
 		e.trials = append(e.trials, new(trial))
 	}
-	return e.trials[e.ready-1]
+	return e.trials[e.ready]
 }
 
 // markIfEnough marks the waiting trials once they will keep every worker busy for a few turns, or fill their memory.
 func (e *Evaluator) markIfEnough() error {
-	bytes := e.ready * e.trials[0].Lanes * e.rows * e.rowBytes()
+	bytes := e.ready * max(e.trials[0].Lanes, e.trials[0].queue.Len()) * e.rows * e.rowBytes()
 	if e.ready%parallel.Workers() == 0 && (e.ready >= 8*parallel.Workers() || bytes > process.BlockBytes) || bytes > 4*process.BlockBytes {
 		return e.mark()
 	}
 	return nil
 }
 
+// mark judges the waiting trials. Each phase is split by entrant too, so that even one long path keeps the workers busy.
+// It fails only if the optimum cannot be found in its own loop.
 func (e *Evaluator) mark() error {
+	waiting, n := e.trials[:e.ready], len(e.entrants)
+	if e.ready = 0; len(waiting) == 0 {
+		return nil
+	}
 	if e.judges == nil {
 		e.judges = []*judge{newJudge(e.problem, e.exact, e.entrants, e.SkipNextLoss)}
 	}
-	for len(e.judges) < min(e.ready, parallel.Workers()) {
+	for len(e.judges) < min(len(waiting)*(n+1), parallel.Workers()) {
 		e.judges = append(e.judges, e.judges[0].clone())
 	}
-	waiting := e.trials[:e.ready]
-	e.ready = 0
-	if err := parallel.For(len(waiting), func(worker, i int) error { return e.judges[worker].mark(waiting[i]) }); err != nil {
-		return err
+	phases := []struct {
+		parts int
+		do    func(j *judge, t *trial, part int) error
+	}{
+		{1, func(j *judge, t *trial, _ int) error { j.prepare(t); return nil }},
+		{n + 1, func(j *judge, t *trial, part int) error {
+			if part == 0 {
+				return j.solveAll(t)
+			}
+			j.follow(t, part-1)
+			return nil
+		}},
+		{n, func(j *judge, t *trial, part int) error { j.mark(t, part); return nil }},
 	}
-	for _, s := range waiting {
-		e.tally.add(e.problem, s)
-		e.conditions.add(e.problem, s)
+	for _, phase := range phases {
+		if err := parallel.For(phase.parts*len(waiting), func(worker, i int) error {
+			return phase.do(e.judges[worker], waiting[i%len(waiting)], i/len(waiting))
+		}); err != nil {
+			return err
+		}
 	}
-	return nil
+	return e.add(waiting)
+}
+
+// add takes marked trials into the totals. Each total sees them in order, on one worker.
+func (e *Evaluator) add(trials []*trial) error {
+	if e.tally.Paths == 0 {
+		e.tally.begin(e.problem, trials[0])
+		e.conditions.begin(e.problem, trials[0])
+	}
+	return parallel.For(len(e.entrants)+2, func(_, part int) error {
+		for _, t := range trials {
+			switch part {
+			case 0:
+				e.conditions.add(t)
+			case 1:
+				e.tally.add(t)
+			default:
+				e.tally.scores[part-2].add(t, &t.marks[part-2])
+			}
+		}
+		return nil
+	})
 }
 
 // Result scores all the paths so far.

@@ -112,7 +112,7 @@ func TestScoresFollowTheirDefinitions(t *testing.T) {
 	near(t, "the second condition", input.Second, 0.5*p.H*p.H*steps*(steps+1)/2, 0.1)
 	near(t, "the distance of previous", r.Followers[1].Distance.Mean, 2*p.H, 0.03)
 	near(t, "the distance of optimum", r.Followers[2].Distance.Mean, 0, 0)
-	near(t, "a sample", r.Samples[1].X[0][5], rows[1].X[5], 0)
+	near(t, "a sample", r.Sample.X[5], rows[0].X[5], 0)
 }
 
 func TestScoresDoNotDependOnThreads(t *testing.T) {
@@ -123,6 +123,7 @@ func TestScoresDoNotDependOnThreads(t *testing.T) {
 	for i := range 3 {
 		runtime.GOMAXPROCS(i + 1)
 		r := must(evaluate(p, rows, baseline.Names(p)...))
+		r.Solving = 0
 		for i := range r.Followers {
 			r.Followers[i].Seconds = 0
 		}

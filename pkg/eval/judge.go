@@ -2,6 +2,7 @@ package eval
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"time"
 
@@ -17,9 +18,10 @@ import (
 
 // An entrant is one source of decisions.
 type entrant struct {
-	name     string
-	follower follower.Follower // nil if the decisions come with the rows
-	err      error             // why it cannot run
+	name, label string
+	follower    follower.Follower
+	given       bool  // the decisions come with the rows, and any follower runs only to be timed
+	err         error // why it cannot run
 }
 
 // A judge runs the entrants over a block and marks their decisions. It serves one goroutine.
@@ -30,13 +32,13 @@ type judge struct {
 	steered   bool // decisions move the states, so each entrant has an optimum of its own
 	prices    int  // the multipliers that outputs need
 	objective *graph.Machine[float64]
+	limits    *graph.Machine[float64] // nil if the problem has none
 	marker    *graph.Machine[float64]
 
 	loop                     follower.Loop
 	states                   follower.States
-	least, y                 []float64 // the optimum's f and multipliers along the trial
 	own                      solution
-	violation, breach, terms []float64
+	violation, breach, binds []float64
 }
 
 // A solution is the optimum of one row, with its f and multipliers.
@@ -45,34 +47,46 @@ type solution struct{ x, least, y []float64 }
 // A trial is a block, whose X is the optimum in its own loop, with each entrant's marks on it.
 type trial struct {
 	process.Block
-	given []float64 // the input's decisions, laid out like X
-	lost  int
-	marks []marks // for each entrant
+	queue    process.Queue // the paths that are yet to be laid out as the block
+	given    []float64     // the input's decisions, laid out like X
+	least, y []float64     // the optimum's f and multipliers
+	lost     int
+	solving  time.Duration
+	binds    []int   // over steps 1..N, in the layout of compileLimits
+	marks    []marks // for each entrant
 }
 
 // marks are one entrant's results on a block.
 type marks struct {
 	x                       []float64 // [step][element][lane]
 	distance, suboptimality []float64 // [step][lane]
-	sums                    []float64 // of the terms over steps 1..N, [term][lane]
+	terms                   []float64 // [step][term][lane]
 	repairs                 []int     // by step, if the follower checks
 	violation               float64   // the largest over steps 1..N
 	infeasible              bool
 	elapsed                 time.Duration
+	untimed                 bool
 	err                     error
 }
 
 func newJudge(p *problem.Problem, exact follower.Follower, entrants []entrant, skipNextLoss bool) *judge {
-	return &judge{
+	j := &judge{
 		p: p, entrants: entrants, exact: exact, steered: !p.Online && p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
 		objective: compileObjective(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
 	}
+	if len(p.Limits) > 0 {
+		j.limits = compileLimits(p).NewMachine()
+	}
+	return j
 }
 
 func (j *judge) clone() *judge {
 	c := &judge{
 		p: j.p, exact: j.exact.Clone(), steered: j.steered, prices: j.prices,
 		objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine(),
+	}
+	if j.limits != nil {
+		c.limits = j.limits.Program().NewMachine()
 	}
 	for _, e := range j.entrants {
 		if e.follower != nil {
@@ -83,50 +97,62 @@ func (j *judge) clone() *judge {
 	return c
 }
 
-// mark fills in a trial. It fails only if the optimum cannot be found in its own loop.
-func (j *judge) mark(t *trial) error {
-	size := t.Rows() * t.Lanes
-	t.X, j.least, j.y = kernel.Resize(t.X, j.p.D*size), kernel.Resize(j.least, size), kernel.Resize(j.y, j.prices*size)
-	solving, err := j.solveAll(t)
-	if err != nil {
-		return err
+// prepare lays out a trial's paths, and makes room for its results.
+func (j *judge) prepare(t *trial) {
+	if t.queue.Len() > 0 {
+		t.queue.Flush(&t.Block)
+		t.given, t.X = t.X, t.given
 	}
+	size := t.Rows() * t.Lanes
+	t.X, t.least, t.y = kernel.Resize(t.X, j.p.D*size), kernel.Resize(t.least, size), kernel.Resize(t.y, j.prices*size)
 	if t.marks == nil {
 		t.marks = make([]marks, len(j.entrants))
 	}
-	for i, e := range j.entrants {
+	for i := range t.marks {
 		m := &t.marks[i]
-		m.x, m.elapsed = kernel.Resize(m.x, j.p.D*size), solving
+		m.x, m.terms = kernel.Resize(m.x, j.p.D*size), kernel.Resize(m.terms, countTerms(j.p)*size)
 		m.distance, m.suboptimality = kernel.Resize(m.distance, size), kernel.Resize(m.suboptimality, size)
-		m.sums = kernel.Resize(m.sums, (outputTerms+len(numbers(j.p)))*t.Lanes)
-		if m.err = j.decide(e, t, m); m.err != nil {
-			undefine(m.x)
-		} else {
-			m.err = j.measure(t, m, j.steered && !slices.Equal(m.x, t.X))
-		}
-		if m.err != nil {
-			m.violation = math.NaN()
-			undefine(m.distance, m.suboptimality, m.sums)
-		}
 	}
-	return nil
 }
 
-// solveAll finds the optimum in its own loop, and times that. An online problem has none.
-func (j *judge) solveAll(t *trial) (solving time.Duration, err error) {
+// solveAll finds the optimum in its own loop. An online problem has none.
+func (j *judge) solveAll(t *trial) (err error) {
 	if j.p.Online {
-		undefine(t.X, j.least, j.y)
-		return 0, nil
-	}
-	lost, began := follower.Lost(j.exact), time.Now()
-	err = j.run(j.exact, &t.Block, t.X, func(tick follower.Tick, row int) error {
-		solving += time.Since(began)
-		j.value(tick, j.shared(t, row))
-		began = time.Now()
+		undefine(t.X, t.least, t.y)
 		return nil
+	}
+	lost := follower.Lost(j.exact)
+	t.solving, err = j.run(j.exact, &t.Block, t.X, func(row int) {
+		copy(t.Row(t.y, row), j.exact.(follower.Pricer).Multipliers())
 	})
-	t.lost = follower.Lost(j.exact) - lost
-	return solving, err
+	if t.lost = follower.Lost(j.exact) - lost; err != nil {
+		return err
+	}
+	return j.survey(t, t.X)
+}
+
+// survey finds f along decisions, and counts the limits that bind there.
+func (j *judge) survey(t *trial, x []float64) error {
+	t.binds = make([]int, countLimits(j.p))
+	j.binds = kernel.Resize(j.binds, len(t.binds)*t.Lanes)
+	for row := range t.Rows() {
+		tick, err := j.states.Tick(j.p, &t.Block, row, t.Row(x, max(row-1, 0)))
+		if err != nil {
+			return err
+		}
+		in := [][]float64{t.Row(x, row), tick.Xi, {tick.T}, tick.Seen, tick.State}
+		if !j.p.Online {
+			j.objective.Run(t.Lanes, in, [][]float64{t.Row(t.least, row)})
+		}
+		if j.limits != nil && row > 0 {
+			j.limits.Run(t.Lanes, in, [][]float64{j.binds})
+			for i := range t.binds {
+				t.binds[i] += int(floats.Sum(j.binds[i*t.Lanes:][:t.Lanes]))
+			}
+		}
+		j.states.Keep(tick)
+	}
+	return nil
 }
 
 func undefine(columns ...[]float64) {
@@ -137,20 +163,20 @@ func undefine(columns ...[]float64) {
 	}
 }
 
-func (j *judge) run(f follower.Follower, b *process.Block, x []float64, after func(follower.Tick, int) error) error {
-	j.loop.Problem, j.loop.Follower, j.loop.After = j.p, f, after
-	return j.loop.Run(b, x)
-}
-
-// shared is a row of the optimum in its own loop.
-func (j *judge) shared(t *trial, row int) solution {
-	return solution{t.XAt(row), t.Row(j.least, row), t.Row(j.y, row)}
-}
-
-// value completes the solution that the exact follower has just found.
-func (j *judge) value(tick follower.Tick, s solution) {
-	j.objective.Run(tick.Lanes(), [][]float64{s.x, tick.Xi, {tick.T}, tick.Seen, tick.State}, [][]float64{s.least})
-	copy(s.y, j.exact.(follower.Pricer).Multipliers())
+// run takes a follower through a block, and times it from its first step on. The solver and all entrants are timed here alike.
+func (j *judge) run(f follower.Follower, b *process.Block, x []float64, after func(row int)) (time.Duration, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	began := threadTime()
+	j.loop.Problem, j.loop.Follower = j.p, f
+	j.loop.After = func(_ follower.Tick, row int) error {
+		if after(row); row == 0 {
+			began = threadTime()
+		}
+		return nil
+	}
+	err := j.loop.Run(b, x)
+	return threadTime() - began, err
 }
 
 // solve finds the optimum at an entrant's own states.
@@ -162,58 +188,73 @@ func (j *judge) solve(tick follower.Tick, row int) (solution, error) {
 	}
 	err := move(tick, s.x)
 	if err == nil {
-		j.value(tick, *s)
+		j.objective.Run(lanes, [][]float64{s.x, tick.Xi, {tick.T}, tick.Seen, tick.State}, [][]float64{s.least})
+		copy(s.y, j.exact.(follower.Pricer).Multipliers())
 	}
 	return *s, err
 }
 
-// decide writes an entrant's decisions. Where it can, it takes them from the optimum's.
-func (j *judge) decide(e entrant, t *trial, m *marks) error {
-	switch {
-	case e.err != nil:
-		return e.err
-	case e.follower == nil:
-		copy(m.x, t.given)
-	case e.name == baseline.Previous && !j.steered:
-		copy(m.x[copy(m.x, t.XAt(0)):], t.X)
-	case e.name == baseline.Optimum:
-		copy(m.x, t.X)
-	default:
-		return j.follow(e.follower, t, m)
-	}
-	return nil
+// fromOptimum reports whether an entrant's decisions are taken from the optimum's.
+func (j *judge) fromOptimum(e entrant) bool {
+	return e.name == baseline.Optimum || e.name == baseline.Previous && !j.steered
 }
 
-// follow runs a follower, counts its repairs, and times it from its first step on.
-func (j *judge) follow(f follower.Follower, t *trial, m *marks) error {
-	began := time.Now()
-	checker, checks := f.(follower.Checker)
-	m.repairs = m.repairs[:0]
-	err := j.run(f, &t.Block, m.x, func(_ follower.Tick, row int) error {
-		if row == 0 {
-			began = time.Now()
+// follow runs entrant i, unless it needs no run, and counts its repairs.
+func (j *judge) follow(t *trial, i int) {
+	e, m := j.entrants[i], &t.marks[i]
+	m.repairs, m.err, m.untimed = m.repairs[:0], e.err, e.err != nil || e.follower == nil
+	if m.untimed || j.fromOptimum(e) {
+		return
+	}
+	checker, checks := e.follower.(follower.Checker)
+	m.elapsed, m.err = j.run(e.follower, &t.Block, m.x, func(row int) {
+		if !checks || e.given {
+			return
 		}
-		if checks {
-			m.repairs = append(m.repairs, 0)
-			for _, repaired := range checker.Repaired() {
-				if repaired {
-					m.repairs[row]++
-				}
+		m.repairs = append(m.repairs, 0)
+		for _, repaired := range checker.Repaired() {
+			if repaired {
+				m.repairs[row]++
 			}
 		}
-		return nil
 	})
-	m.elapsed = time.Since(began)
-	return err
+	m.untimed = m.err != nil
+}
+
+// mark scores entrant i, once it has run and the trial is solved.
+func (j *judge) mark(t *trial, i int) {
+	e, m := j.entrants[i], &t.marks[i]
+	switch {
+	case e.given:
+		copy(m.x, t.given)
+		m.err = nil
+	case j.fromOptimum(e):
+		lag := 0
+		if m.elapsed = t.solving; e.name == baseline.Previous {
+			lag = copy(m.x, t.XAt(0))
+		}
+		copy(m.x[lag:], t.X)
+	}
+	if m.err != nil {
+		undefine(m.x)
+	} else {
+		m.err = j.measure(t, m, j.steered && !slices.Equal(m.x, t.X))
+	}
+	if m.err == nil && j.p.Online && i == 0 && j.limits != nil {
+		m.err = j.survey(t, m.x)
+	}
+	if m.err != nil {
+		m.violation = math.NaN()
+		undefine(m.distance, m.suboptimality, m.terms)
+	}
 }
 
 // measure marks decisions at the states to which they lead, and solves each row again if those are their own.
 func (j *judge) measure(t *trial, m *marks, ownStates bool) error {
-	j.violation, j.breach, j.terms = kernel.Resize(j.violation, t.Lanes), kernel.Resize(j.breach, t.Lanes), kernel.Resize(j.terms, len(m.sums))
+	j.violation, j.breach = kernel.Resize(j.violation, t.Lanes), kernel.Resize(j.breach, t.Lanes)
 	m.violation, m.infeasible = 0, false
-	clear(m.sums)
 	for row := range t.Rows() {
-		best, last := j.shared(t, row), t.Row(m.x, max(row-1, 0))
+		best, last := solution{t.XAt(row), t.Row(t.least, row), t.Row(t.y, row)}, t.Row(m.x, max(row-1, 0))
 		tick, err := j.states.Tick(j.p, &t.Block, row, last)
 		if err == nil && ownStates {
 			best, err = j.solve(tick, row)
@@ -223,11 +264,10 @@ func (j *judge) measure(t *trial, m *marks, ownStates bool) error {
 		}
 		j.marker.Run(t.Lanes,
 			[][]float64{t.Row(m.x, row), tick.Xi, {tick.T}, tick.Seen, tick.State, best.x, best.least, best.y, last},
-			[][]float64{t.Row(m.distance, row), t.Row(m.suboptimality, row), j.violation, j.breach, j.terms})
+			[][]float64{t.Row(m.distance, row), t.Row(m.suboptimality, row), j.violation, j.breach, t.Row(m.terms, row)})
 		if j.states.Keep(tick); row == 0 {
 			continue
 		}
-		floats.Add(m.sums, j.terms)
 		for lane, violation := range j.violation {
 			m.violation, m.infeasible = max(m.violation, violation), m.infeasible || j.breach[lane] > 0
 		}

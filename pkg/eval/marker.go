@@ -8,7 +8,7 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-// The terms of which only a mean is kept. The outputs follow the first two.
+// The terms of which only means are kept. The outputs follow the first two.
 const (
 	objectiveTerm = iota
 	nextLossTerm
@@ -19,6 +19,8 @@ const (
 func numbers(p *problem.Problem) []problem.Output {
 	return slices.DeleteFunc(slices.Clone(p.Outputs), func(o problem.Output) bool { return o.Size != 1 })
 }
+
+func countTerms(p *problem.Problem) int { return outputTerms + len(numbers(p)) }
 
 // pricesNeeded is the number of multipliers that those outputs need.
 func pricesNeeded(p *problem.Problem) int {
@@ -49,8 +51,10 @@ func compileMarker(p *problem.Problem, skipNextLoss bool) *graph.Program[float64
 	for _, output := range numbers(p) {
 		terms = append(terms, output.Value)
 	}
+	distance := l.X.Sub(best).Square().Sum()
+	excess := graph.Select(distance.Less(graph.Const(0x1p-1022)), graph.Const(0), f.Sub(least)) // two programs may round one f apart
 	return graph.Compile[float64]([]graph.Value{l.X, l.Xi, l.T, l.Seen, l.State, best, least, y, last},
-		[]graph.Value{l.X.Sub(best).Square().Sum(), f.Sub(least), p.Violation, breach(p), graph.Concat(terms...)})
+		[]graph.Value{distance, excess, p.Violation, breach(p), graph.Concat(terms...)})
 }
 
 // breach is positive where x breaks a hard limit by more than a checked decision may.

@@ -10,14 +10,19 @@ type Result struct {
 	Paths     int
 	Times     []float64 // tⱼ, j = 0..N
 	Followers []Scores  // the input, if there is one, then the baselines as listed
-	Samples   []Sample  // the first few paths
-	Lost      int       // the steps, over all paths, at which the local minimum vanished
-	Notes     []string  // what a reader of the scores must know, a sentence each
+	Online    bool      // the problem has no optimum, and NextLoss is the score
+	Checked   bool      // the rows came with marks of repair
+	Variance  float64   // the mean of |x* − its mean|²
+	Solving   float64   // the exact solver's Seconds
+	Limits    []Binding // in the order of the problem's
+	Sample    Sample
+	Lost      int      // the steps, over all paths, at which the local minimum vanished
+	Notes     []string // what a reader of the scores must know, a sentence each
 }
 
 // Scores are one follower's means over paths and steps 1..N.
 type Scores struct {
-	Name             string
+	Name, Label      string             // the key, and what a reader is told; they differ only for Input
 	Distance         Estimate           // |x − x*|²
 	RelativeDistance Estimate           // the distance over the mean of |x* − its mean|²
 	Suboptimality    Estimate           // f(x) − f(x*), with the ℓ₁ term
@@ -33,20 +38,30 @@ type Scores struct {
 	// The two optimality conditions, as the parts of the energy.
 	First, Second float64
 
-	Seconds         float64 // of one core for a decision, in a batch; the one figure that varies from run to run
+	Seconds         float64 // of one thread for a decision, in a batch; the one figure that varies from run to run
 	Step, Averaging float64 // as tuned; NaN for a follower without that setting
 
 	// Means over paths at steps 0..N.
 	DistanceByStep, SuboptimalityByStep []Estimate
-	RepairedByStep                      []float64
+	RepairedByStep, NextLossByStep      []float64
+	OutputsByStep                       map[string][]float64
 }
 
 // An Estimate is a mean over paths with its standard error, which needs two paths.
 type Estimate struct{ Mean, StdErr float64 }
 
-// A Sample is one path's decisions beside those of the baseline optimum, each [step][element].
+// A Sample is the first follower's first path.
 type Sample struct {
-	Path    int64
-	Optimum []float64
-	X       [][]float64 // in the order of Result.Followers
+	Path       int64
+	X, Optimum []float64            // [step][element]; the optimum is that of its own loop, or nil if there is none
+	Outputs    map[string][]float64 // by step
+}
+
+// A Binding says how often the optimum lies on a bound or an inequality, as shares of the rows at steps 1..N.
+// For an online problem it is of the first follower.
+type Binding struct {
+	Name     string
+	Bound    bool      // its elements are those of x
+	Share    float64   // in which any element binds
+	Elements []float64 // in which each does
 }

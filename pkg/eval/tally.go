@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/follower/online"
 	"github.com/spf-project/spf/pkg/optimum"
@@ -12,15 +14,14 @@ import (
 	"github.com/spf-project/spf/pkg/process"
 )
 
-// A Result shows so many paths: the first, and as many more as fit in sampleNumbers.
-const samples, sampleNumbers = 3, 8 << 20
-
 // A tally adds up trials path by path, so its sums do not depend on how paths were grouped.
 type tally struct {
 	Result
-	scores []score
-	spread Spread
-	given  []int // the repairs that came with the input's decisions, by step
+	scores  []score
+	spread  Spread
+	binds   []int // as in a trial
+	solving time.Duration
+	given   []int // the repairs that came with the input's decisions, by step
 }
 
 // countRepairs takes a path's marks.
@@ -39,44 +40,50 @@ func (t *tally) countRepairs(repaired []bool) {
 type score struct {
 	distance, suboptimality             moments // of the paths' means
 	distanceByStep, suboptimalityByStep []moments
-	terms                               []moments // of the paths' means
-	repairs                             []int     // by step
+	termsByStep                         []float64 // sums over paths, [step][term]
+	paths                               int
+	repairs                             []int // by step
 	distances                           histogram
 	elapsed                             time.Duration
 	fault                               string // the first reason for an undefined score
 	violation                           float64
-	infeasible                          bool
+	infeasible, untimed                 bool
 }
 
-func (t *tally) add(p *problem.Problem, s *trial) {
+// begin sizes the totals, and keeps the first path as the sample.
+func (t *tally) begin(p *problem.Problem, s *trial) {
 	rows := s.Rows()
-	if t.Paths == 0 {
-		t.Times, t.scores = p.Grid().Times(s.First, s.Steps), make([]score, len(s.marks))
-		for i := range t.scores {
-			t.scores[i] = score{
-				distanceByStep: make([]moments, rows), suboptimalityByStep: make([]moments, rows),
-				terms: make([]moments, len(s.marks[i].sums)/s.Lanes), repairs: make([]int, rows),
-			}
+	t.Times, t.binds = p.Grid().Times(s.First, s.Steps), make([]int, countLimits(p))
+	t.Sample = Sample{Path: s.Paths[0], Outputs: map[string][]float64{}}
+	if !p.Online {
+		t.Sample.Optimum = process.PickLanes(nil, s.X, s.Lanes, 0)
+	}
+	for i, m := range s.marks {
+		t.scores = append(t.scores, score{
+			distanceByStep: make([]moments, rows), suboptimalityByStep: make([]moments, rows),
+			termsByStep: make([]float64, len(m.terms)/s.Lanes), repairs: make([]int, rows),
+		})
+		if i > 0 {
+			continue
 		}
-	}
-	t.Lost += s.lost
-	t.spread.Add(&s.Block)
-	for i := range t.scores {
-		t.scores[i].add(s, &s.marks[i], t.Paths)
-	}
-	for lane, path := range s.Paths {
-		if t.Paths++; t.Paths == 1 || t.Paths <= min(samples, sampleNumbers/(rows*p.D*(len(s.marks)+1))) {
-			sample := Sample{Path: path, Optimum: process.PickLanes(nil, s.X, s.Lanes, lane)}
-			for _, m := range s.marks {
-				sample.X = append(sample.X, process.PickLanes(nil, m.x, s.Lanes, lane))
-			}
-			t.Samples = append(t.Samples, sample)
+		t.Sample.X = process.PickLanes(nil, m.x, s.Lanes, 0)
+		for n, output := range numbers(p) {
+			t.Sample.Outputs[output.Name] = process.PickLanes(nil, m.terms, len(m.terms)/rows, (outputTerms+n)*s.Lanes)
 		}
 	}
 }
 
-func (c *score) add(s *trial, m *marks, before int) {
-	c.elapsed += m.elapsed
+// add takes what a trial says of the optimum.
+func (t *tally) add(s *trial) {
+	t.Paths, t.Lost, t.solving = t.Paths+s.Lanes, t.Lost+s.lost, t.solving+s.solving
+	t.spread.Add(&s.Block)
+	for i, n := range s.binds {
+		t.binds[i] += n
+	}
+}
+
+func (c *score) add(s *trial, m *marks) {
+	c.elapsed, c.untimed = c.elapsed+m.elapsed, c.untimed || m.untimed
 	c.violation, c.infeasible = max(c.violation, m.violation), c.infeasible || m.infeasible
 	if m.err != nil && c.fault == "" {
 		c.fault = m.err.Error()
@@ -84,11 +91,15 @@ func (c *score) add(s *trial, m *marks, before int) {
 	for j, n := range m.repairs {
 		c.repairs[j] += n
 	}
-	for lane, path := range s.Paths {
-		share := 1 / float64(before+lane+1)
-		for i := range c.terms {
-			c.terms[i].add(m.sums[i*s.Lanes+lane]/float64(s.Steps), share)
+	for i, sum := range c.termsByStep {
+		for _, term := range m.terms[i*s.Lanes:][:s.Lanes] {
+			sum += term
 		}
+		c.termsByStep[i] = sum
+	}
+	for lane, path := range s.Paths {
+		c.paths++
+		share := 1 / float64(c.paths)
 		var distances, suboptimalities float64
 		for j := range s.Rows() {
 			distance, suboptimality := m.distance[j*s.Lanes+lane], m.suboptimality[j*s.Lanes+lane]
@@ -108,8 +119,19 @@ func (c *score) add(s *trial, m *marks, before int) {
 	}
 }
 
+// term returns a term's mean over steps 1..N, and its means at steps 0..N.
+func (c *score) term(i int) (mean float64, byStep []float64) {
+	byStep = process.PickLanes(nil, c.termsByStep, len(c.termsByStep)/len(c.repairs), i)
+	for j, sum := range byStep {
+		byStep[j] = defined(sum / float64(c.paths))
+	}
+	return defined(stat.Mean(byStep[1:], nil)), byStep
+}
+
 func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 	r, steps, variance := t.Result, float64(len(t.Times)-1), t.spread.Variance()
+	r.Online, r.Checked, r.Variance = p.Online, len(t.given) > 0, variance
+	r.Limits, r.Solving = bindings(p, t.binds, float64(r.Paths)*steps), t.solving.Seconds()/float64(r.Paths)/steps
 	if r.Lost > 0 {
 		r.Notes = append(r.Notes, optimum.LostNote(r.Lost))
 	}
@@ -122,28 +144,30 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 	for i, e := range entrants {
 		c := &t.scores[i]
 		s := Scores{
-			Name:     e.name,
+			Name: e.name, Label: e.label,
 			Distance: c.distance.estimate(r.Paths, 1), RelativeDistance: c.distance.estimate(r.Paths, 1/variance),
 			Suboptimality: c.suboptimality.estimate(r.Paths, 1), Regret: c.suboptimality.estimate(r.Paths, steps),
-			Objective: defined(c.terms[objectiveTerm].mean), NextLoss: defined(c.terms[nextLossTerm].mean), Outputs: map[string]float64{},
+			Outputs: map[string]float64{}, OutputsByStep: map[string][]float64{},
 			MedianDistance: c.distances.quantile(0.5), P99Distance: c.distances.quantile(0.99),
 			Violation: defined(c.violation), Step: math.NaN(), Averaging: math.NaN(),
 			Seconds:        c.elapsed.Seconds() / float64(r.Paths) / steps,
 			DistanceByStep: estimates(c.distanceByStep, r.Paths), SuboptimalityByStep: estimates(c.suboptimalityByStep, r.Paths),
 		}
+		s.Objective, _ = c.term(objectiveTerm)
+		s.NextLoss, s.NextLossByStep = c.term(nextLossTerm)
 		for n, output := range numbers(p) {
-			s.Outputs[output.Name] = defined(c.terms[outputTerms+n].mean)
+			s.Outputs[output.Name], s.OutputsByStep[output.Name] = c.term(outputTerms + n)
 		}
 		if e.name == Input {
 			copy(c.repairs, t.given)
 		}
 		if s.Repaired, s.RepairedByStep = shares(c.repairs, r.Paths); s.Repaired > 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("%.3g%% of the decisions of %s were repaired, so its scores are not those of the follower alone", 100*s.Repaired, e.name))
+			r.Notes = append(r.Notes, fmt.Sprintf("%.3g%% of the decisions of %s were repaired, so its scores are not those of the follower alone", 100*s.Repaired, e.label))
 		}
-		if e.err != nil || e.name == Input && e.follower == nil {
+		if c.untimed {
 			s.Seconds = math.NaN()
 		}
-		if f, ok := e.follower.(baseline.Tunable); ok && e.err == nil {
+		if f, ok := e.follower.(baseline.Tunable); ok && e.err == nil && !e.given {
 			if s.Step = f.Tuning().Step; f.Averages() {
 				s.Averaging = f.Tuning().Averaging
 			}
@@ -152,10 +176,10 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 			c.fault = ""
 		}
 		if c.fault != "" {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s has undefined scores: %s", e.name, c.fault))
+			r.Notes = append(r.Notes, fmt.Sprintf("%s has undefined scores: %s", e.label, c.fault))
 		}
 		if c.infeasible {
-			r.Notes = append(r.Notes, e.name+" breaks the constraints, so its suboptimality may be too low")
+			r.Notes = append(r.Notes, e.label+" breaks the constraints, so its suboptimality may be too low")
 		}
 		r.Followers = append(r.Followers, s)
 	}

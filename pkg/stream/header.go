@@ -47,6 +47,7 @@ const (
 	KeyFirstPath = "spf.first_path"
 	KeyLive      = "spf.live"
 	KeyFollower  = "spf.follower" // a model's Digest, or a baseline's name
+	KeyMethod    = "spf.method"   // by which that model was trained
 	KeySolver    = "spf.solver"
 	KeyLags      = "spf.lags"
 	keyPast      = "spf.past"

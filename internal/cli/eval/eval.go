@@ -19,14 +19,19 @@ var Command = &cli.Command{
 	Arguments: "[IN...]",
 	MaxArgs:   -1,
 	Description: `Solves the problem exactly at every row, and measures how far the stream's x is from it,
-under the name "input". The baselines run on the same paths. Several files are shards of one run.
+under the name "input" in JSON and tables. The baselines run on the same paths. Several files are
+shards of one run. With -m, the model that made x runs again, to be timed beside the solver.
 With --baselines, a stream without x scores the baselines alone.
 -o writes a row for each step and follower.`,
-	Example: `spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-eval
+	Example: `spf-gen logistic --seed 2 | spf-sim -m model.arrow | spf-eval -m model.arrow
 spf-eval shard-*.arrow --baselines psg,newton --report report.html`,
 	Flags: summary.Flags(
 		cli.Text("baselines", "a comma-separated `LIST` of optimum, previous, psg, psg-sampled, newton, predict-correct, predict-newton and constant, or none (default: all that apply)"),
 		cli.OutputPath("report", "write a self-contained HTML page to `FILE`"),
+		cli.Path("model", "time the model in `FILE`, which made the decisions").Short("m"),
+		cli.Text("title", "head the report with `TEXT`").Unrecorded(),
+		cli.Text("decisions", "draw this comma-separated `LIST` of elements of x, by name or number (default: the 12 that move most)").Unrecorded(),
+		cli.Text("totals", "sum this comma-separated `LIST` of outputs over time, or none (default: those that keep changing sign)").Unrecorded(),
 	),
 	Run: run,
 }
@@ -40,7 +45,7 @@ func run(c *cli.Call) error {
 		return err
 	}
 	need := []string{stream.DW}
-	if baselines == nil {
+	if baselines == nil || c.IsSet("model") {
 		need = append(need, stream.X)
 	}
 	r, err := c.OpenStream(stream.Options{Need: need})
@@ -50,11 +55,13 @@ func run(c *cli.Call) error {
 	if !c.IsSet("baselines") {
 		baselines = baseline.Names(r.Problem)
 	}
-	comparison, err := compare(r, baselines, c.Bool("json"))
+	comparison, err := layOut(c, r.Header)
 	if err != nil {
 		return err
 	}
-	comparison.History = summary.History(c, r.Header)
+	if err := compare(c, r, baselines, &comparison); err != nil {
+		return err
+	}
 	if c.IsSet("report") {
 		if err := c.WriteFile(c.String("report"), comparison.WritePage); err != nil {
 			return err
@@ -79,23 +86,33 @@ func parseBaselines(c *cli.Call) (names []string, err error) {
 	return names, nil
 }
 
-func compare(r *stream.Reader, baselines []string, nextLoss bool) (c report.Comparison, err error) {
-	p := r.Problem
-	evaluator, err := eval.New(p, baselines)
+// compare fills in the scores.
+func compare(c *cli.Call, r *stream.Reader, baselines []string, into *report.Comparison) error {
+	rerun, err := modelFollower(c, r)
 	if err != nil {
-		return c, err
+		return err
 	}
-	evaluator.SkipNextLoss = !nextLoss
-	c = report.Comparison{Names: p.Names, Objective: p.Spec.Objective.F}
+	evaluator, err := eval.New(r.Problem, baselines)
+	if err != nil {
+		return err
+	}
+	evaluator.SkipNextLoss, evaluator.Label, evaluator.Rerun = !c.Bool("json") && !r.Problem.Online, label(r.Header), rerun
 	err = r.EachPath(func(b *stream.Block, _ bool) error {
-		if c.Dates == nil {
-			c.Dates = append(c.Dates, b.Times...)
+		if into.Dates == nil {
+			into.Dates = append(into.Dates, b.Times...)
 		}
 		return evaluator.Add(b.Path(), b.Repaired)
 	})
 	if err != nil {
-		return c, err
+		return err
 	}
-	c.Result, err = evaluator.Result()
-	return c, err
+	if into.Result, err = evaluator.Result(); err != nil {
+		return err
+	}
+	for _, f := range into.Followers { // a baseline that made the input has just been timed
+		if input := &into.Followers[0]; input.Name == eval.Input && f.Name == r.Metadata[stream.KeyFollower] {
+			input.Seconds = f.Seconds
+		}
+	}
+	return nil
 }

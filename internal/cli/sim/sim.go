@@ -112,13 +112,13 @@ func (j *job) open() (err error) {
 
 func (j *job) chooseFollower() (err error) {
 	var f follower.Follower
-	p, name, solver := j.in.Problem, j.String("follower"), ""
+	p, name, method, solver := j.in.Problem, j.String("follower"), "", ""
 	switch {
 	case j.model != nil:
 		if j.model, err = j.ModelOn(j.model, j.in.Header, j.String("solver")); err != nil {
 			return err
 		}
-		p, name, solver = j.model.Problem, stream.Digest(j.model), j.model.Settings.Solver
+		p, name, method, solver = j.model.Problem, stream.Digest(j.model), j.model.Settings.Method, j.model.Settings.Solver
 		f, err = j.modelFollower()
 	case j.daily != nil && j.daily.Problem != nil:
 		if p, err = j.Adopt(j.daily.Problem, j.in.Header, false); err != nil {
@@ -129,7 +129,7 @@ func (j *job) chooseFollower() (err error) {
 		f, err = eval.Baseline(name, p)
 	}
 	j.header = j.in.On(p)
-	j.header.Metadata[stream.KeyFollower], j.header.Metadata[stream.KeySolver] = name, solver
+	j.header.Metadata[stream.KeyFollower], j.header.Metadata[stream.KeyMethod], j.header.Metadata[stream.KeySolver] = name, method, solver
 	if err == nil {
 		j.runner, err = decide.New(p, f, j.in.Observed)
 	}
