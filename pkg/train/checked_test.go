@@ -85,7 +85,7 @@ func TestHardCasesAreChecked(t *testing.T) {
 	for _, name := range []string{"quadcopter", "entropy", "power"} {
 		t.Run(name, func(t *testing.T) {
 			p := must(problemfile.Load("testdata/" + name + "/problem.toml"))
-			if repairs := expectWithinTolerance(t, trained(t, p), fresh(p, 20, p.Steps)); repairs > 0.1 && name != "entropy" {
+			if repairs := expectWithinTolerance(t, trained(t, p), fresh(p, 20, p.Steps)); repairs > 0.1 {
 				t.Errorf("%.0f%% of fresh rows are repaired", 100*repairs)
 			}
 		})

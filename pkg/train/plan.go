@@ -49,14 +49,15 @@ func correcting(b budget, p *problem.Problem, options Options) (*Result, error) 
 }
 
 // The pure follower takes the corrections that usualShare of the checked rows need, and
-// then more until its relative distance is closeEnough, but at most mostChosen.
+// then more, up to mostChosen, until its relative distance is closeEnough.
 const usualShare, closeEnough, mostChosen = 0.97, 1e-6, 12
 
 // planCheck decides whether a tracking model's checked decisions start from its network, or do better without it.
-func (r *Result) planCheck(b budget, options Options) (err error) {
+// If a path can't be solved, the network is not thrown away: it stays the start, and Time gives the cause.
+func (r *Result) planCheck(b budget, options Options) error {
 	const heldOut, solved, planned = descentShare + 0.01, descentShare + 0.06, 0.95 // shares of the minutes
-	if r.rehearsal, err = newRehearsal(b, r.Model.Problem, options, heldOut, solved); err != nil {
-		return err
+	if r.rehearsal, r.unrehearsed = newRehearsal(b, r.Model.Problem, options, heldOut, solved); r.unrehearsed != nil {
+		return b.ctx.Err()
 	}
 	unguided := r.Model.With()
 	unguided.Settings.Unguided = 1
@@ -107,7 +108,7 @@ func (r *rehearsal) try(m *neural.Model) trial {
 			t.usual = counts[int(usualShare*float64(len(counts)))]
 		}
 	}
-	t.usual = min(max(t.usual, 1), mostChosen)
+	t.usual = min(max(t.usual, 1), neural.MaxCorrections)
 	return t
 }
 

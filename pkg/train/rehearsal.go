@@ -147,32 +147,41 @@ func (r *rehearsal) distance(m *neural.Model) float64 {
 // A Timing is the mean time of a decision on one path, by the clock.
 type Timing struct{ Checked, Optimum time.Duration }
 
-// time takes the best of a few turns, where a turn is short.
+// time counts each row by the best of a few turns, since other programs interrupt some.
 func (r *rehearsal) time(m *neural.Model) (Timing, error) {
-	const mostTurns, enough = 5, 100 * time.Millisecond
+	const leastTurns, mostTurns, enough, lastShare = 2, 5, 200 * time.Millisecond, 0.9
 	checked, err := m.CheckedOn(r.exact, DefaultTolerance)
 	if err != nil {
 		return Timing{}, err
 	}
-	best, began := [2]time.Duration{math.MaxInt64, math.MaxInt64}, time.Now()
-	for turn := 0; turn < mostTurns && (turn == 0 || time.Since(began) < enough); turn++ {
-		r.show("timing", float64(turn)/mostTurns)
+	var best [2][]float64
+	for turn, began := 1, time.Now(); ; turn++ {
+		r.show("timing", float64(turn-1)/mostTurns)
 		for i, f := range []follower.Follower{checked, r.exact} {
-			var sum, rows time.Duration
-			last := time.Now()
-			err := r.run(f, func(tick follower.Tick, _ []float64) error {
-				now := time.Now()
-				if tick.Step > 0 {
-					sum, rows = sum+now.Sub(last), rows+1
-				}
-				last = now
-				return nil
-			})
-			if err != nil {
+			if best[i], err = r.timeRows(f, best[i]); err != nil {
 				return Timing{}, err
 			}
-			best[i] = min(best[i], sum/max(rows, 1))
+		}
+		if turn == mostTurns || turn >= leastTurns && time.Since(began) > enough || r.left(lastShare) <= 0 {
+			rows := float64(max(len(best[0]), 1))
+			return Timing{time.Duration(floats.Sum(best[0]) / rows), time.Duration(floats.Sum(best[1]) / rows)}, nil
 		}
 	}
-	return Timing{best[0], best[1]}, nil
+}
+
+// timeRows returns the nanoseconds of each step, or those of an earlier turn where they are fewer.
+func (r *rehearsal) timeRows(f follower.Follower, earlier []float64) ([]float64, error) {
+	times, last := make([]float64, 0, heldOutRows), time.Now()
+	err := r.run(f, func(tick follower.Tick, _ []float64) error {
+		now := time.Now()
+		if tick.Step > 0 {
+			times = append(times, float64(now.Sub(last)))
+		}
+		last = now
+		return nil
+	})
+	for i := range min(len(times), len(earlier)) {
+		times[i] = min(times[i], earlier[i])
+	}
+	return times, err
 }

@@ -3,6 +3,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -49,14 +50,15 @@ type Result struct {
 	Double            bool    // float32 was too coarse, so training ran in float64
 	Lost              int     // validation steps at which a local minimum vanished
 
-	validation []*process.Block
-	rehearsal  *rehearsal // nil but for the default method
+	validation  []*process.Block
+	rehearsal   *rehearsal // nil but for the default method
+	unrehearsed error
 }
 
 // Time measures the model's checked decisions, at DefaultTolerance, beside the optimum's. Only the default method's are checked by default.
 func (r *Result) Time() (Timing, error) {
 	if r.rehearsal == nil {
-		return Timing{}, errors.New("only the default method's checked decisions are timed")
+		return Timing{}, cmp.Or(r.unrehearsed, errors.New("only the default method's checked decisions are timed"))
 	}
 	return r.rehearsal.time(r.Model)
 }
