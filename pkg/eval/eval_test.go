@@ -12,6 +12,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 	"gonum.org/v1/gonum/floats"
@@ -187,7 +188,7 @@ func TestRepairsAreCounted(t *testing.T) {
 		}
 		must(0, e.Add(&path, repaired))
 	}
-	checker := follower.NewChecked(p, still{}, 0, []float64{1, 1}, tolerance)
+	checker := follower.NewCorrector(p, optimum.Goal{Units: []float64{1, 1}, Tolerance: tolerance, Keep: true}, still{}).Reporting(0)
 	for _, r := range []*Result{must(e.Result()), must(Compare(p, checker, []*process.Block{b}, "psg"))} {
 		near(t, "the share repaired", r.Followers[0].Repaired, want, 1e-12)
 		near(t, "psg's", r.Followers[1].Repaired, 0, 0)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
+	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -58,7 +59,8 @@ func TestCheckedDecisionsStayWithinTheTolerance(t *testing.T) {
 				orFail(0, p.Generator().Fill(&b, process.Scenario, 1, 0, 1))
 				exact, move := orFail(baseline.New(baseline.Optimum, p)), slices.Repeat([]float64{0.1}, d)
 				best := decisions(p, &b, always(exact))[0]
-				checker := follower.NewChecked(p, sloppy{exact, rand.New(rand.NewPCG(7, 8)), append(p.Lower, math.Inf(-1))[0]}, 0, move, tolerance)
+				guide := sloppy{exact, rand.New(rand.NewPCG(7, 8)), append(p.Lower, math.Inf(-1))[0]}
+				checker := follower.NewCorrector(p, optimum.Goal{Units: move, Tolerance: tolerance, Keep: true}, guide).Reporting(0)
 
 				x, repairs := make([]float64, d), 0
 				orFail(0, checker.Start(follower.TickAt(p, &b, 0), x))

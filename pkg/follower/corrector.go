@@ -173,12 +173,6 @@ type Checked struct {
 	repaired    []bool
 }
 
-// NewChecked returns a follower that corrects its guide's steps, or the last decision, until they are within the
-// tolerance, in units of move. The pure follower takes so many corrections; with none, a good step is left as it is.
-func NewChecked(p *problem.Problem, guide Follower, pure int, move []float64, tolerance float64) *Checked {
-	return NewCorrector(p, optimum.Goal{Units: move, Tolerance: tolerance, Keep: pure == 0}, guide).Reporting(pure)
-}
-
 // Reporting returns the corrector, whose goal has a tolerance, as one that counts a row of more than so many corrections as repaired.
 func (c *Corrector) Reporting(pure int) *Checked { return &Checked{Corrector: c, pure: pure} }
 
