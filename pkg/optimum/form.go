@@ -23,6 +23,7 @@ type form struct {
 
 	jacobians []block
 	ramps     []ramp
+	corners   []corner
 	limits    [limitFields][]graph.Value // for each block of rows
 	keys      []string                   // of the blocks
 }
@@ -37,6 +38,20 @@ type block struct {
 type ramp struct {
 	node, block, element int32
 	coefficient          float64
+}
+
+// A corner is where the two rows of a helper meet, if each holds one variable beside it.
+// The variable is there at Σ weightₖ·(limitₖ − offsetₖ).
+type corner struct {
+	variable int32
+	ramps    [2]int32
+	weights  [2]float64
+}
+
+// A flank is one such row: slope·x + rise·helper.
+type flank struct {
+	ramp        int32
+	slope, rise float64
 }
 
 // The numbers that describe each ramp.
@@ -65,6 +80,7 @@ func newForm(p *problem.Problem) *form {
 	programme := liftBottlenecks(p.Programme)
 	f := &form{d: p.D, n: programme.Z.Len(), z: programme.Z, lift: programme.Lift, f: programme.Smooth}
 	var general, terms []graph.Value
+	flanks := map[[2]int32]flank{}
 	for i, rows := range programme.Rows {
 		jacobian := differentiate(rows.Value, f.z)
 		coefficients := slices.Repeat([]float64{math.NaN()}, len(jacobian.pattern.Index))
@@ -73,17 +89,24 @@ func newForm(p *problem.Problem) *form {
 			coefficients = graph.Eval(jacobian.values, nil)
 		}
 		var kept []int
+		needsOffset := false
 		for e := range rows.Value.Len() {
 			r := ramp{int32(f.n + f.m), int32(i), int32(e), 1}
-			if columns, _ := jacobian.pattern.Row(e); len(columns) == 1 && math.Abs(coefficients[jacobian.pattern.Start[e]]) > 0 {
-				r.node, r.coefficient = columns[0], coefficients[jacobian.pattern.Start[e]]
+			columns, _ := jacobian.pattern.Row(e)
+			a := coefficients[jacobian.pattern.Start[e]:]
+			if len(columns) == 2 && int(columns[0]) < f.d && int(columns[1]) >= f.d && finite(a[:2]) {
+				needsOffset = true
+				f.addFlank(flanks, [2]int32(columns), flank{int32(len(f.ramps)), a[0], a[1]})
+			}
+			if len(columns) == 1 && math.Abs(a[0]) > 0 {
+				r.node, r.coefficient, needsOffset = columns[0], a[0], true
 			} else {
 				kept, f.linear, f.m = append(kept, e), append(f.linear, affine), f.m+1
 			}
 			f.ramps = append(f.ramps, r)
 		}
 		offset := graph.Const(0).Repeat(rows.Value.Len())
-		if len(kept) < rows.Value.Len() {
+		if needsOffset {
 			offset = graph.Substitute(rows.Value, []graph.Value{f.z}, []graph.Value{graph.Const(0).Repeat(f.n)})
 		}
 		for field, v := range [limitFields]graph.Value{rows.Low, rows.High, rows.Below, rows.Above, offset} {
@@ -98,6 +121,15 @@ func newForm(p *problem.Problem) *form {
 	}
 	f.c, f.terms = graph.Concat(general...), graph.Concat(terms...)
 	return f
+}
+
+// addFlank notes a row of a variable and a helper, and makes a corner of it and the one before.
+func (f *form) addFlank(flanks map[[2]int32]flank, columns [2]int32, b flank) {
+	a, found := flanks[columns]
+	if determinant := a.slope*b.rise - b.slope*a.rise; found && determinant != 0 {
+		f.corners = append(f.corners, corner{columns[0], [2]int32{a.ramp, b.ramp}, [2]float64{b.rise / determinant, -a.rise / determinant}})
+	}
+	flanks[columns] = b
 }
 
 // pick is the chosen elements of v.

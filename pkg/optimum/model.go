@@ -247,3 +247,21 @@ func (s *Solver) finishModel(slack float64) bool {
 	}
 	return finite(s.move)
 }
+
+// snapCorners puts each free variable that only rounding keeps from a kink within a constraint exactly on it.
+func (s *Solver) snapCorners() {
+	for _, c := range s.corners {
+		at := 0.0
+		for k, i := range c.ramps {
+			limit := s.numbersOf[highField][i]
+			if math.IsInf(limit, 0) {
+				limit = s.numbersOf[lowField][i]
+			}
+			at += c.weights[k] * (limit - s.numbersOf[offsetField][i])
+		}
+		j := c.variable
+		if math.Abs(s.at.position[j]-at)*s.path.root[j] <= tight*math.Sqrt(s.held) && !s.pieces[j].isKink() && s.hard[j].excess(at) == 0 {
+			s.at.position[j] = at
+		}
+	}
+}

@@ -80,3 +80,21 @@ func (s *Solver) curvature() (sum float64) {
 	}
 	return sum
 }
+
+// chargeSteps counts against the matrix the steps that this row took beyond the easiest.
+func (s *Solver) chargeSteps() {
+	if p, steps := s.path, float64(s.trials); !s.refreshed {
+		if p.fewest == 0 || steps < p.fewest {
+			p.fewest = steps
+		}
+		p.waste += steps - min(p.fewest, s.goal.usualSteps())
+	}
+}
+
+// usualSteps is what a row takes in a good metric.
+func (g Goal) usualSteps() float64 {
+	if g.exact() {
+		return 6
+	}
+	return 2
+}

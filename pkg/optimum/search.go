@@ -40,6 +40,7 @@ type progress struct {
 	stalls, polishes int
 	climbs           int
 	rounding         bool    // the step is so small that rounding decides whether the merit falls
+	beganConcave     bool    // one of the first two steps was
 	watching         bool    // for that
 	fading           bool    // after many steps the last was still long, and f neither fell nor curved along it
 	nudges, tries    int     // off a saddle; to enforce limits that give way
@@ -171,11 +172,15 @@ func (s *Solver) propose() error {
 		case s.damping > mostDamping:
 			return ErrNoMinimum
 		default:
+			if s.steps == 0 && s.damping == 0 {
+				s.holdBlind()
+			}
 			s.concave = s.damping > singular
 			s.damp(max(3*s.damping, min(100*s.damping, 1e-3), 100*s.path.rho))
 		}
 	}
 	if s.concave { // a model that is barely convex has a minimum far away
+		s.beganConcave = s.beganConcave || s.steps <= 2
 		for s.damp(2 * s.damping); (!s.minimise() || !s.measure()) && s.damping < mostDamping; {
 			s.damp(2 * s.damping)
 		}

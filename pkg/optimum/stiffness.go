@@ -107,3 +107,15 @@ func (s *Solver) rowEntries(j int) []sparse.Source {
 	}
 	return entries[first:]
 }
+
+// holdBlind makes the variables on which f has neither slope nor curvature so stiff that the least damping
+// holds them still. Else their coupling to the others throws them far, as it would a decay time whose weight is still 0.
+func (s *Solver) holdBlind() {
+	m := s.own()
+	for _, j := range s.blindElements() {
+		for _, e := range s.entries[j] {
+			m.stiffness[j] = max(m.stiffness[j], m.numbers[e.At]*m.numbers[e.At]/m.stiffness[e.Col]/(singular*singular))
+		}
+		m.root[j] = math.Sqrt(m.stiffness[j])
+	}
+}

@@ -23,7 +23,14 @@ func (p *Problem) Named() (states []State, size int) {
 func (p *Problem) KeepsGaps() bool { return p.Leaves.Seen.Len() > 0 }
 
 // FillGaps writes seen for a row whose gaps are NaN, and fills them from the ξ before it or, if that is empty, with the mean.
-func (p *Problem) FillGaps(xi, seen, last []float64) {
+// It reports whether the problem takes the row: it must name seen, or the row have no gap; and a row of nothing but gaps is none.
+func (p *Problem) FillGaps(xi, seen, last []float64) bool {
+	if !p.KeepsGaps() {
+		return !slices.ContainsFunc(xi, math.IsNaN)
+	}
+	if !slices.ContainsFunc(xi, func(v float64) bool { return !math.IsNaN(v) }) {
+		return false
+	}
 	if len(last) == 0 {
 		last = p.mean()
 	}
@@ -32,6 +39,7 @@ func (p *Problem) FillGaps(xi, seen, last []float64) {
 			xi[i], seen[i] = last[i], 0
 		}
 	}
+	return true
 }
 
 // mean is process.mean, or else that of the fitted rows, or else the start.

@@ -28,7 +28,7 @@ type Row struct {
 	Date   string               // optional, in ISO 8601; it must be later than the last
 }
 
-// ErrIncomplete is the error of a row with a gap, which spf-gen would leave out, in a problem that does not name seen.
+// ErrIncomplete is the error of a row that spf-gen would leave out: it has no value, or has a gap and the problem does not name seen.
 var ErrIncomplete = errors.New("the row is left out")
 
 // A reader turns rows into blocks.
@@ -86,12 +86,13 @@ func (r *reader) read(b *process.Block, row Row, last *stream.State) error {
 	if err := r.cells.Finish(b.Xi); err != nil {
 		return err
 	}
-	if r.p.KeepsGaps() {
-		r.p.FillGaps(b.Xi, b.Seen, last.Xi)
-	} else if at := kernel.FirstNotFinite(b.Xi); at >= 0 {
-		return fmt.Errorf("column %q is missing, so %w; give it, or name seen in the problem", r.cells.Columns()[at], ErrIncomplete)
+	switch {
+	case r.p.FillGaps(b.Xi, b.Seen, last.Xi):
+		return nil
+	case r.p.KeepsGaps():
+		return fmt.Errorf("every column is missing, so %w", ErrIncomplete)
 	}
-	return nil
+	return fmt.Errorf("column %q is missing, so %w; give it, or name seen in the problem", r.cells.Columns()[kernel.FirstNotFinite(b.Xi)], ErrIncomplete)
 }
 
 func (r *reader) values(b *process.Block, row Row) error {

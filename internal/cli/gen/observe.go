@@ -148,9 +148,7 @@ func (o *observer) header(first func() (series.Row, error)) (stream.Header, erro
 
 // keep makes a row the latest, unless it has gaps that the problem does not take.
 func (o *observer) keep(row series.Row) bool {
-	if o.p.KeepsGaps() {
-		o.p.FillGaps(row.Values, o.seen, o.xi)
-	} else if !series.Complete(row.Values) {
+	if !o.p.FillGaps(row.Values, o.seen, o.xi) {
 		return false
 	}
 	o.xi = row.Values
