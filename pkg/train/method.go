@@ -25,7 +25,7 @@ const (
 // Losses lists the losses' names.
 func Losses() []string { return []string{Energy, Sufficient, Objective, Both} }
 
-// Choose, as Settings.Corrections, leaves their number to training.
+// Choose is the Settings.Corrections that leaves their number to training.
 const Choose = -1
 
 // A method is a follower, a loss, and a way to descend it.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-// Plans are judged by their work at DefaultTolerance and at tightTolerance.
+// DefaultTolerance is that of a checked decision. Plans are judged by their work at it, and at tightTolerance.
 const DefaultTolerance, tightTolerance = 0.2, 0.02
 
 // Shares of the minutes: by these the held-out paths are solved, then the others, and the plan is chosen.
