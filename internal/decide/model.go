@@ -3,11 +3,12 @@ package decide
 import (
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
+	"github.com/spf-project/spf/pkg/train"
 )
 
 // Tolerances of a check.
 const (
-	Usual = 0.2
+	Usual = train.DefaultTolerance
 	Off   = -1 // no check: the pure follower
 )
 
