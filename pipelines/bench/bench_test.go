@@ -77,6 +77,13 @@ func TestThePeerIsTheFastestThatComesAsClose(t *testing.T) {
 	}
 }
 
+func TestANearMissIsNamed(t *testing.T) {
+	peer := &solutions{Settings: []setting{{"safe", 9, 1e-9, 40}, {"loose", 1, 1e-3, 7}, {"unlucky", 2, 1e-3, 30}}}
+	if got, _ := peer.nearMiss(peer.fastest(near)); got.Name != "unlucky" {
+		t.Errorf("got %s", got.Name)
+	}
+}
+
 func TestChoose(t *testing.T) {
 	for _, c := range [][3]string{
 		{"solvers", "car,fx,car-7", "reference: car; sizes: car-7; observed: fx; closed-loop: car"},

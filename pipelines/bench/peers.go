@@ -92,6 +92,18 @@ func (s *solutions) fastest(distance float64) setting {
 	return best
 }
 
+// nearMiss is the quickest setting that would beat the chosen one, had it not strayed after more than half of the rows.
+func (s *solutions) nearMiss(chosen setting) (best setting, found bool) {
+	if best = chosen; s != nil {
+		for _, other := range s.Settings {
+			if other.Us < best.Us && 2*other.Rows > chosen.Rows {
+				best, found = other, true
+			}
+		}
+	}
+	return best, found
+}
+
 // jaxMs is the median time of a job in JAX, without its compilation; NaN if there is no JAX.
 func jaxMs(s subject, job string, paths int) float64 {
 	answer := struct{ Ms float64 }{math.NaN()}

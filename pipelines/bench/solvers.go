@@ -33,12 +33,15 @@ const (
 // pathCount gives a small problem more paths, so that each has enough rows for a steady mean.
 func pathCount(p *problem.Problem) int {
 	const elements, most = 50_000, 10
+	if p.D*p.Steps > 4*elements {
+		return 1
+	}
 	return min(2+elements/(p.D*p.Steps), most)
 }
 
 // besideSolvers prints the checked follower, and then our optimum, beside the solvers that a user would run on the same rows.
 func besideSolvers(names []string) {
-	var tails, optima []string
+	var notes, tails, optima []string
 	heading("Problem", "d", "Peer", "Its row, µs", "Checked, µs", "Times faster", "Untrained, µs", "`optimum`, µs", "Relative distance", "Violation")
 	each(names, func(s subject) {
 		paths, optimum := simulate(s.Problem, pathCount(s.Problem), 1), must(baseline.Exact(s.Problem))
@@ -55,8 +58,12 @@ func besideSolvers(names []string) {
 		if !(distance <= near) {
 			fail(s.name, fmt.Errorf("the checked follower's relative distance is over %g, which the peer is held to", near))
 		}
+		if other, found := peer.nearMiss(rival); found {
+			notes = append(notes, fmt.Sprintf("\nOn %s, %s takes %s µs, but is too far by row %d of %d.\n", s.name, other.Name, figure(other.Us), other.Rows, rival.Rows))
+		}
 		tails = append(tails, tailRow(s, checked, model.seconds))
 	})
+	fmt.Print(strings.Join(notes, ""))
 	heading("Problem", "Checked on 16 paths, µs", "99th percentile, µs", "Worst, µs", "At path, step", "In a batch, µs", "Training, s")
 	fmt.Print(strings.Join(tails, ""))
 	heading("Problem", "Rows", "Peer", "Its row, µs", "`optimum`, µs", "Times faster", "Relative distance to Ipopt", "Difference in f", "Violation")
