@@ -56,7 +56,7 @@ class Solvers:
     def settings(self) -> Settings:
         """Those that are usually the fastest come first."""
         if self.problem.g.numel() == 0 and not self.bounded.any():
-            for gtol in (1e-1, 5e-2, 3e-2, 1e-2, 3e-3, 1e-3):
+            for gtol in (2e-1, 1e-1, 5e-2, 2e-2, 1e-2, 3e-3, 1e-3):
                 yield f"L-BFGS, gtol {gtol:g}", partial(self.lbfgs, gtol)
         elif self.quadratic:
             if not self.problem.helpers:
