@@ -9,12 +9,18 @@ SYSTEM := $(shell go env GOOS)
 LIBRARY := build/lib/$(LIBRARY.$(SYSTEM))
 WITH_LIBRARY = -O2 -Wall -Wextra -Werror -Ibuild/lib -Lbuild/lib -Wl,-rpath,"$(CURDIR)/build/lib" -lspf -lm
 
-.PHONY: lib test-lib
+.PHONY: lib wheel test-lib test-wheel
 
 # cgo's own header, libspf.h, is not for users.
 lib:
 	CGO_ENABLED=1 go build -buildmode=c-shared -ldflags '-s -w $(NAMING.$(SYSTEM))' -o $(LIBRARY) ./pkg/libspf
 	@rm -f build/lib/libspf.h && cp pkg/libspf/spf.h build/lib/
+
+wheel: build lib
+	$(PYTHON) pipelines/wheel/build.py $(VERSION) $(LIBRARY) dist
+
+test-wheel: wheel
+	pipelines/wheel/test.sh $(PYTHON) dist/spf-$(VERSION)-*.whl
 
 test-lib: build lib
 	bin/spf-train pkg/libspf/example/car.toml --episodes 0 --quiet -o build/car.arrow

@@ -5,7 +5,7 @@ package main
 /*
 #include <stdlib.h>
 #include "spf.h"
-spf_status spfFail(const char *reason);
+void spfSetMessage(char *text);
 */
 import "C"
 
@@ -25,9 +25,7 @@ func status(work func() error) C.spf_status {
 	if err == nil {
 		return C.SPF_OK
 	}
-	reason := C.CString(err.Error())
-	defer C.free(unsafe.Pointer(reason))
-	if C.spfFail(reason); errors.Is(err, spf.ErrIncomplete) {
+	if C.spfSetMessage(C.CString(err.Error())); errors.Is(err, spf.ErrIncomplete) {
 		return C.SPF_INCOMPLETE
 	}
 	return C.SPF_FAILED

@@ -1,35 +1,41 @@
 /* The functions of spf.h. Each checks what must be known before Go is entered. */
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "_cgo_export.h"
 
-static _Thread_local char message[4096];
-
-const char *spf_message(void) { return message; }
-
-spf_status spfFail(const char *reason) {
-    snprintf(message, sizeof message, "%s", reason);
-    return SPF_FAILED;
-}
+/* Each thread's message. A _Thread_local buffer would not fit the room that dlopen has for it. */
+static pthread_key_t message;
 
 /* Go's threads do not survive a fork, so a call in the child could hang. */
 static int forked;
 
-#ifndef _WIN32
-#include <pthread.h>
 static void mark_child(void) { forked = 1; }
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, mark_child); }
-#endif
 
-static spf_status refuse(const char *function) {
-    snprintf(message, sizeof message, "%s: %s", function,
-             forked ? "this process was forked after the library was loaded; start it afresh, as Python's start method spawn does"
-                    : "a pointer that it needs is NULL; see spf.h");
+__attribute__((constructor)) static void prepare(void) {
+    pthread_key_create(&message, free);
+    pthread_atfork(NULL, NULL, mark_child);
+}
+
+const char *spf_message(void) {
+    const char *text = pthread_getspecific(message);
+    return text ? text : "";
+}
+
+/* Takes over a text from malloc. */
+void spfSetMessage(char *text) {
+    free(pthread_getspecific(message));
+    pthread_setspecific(message, text);
+}
+
+static spf_status refuse(void) {
+    spfSetMessage(strdup(forked ? "this process was forked after libspf was loaded; start it afresh, as Python's start method spawn does"
+                                : "a pointer that the call needs is NULL; spf.h says which may be"));
     return SPF_FAILED;
 }
 
-#define ENTER(given, call) (!forked && (given) ? (call) : refuse(__func__))
+#define ENTER(given, call) (!forked && (given) ? (call) : refuse())
 
 spf_status spf_open(const char *model, double tolerance, const char *state, spf_session **session) {
     if (session) *session = NULL;

@@ -96,7 +96,7 @@ func (r *reader) read(b *process.Block, row Row, last *stream.State) error {
 }
 
 func (r *reader) values(b *process.Block, row Row) error {
-	byName := len(row.Named)+len(row.Texts) > 0
+	byName := len(row.Named)+len(row.Texts) > 0 || len(row.Values) == 0
 	switch {
 	case byName && len(row.Values) > 0:
 		return errors.New("the row has values by position and by name; give one kind")

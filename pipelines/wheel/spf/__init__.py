@@ -1,0 +1,11 @@
+"""The Stochastic Path Follower: train a model, follow rows with it, and read the stages' files."""
+
+from ._files import FORMAT, Array, File, Paths, load, load_model, save, scenarios, tables
+from ._follower import Answers, Follower
+from ._library import Error, Incomplete
+from ._training import resolve, train
+
+__all__ = [
+    "FORMAT", "Answers", "Array", "Error", "File", "Follower", "Incomplete", "Paths",
+    "load", "load_model", "resolve", "save", "scenarios", "tables", "train",
+]  # fmt: skip

@@ -1,0 +1,84 @@
+"""spf.h, as ctypes sees it."""
+
+import ctypes
+import functools
+import os
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+from ._files import File
+
+INCOMPLETE = 2
+DEFAULT, UNCHECKED = -1.0, -2.0
+
+
+class Error(ValueError):
+    """The library refused something. The message says where, why, and what to do."""
+
+    answers: Any = None  # from Follower.run: those of the rows before the refused one
+
+
+class Incomplete(Error):
+    """A row has a gap, and the problem does not name `seen`. spf-gen leaves such a row out."""
+
+
+class Vector(ctypes.Structure):
+    _fields_ = (("name", c_void_p), ("values", c_void_p), ("size", c_size_t))
+
+
+class Row(ctypes.Structure):
+    _fields_ = (
+        ("values", c_void_p),
+        ("count", c_size_t),
+        ("states", c_void_p),
+        ("state_count", c_size_t),
+        ("names", c_void_p),
+        ("texts", c_void_p),
+        ("date", c_void_p),
+    )
+
+
+class Session(ctypes.Structure):
+    _fields_ = (
+        ("x", POINTER(c_double)),
+        ("size", c_size_t),
+        ("error", c_double),
+        ("corrections", c_int),
+        ("repaired", c_int),
+        ("rows", c_int64),
+        ("outputs", POINTER(Vector)),
+        ("output_count", c_size_t),
+        ("names", POINTER(c_char_p)),
+        ("columns", POINTER(c_char_p)),
+        ("column_count", c_size_t),
+    )
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    """Load the library at its first use, so that a process which has only imported spf may still fork.
+
+    No argtypes are declared, as checking them takes longer than entering Go: pass ctypes values, bytes or None.
+    """
+    loaded = ctypes.CDLL(str(next(Path(__file__).parent.glob("libspf.*"))))
+    loaded.spf_message.restype = c_char_p
+    loaded.spf_close.restype = loaded.spf_free.restype = None
+    return loaded
+
+
+def failure(status: int) -> Error:
+    """Return the exception for this thread's latest call."""
+    return (Incomplete if status == INCOMPLETE else Error)(library().spf_message().decode(errors="replace"))
+
+
+def check(status: int) -> None:
+    if status:
+        raise failure(status)
+
+
+def encode(text: File) -> bytes:
+    encoded = os.fspath(text).encode(errors="surrogateescape")
+    if b"\0" in encoded:
+        raise Error(f"{text!r:.60} holds a zero byte; remove it")
+    return encoded
