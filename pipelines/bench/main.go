@@ -54,6 +54,7 @@ var parts = []part{
 	{"episodes", "jax", "logistic,least-squares-50,logistic-20", episodes},
 	{"pipelines", "jax", "logistic", pipelines},
 	{"default-method", "", "logistic,logistic-20,logistic-100", defaultMethod},
+	{"embedding", "", "fx", embedding},
 	{"threads", "", "logistic", threads},
 	{"start-up", "", "logistic,least-squares-50,logistic-100", startUp},
 }

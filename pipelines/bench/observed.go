@@ -26,28 +26,37 @@ var unseen = map[string]struct{ file, from string }{
 	"rain-window":   {"nebraska_weather.csv", "10896"},
 }
 
-// observed tests the check on real rows that training has not seen.
-func observed(names []string) {
-	names = slices.DeleteFunc(names, func(name string) bool {
+// withRows keeps the problems whose rows are there.
+func withRows(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
 		absent := unseen[name].file == "" || !exists(filepath.Join(*data, unseen[name].file))
 		if absent {
 			log.Printf("skipped %s: the folder %q has no rows for it; docs/performance.md says where to get them", name, *data)
 		}
 		return absent
 	})
+}
+
+// unseenRows reads those of a problem, as one path.
+func unseenRows(s subject) (path *process.Block) {
+	rows := unseen[s.name]
+	shell("spf-gen '%s' --observed '%s' --from %s --quiet -o rows.arrow", s.argument, must(filepath.Abs(filepath.Join(*data, rows.file))), rows.from)
+	file := must(os.Open(filepath.Join(scratch, "rows.arrow")))
+	defer file.Close()
+	in := must(stream.Open([]stream.Input{{Name: rows.file, Reader: file}}, stream.Options{Need: []string{stream.DW}}))
+	defer in.Close()
+	check(in.EachPath(func(b *stream.Block, _ bool) error {
+		path = b.Path()
+		return nil
+	}))
+	return path
+}
+
+// observed tests the check on real rows that training has not seen.
+func observed(names []string) {
+	names = withRows(names)
 	heading("Problem", "Rows", "Tolerance", "Largest true error over it", "At step", "Rows over twice it", "Checked, µs", "`optimum`, µs", "Times faster")
-	each(names, func(s subject) {
-		rows, model := unseen[s.name], s.model("")
-		shell("spf-gen '%s' --observed '%s' --from %s --quiet -o rows.arrow", s.argument, must(filepath.Abs(filepath.Join(*data, rows.file))), rows.from)
-		file := must(os.Open(filepath.Join(scratch, "rows.arrow")))
-		defer file.Close()
-		in := must(stream.Open([]stream.Input{{Name: rows.file, Reader: file}}, stream.Options{Need: []string{stream.DW}}))
-		defer in.Close()
-		check(in.EachPath(func(b *stream.Block, _ bool) error {
-			attempt(s.name, func() { observedRows(s, model, []*process.Block{b.Path()}) })
-			return nil
-		}))
-	})
+	each(names, func(s subject) { observedRows(s, s.model(""), []*process.Block{unseenRows(s)}) })
 }
 
 func observedRows(s subject, model trained, path []*process.Block) {
