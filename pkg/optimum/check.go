@@ -6,16 +6,19 @@ import "math"
 // shrink. The first shrink faster than later ones would, so the rate counts by its root. A step
 // in a fresh matrix has no rate, and may be far too short in a curved valley: it must be tiny.
 func (s *Solver) withinTolerance(rate float64) bool {
-	const leastRate, mostRate, tiny = 0.2, 0.9, 1.0 / 30
+	const leastRate, mostRate, tiny, shelf = 0.2, 0.9, 1.0 / 30, 1e-4
 	switch {
 	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned():
 		return false
+	case s.path.wary == 1 && !s.costly(): // steps also dwindle on a shelf, from which f then falls away
+		s.estimate = s.step.units
+		return s.age == 0 && s.step.units <= min(shelf, tiny*s.goal.Tolerance)
 	case s.age == 0 && !s.products() && (!s.quadratic || s.steps == 0):
 		s.estimate = s.step.units * leastRate
 		return s.step.units <= tiny*s.goal.Tolerance
 	}
 	if s.step.corrected { // secants take the slow modes too, but at uneven rates
-		rate = max(rate, s.meanRate(rate), 0.5)
+		rate = clip(max(rate, s.worstRate), 0.5, mostRate)
 	} else {
 		rate = max(math.Sqrt(rate), leastRate)
 	}
@@ -23,7 +26,7 @@ func (s *Solver) withinTolerance(rate float64) bool {
 	if s.curve != nil && !s.products() {
 		s.estimate = max(s.estimate, s.path.lag*s.step.plain)
 	}
-	return rate < mostRate && s.estimate <= s.goal.Tolerance
+	return rate <= mostRate && s.estimate <= s.goal.Tolerance
 }
 
 // illConditioned reports whether the path has met curvature so slight that rounding blurs it.

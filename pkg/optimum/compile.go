@@ -41,7 +41,7 @@ type compiled struct {
 }
 
 const (
-	scalarWork = 8    // a multiplication outside the kernels, in the units of graph.Cost
+	scalarWork = 5    // a multiplication outside the kernels, in the units of graph.Cost
 	nodeWork   = 100  // the loops over the nodes in a step
 	callWork   = 5000 // what any step takes
 	// A Hessian is used through its products where factoring costs more than this many gradients, and than mostFreeWork.

@@ -92,7 +92,7 @@ func (s *Solver) iterate() (convex bool) {
 
 // measureLag finds by inverse iteration how many times too short a step with the diagonal alone can
 // be, which is the inverse of the least eigenvalue of H over its diagonal. Such steps show little of that
-// themselves: smooth errors hide behind rough ones. TestAMatrixFreeCheckIsRight needs it.
+// themselves: smooth errors hide behind rough ones. TestTheCheckIsRight needs it.
 func (s *Solver) measureLag() {
 	const rounds = 4
 	p, v := s.path, s.move

@@ -72,6 +72,7 @@ func (s *Solver) refresh() {
 	if s.curve != nil && !s.products() {
 		s.age = 1
 	}
+	s.worstRate = 0
 	s.work += s.refreshWork / s.stepWork
 	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 {
 		s.rescale(m)

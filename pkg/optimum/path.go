@@ -18,12 +18,13 @@ type habits struct {
 	definite      float64 // 1 if H is constant and far from singular, so that one step solves a row
 	fewest, waste float64 // the steps of the easiest row since the matrix was taken, and the sum of the others' excess
 	lag           float64 // the most by which a step with a matrix-free Hessian's diagonal falls short
+	wary          float64 // 1 once f has been seen not to be convex
 	churn         float64 // the flips of a row, lately
 	blind         float64 // the elements on which f was flat
 }
 
-func (h *habits) fields() [8]*float64 {
-	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.churn, &h.blind}
+func (h *habits) fields() [9]*float64 {
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.

@@ -9,7 +9,7 @@ func (s *Solver) wantsRefresh() bool {
 		return true
 	case s.age == 0:
 		return false
-	case s.goal.Fresh || s.caution > 0 || s.damping > 0 || s.products():
+	case s.goal.Fresh || s.goal.Units != nil && p.wary == 1 && !s.costly() && s.steps > 0 || s.caution > 0 || s.damping > 0 || s.products():
 		return true
 	case s.steps == 0: // the last row's matrix, taken near its optimum, predicts as well as a new one
 		return s.quadratic || s.curve != nil || s.goal.Keep && !s.costly()

@@ -26,6 +26,7 @@ type progress struct {
 	refreshes     int
 	onPieces      bool    // the present point is on those of its forces
 	firstLength   float64 // of the first step that secants then corrected
+	worstRate     float64 // since the matrix was taken; 1 after a step that was cut
 	firstAge      int
 	weighedAt     float64 // the least energy of a unit when they were weighed
 	refreshed     bool    // on this row
@@ -37,9 +38,11 @@ type progress struct {
 
 	step, last       extent // the step at hand, and the one before if that was taken whole
 	firstFall        float64
+	slide            int // concave steps in a row
 	stalls, polishes int
 	climbs           int
 	rounding         bool    // the step is so small that rounding decides whether the merit falls
+	metConcave       bool    // some step did
 	beganConcave     bool    // one of the first two steps was
 	watching         bool    // for that
 	fading           bool    // after many steps the last was still long, and f neither fell nor curved along it
@@ -104,6 +107,9 @@ func (s *Solver) search(goal Goal, manner manner) (err error) {
 		if err = s.propose(); err == nil {
 			done, err = s.decide()
 		}
+	}
+	if err == errValley || s.metConcave {
+		s.path.wary = 1
 	}
 	if s.caps != nil {
 		s.soften(nil)
@@ -180,7 +186,7 @@ func (s *Solver) propose() error {
 		}
 	}
 	if s.concave { // a model that is barely convex has a minimum far away
-		s.beganConcave = s.beganConcave || s.steps <= 2
+		s.metConcave, s.beganConcave = true, s.beganConcave || s.steps <= 2
 		for s.damp(2 * s.damping); (!s.minimise() || !s.measure()) && s.damping < mostDamping; {
 			s.damp(2 * s.damping)
 		}
@@ -205,12 +211,12 @@ func (s *Solver) propose() error {
 
 // advance takes as much of the step as lowers the merit: f, the costs, and penalties on the hard rows.
 func (s *Solver) advance() error {
-	share := 1.0
+	share := s.stretch()
 	for cuts := 0; ; cuts++ {
 		if s.trials > mostTrials {
 			return s.exhausted()
 		}
-		ok, cut := s.evaluated && cuts == 0, 1/float64(2+cuts*cuts)
+		ok, cut := s.evaluated && share == 1, 1/float64(2+cuts*cuts)
 		if !ok {
 			s.pointAlong(s.trial, share)
 			ok = s.evaluateAt(s.trial)
@@ -236,6 +242,15 @@ func (s *Solver) advance() error {
 			return errStuck
 		}
 	}
+}
+
+// stretch is the share of the step to try first. Down a long concave slope, as the tail of a bell, damped steps are far too short.
+func (s *Solver) stretch() float64 {
+	const mostStretch = 32
+	if s.slide++; !s.concave || s.bend >= 0 || s.m > 0 {
+		s.slide = 0
+	}
+	return clip(float64(s.slide-longSearch), 1, mostStretch)
 }
 
 // pointAlong sets x and the forces at a share of the step.
@@ -326,6 +341,9 @@ func (s *Solver) accept(share float64) {
 		}
 	}
 	s.at, s.trial, s.onPieces = s.trial, s.at, share == 1 || s.onPieces && !s.turned
+	if rate := s.rate(); share < 1 || rate > s.worstRate {
+		s.worstRate = max(s.worstRate, pickIf(share < 1, 1), pickIf(rate > 0, rate))
+	}
 	s.last = s.step
 	s.last.whole = s.step.whole && share == 1 && s.damping <= singular
 	if s.steps++; !s.quadratic || !s.refreshed {
