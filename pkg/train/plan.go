@@ -28,13 +28,15 @@ func correcting(b budget, p *problem.Problem, options Options) (*Result, error) 
 		return nil, err
 	}
 	lost := r.exact.Lost()
-	m := &neural.Model{Problem: p, Settings: options.Settings, Calibration: pilot.Moves(p, slices.Concat(r.fitted, r.heldOut))}
+	// The trials' units leave out the held-out rows, since new rows too may move elements that stood still in training.
+	m := &neural.Model{Problem: p, Settings: options.Settings, Calibration: pilot.Moves(p, r.fitted)}
 	m.Settings.Follower, m.Settings.Episodes = neural.Correcting, 0
 	best := r.choose(r.try(m), options.Untrained, plannedShare)
 	if best.err != nil {
 		return nil, best.err
 	}
 	m = best.model
+	m.Calibration = pilot.Moves(p, slices.Concat(r.fitted, r.heldOut))
 	if m.Settings.Corrections = max(options.Corrections, 1); options.Corrections == Choose {
 		m.Settings.Corrections = best.usual
 	}
