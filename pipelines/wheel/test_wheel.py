@@ -124,6 +124,8 @@ class Rows(unittest.TestCase):
             "pandas with categories": ROWS.convert_dtypes().astype({"sky": "category"}),
             "polars": pl.read_csv("rows.csv", try_parse_dates=True),
             "pyarrow": pa.Table.from_pandas(ROWS),
+            "bytes": {"load": ROWS["load"], "sky": ROWS["sky"].to_numpy("S")},
+            "periods": ROWS.to_period("D"),
             "dict": ROWS.to_dict("list"),
             "records": ROWS.to_records(),
         }.items():
@@ -139,6 +141,8 @@ class Rows(unittest.TestCase):
         rows.to_csv("gaps.csv")
         want, follower = simulate("plant.arrow", "gaps.csv"), spf.Follower("plant.arrow")
         self.assertRaisesRegex(spf.Incomplete, '"load" is missing', follower.step, rows.iloc[0])
+        masked = np.ma.masked_array(NUMBERS[:3], [[0, 0], [1, 0], [0, 0]])
+        self.assertEqual(spf.Follower("plant.arrow").run(masked).answered.tolist(), [True, False, True])
         rows.iloc[280, 2] = 1e12
         with self.assertRaisesRegex(spf.Error, "row 280, .*least") as caught:
             follower.run(rows)
@@ -161,7 +165,9 @@ class Rows(unittest.TestCase):
         want, follower = simulate("plant.arrow", "rows.csv")["x"][0], spf.Follower("plant.arrow")
         follower.run(ROWS[:100])
         follower.save("job.state")
-        job = sh("spf-gen plant.arrow --observed rows.csv | spf-sim -m plant.arrow --state job.state --format csv")
+        job = sh(
+            "spf-gen plant.arrow --observed rows.csv | spf-sim -m plant.arrow --state job.state --quiet --format csv"
+        )
         assert_array_equal(pd.read_csv(io.BytesIO(job), float_precision="round_trip")[follower.names], want[100:])
 
 
@@ -184,6 +190,9 @@ class Guards(unittest.TestCase):
             "give 2": lambda: follower.step([1, 1], tank=1),
             "one for each": lambda: follower.run(NUMBERS, tank=[1, 2]),
             "oldest first": lambda: follower.step(ROWS.iloc[0]),
+            "2020-01-01 is not after": lambda: follower.run(ROWS.to_period("D")),
+            "make a frame": lambda: follower.run(list(ROWS.itertuples())),
+            "tolerance is False": lambda: spf.Follower("plant.arrow", False),
             "would be lost": lambda: follower.save("plant.arrow"),
             "pickled": lambda: pickle.dumps(follower),
             "is closed": lambda: closed.step([1, 1]),

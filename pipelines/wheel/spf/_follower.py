@@ -12,7 +12,7 @@ import numpy as np
 
 from ._files import Array, File
 from ._library import DEFAULT, UNCHECKED, Error, Session, check, encode, failure, library
-from ._rows import Header, Many, Measurements, One, is_date, iso
+from ._rows import Header, Many, Measurements, One, is_date, iso, unmasked
 
 _VERDICTS = 3  # error, corrections and repaired, between x and the outputs in an answer
 _ROWS_A_CALL = 256  # an interrupt waits for the call to end
@@ -37,7 +37,7 @@ class Follower:
     """
 
     def __init__(self, model: File, tolerance: float | Literal["off"] | None = None, state: File | None = None) -> None:
-        if tolerance is not None and tolerance != "off" and (isinstance(tolerance, str) or not tolerance >= 0):
+        if tolerance is not None and tolerance != "off" and (isinstance(tolerance, str | bool) or not tolerance >= 0):
             raise Error(f'the tolerance is {tolerance!r}; give a number from 0 up, such as 0.2, or "off"')
         within = ctypes.c_double(DEFAULT if tolerance is None else UNCHECKED if tolerance == "off" else tolerance)
         opened = ctypes.POINTER(Session)()
@@ -93,7 +93,7 @@ class Follower:
             one.stamp(iso(time))
         one.row.state_count = len(states)
         if states:
-            given = [np.asarray(values, float).ravel() for values in states.values()]
+            given = [np.asarray(unmasked(values), float).ravel() for values in states.values()]
             measured = self._measurements(tuple(zip(states, map(len, given), strict=True)))
             for target, values in zip(measured.values, given, strict=True):
                 target[:] = values
@@ -145,7 +145,7 @@ class Follower:
         if len({len(column) for column in columns}) > 1:
             raise Error("the columns differ in length; give each a value for every row")
         header = self._named(keys or self._positions(len(columns))).header
-        many = Many(header, [np.asarray(columns[i]) for i in header.used], len(columns[0]))
+        many = Many(header, [unmasked(columns[i]) for i in header.used], len(columns[0]))
         if time is None:
             dated = (c for c in [labels, *(columns[i] for i in header.dates)] if is_date(next(iter(c), None)))
             time = next(dated, "")
@@ -243,8 +243,10 @@ def _split_table(rows: Any) -> tuple[tuple[Any, ...], Sequence[Any], Any]:
         return _keys(rows.columns), [column for _, column in rows.items()], rows.index
     fields = rows.dtype.names if isinstance(rows, np.ndarray) else getattr(rows, "columns", None)
     if keys := getattr(rows, "column_names", fields):  # pyarrow's `columns` are the arrays
-        return tuple(keys), [np.asarray(rows[key]) for key in keys], ()
-    array = np.asarray(rows, None if isinstance(rows, np.ndarray) else object)
+        return tuple(keys), [unmasked(rows[key]) for key in keys], ()
+    if isinstance(rows, list) and rows and (hasattr(rows[0], "keys") or hasattr(rows[0], "_fields")):
+        raise Error("the rows are a list of rows with names; make a frame of them, or give each to step")
+    array = unmasked(rows) if isinstance(rows, np.ndarray) else np.array(rows, object)
     if array.ndim != 2:
         raise Error(f"the rows have the shape {array.shape}; give (rows, columns), or one row to step")
     return (), list(array.T), ()

@@ -87,7 +87,7 @@ class Many:
     def measure(self, states: Mapping[str, Any]) -> None:
         vectors = np.zeros((len(self.rows), len(states)), VECTOR)
         for i, (name, given) in enumerate(states.items()):
-            values = np.array(self._one_each(name, np.atleast_1d(given)), float, order="C")
+            values = np.array(self._one_each(name, np.atleast_1d(unmasked(given))), float, order="C")
             vectors["name"][:, i], vectors["values"][:, i] = self._texts([encode(name)]), self._addresses(values)
             vectors["size"][:, i] = math.prod(values.shape[1:])
         self.rows["states"], self.rows["state_count"] = self._addresses(vectors), len(states)
@@ -110,19 +110,30 @@ def _cell(value: Any) -> tuple[float, bytes | None]:
     """Return a cell as a number, or else as text."""
     if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
         return math.nan, None
+    if isinstance(value, bytes):
+        value = value.decode(errors="surrogateescape")
     if not isinstance(value, str):
         try:
             return float(value), None
-        except (TypeError, OverflowError):
+        except (TypeError, ValueError, OverflowError):
             pass
     return math.nan, encode(str(value))
 
 
 def iso(time: Any) -> str:
     """Return a date as text. Midnight without a zone is the bare day, as in a file of days."""
+    if hasattr(time, "start_time"):  # a period of pandas
+        time = time.start_time
     text = time.isoformat() if isinstance(time, datetime.date) else str(time)
     return text[:10] if text[10:].rstrip("0.") == "T00:00:" else text
 
 
 def is_date(value: Any) -> bool:
-    return isinstance(value, _DATES) or (isinstance(value, str) and _ISO_DATE.match(value) is not None)
+    if isinstance(value, str):
+        return _ISO_DATE.match(value) is not None
+    return isinstance(value, _DATES) or hasattr(value, "start_time")
+
+
+def unmasked(values: Any) -> Array:
+    """Return an array, with None for what is masked."""
+    return np.array(values.tolist(), object) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
