@@ -23,7 +23,7 @@ import (
 // load reads a problem file, a built-in example, or the text of a problem, whose files are in the working folder.
 func load(source *C.char) (*problem.Problem, error) {
 	text := C.GoString(source)
-	if strings.Contains(text, "\n") {
+	if strings.ContainsAny(text, "\r\n") {
 		return problemfile.Parse(text, "problem", ".")
 	}
 	return spf.LoadProblem(text)
