@@ -42,7 +42,7 @@ func papers(loss string) neural.Settings {
 
 var methods = map[string]method{
 	"spf": {
-		defaults:  neural.Settings{Follower: neural.Tracking, Loss: Both, Depth: 2, Corrections: Choose},
+		defaults:  neural.Settings{Follower: neural.Tracking, Loss: Objective, Depth: 2, Corrections: Choose},
 		estimator: loss.Weight, optimiser: soap,
 	},
 	"paper":   {defaults: papers(Energy), estimator: loss.Flow, optimiser: amsgrad},
