@@ -118,7 +118,8 @@ func (d *Derivative) factor() error {
 	if !s.evaluateAt(s.at) {
 		return errNoDerivative
 	}
-	if !s.constant && !(s.quadratic && s.refreshed) {
+	s.goal.Fresh = true // a matrix-free Hessian is then taken whole
+	if current := s.constant || s.quadratic && s.refreshed; !current || s.curve != nil {
 		s.refresh()
 	}
 	s.place(s.at.force)
