@@ -28,8 +28,10 @@ type Evaluator struct {
 	tally         tally
 	conditions    conditions
 	entrants      []entrant
-	judges        []*judge // one for each worker
-	trials        []*trial // the first `ready` wait to be judged, and the next is being filled
+	judges        []*judge   // one for each worker
+	trials        []*trial   // the first `ready` wait to be judged, and the next is being filled
+	spare         []*trial   // those of the round before
+	round         chan error // gets that round's outcome; nil once it has been taken
 	ready         int
 	rows          int // of a path; 0 before the first
 }
@@ -151,79 +153,15 @@ func (e *Evaluator) filling() *trial {
 	return e.trials[e.ready]
 }
 
-// markIfEnough marks the waiting trials once they will keep every worker busy for a few turns, or fill their memory.
-func (e *Evaluator) markIfEnough() error {
-	bytes := e.ready * max(e.trials[0].Lanes, e.trials[0].queue.Len()) * e.rows * e.rowBytes()
-	if e.ready%parallel.Workers() == 0 && (e.ready >= 8*parallel.Workers() || bytes > process.BlockBytes) || bytes > 4*process.BlockBytes {
-		return e.mark()
-	}
-	return nil
-}
-
-// mark judges the waiting trials. Each phase is split by entrant too, so that even one long path keeps the workers busy.
-// It fails only if the optimum cannot be found in its own loop.
-func (e *Evaluator) mark() error {
-	waiting, n := e.trials[:e.ready], len(e.entrants)
-	if e.ready = 0; len(waiting) == 0 {
-		return nil
-	}
-	if e.judges == nil {
-		e.judges = []*judge{newJudge(e.problem, e.exact, e.entrants, e.SkipNextLoss)}
-	}
-	for len(e.judges) < min(len(waiting)*(n+1), parallel.Workers()) {
-		e.judges = append(e.judges, e.judges[0].clone())
-	}
-	phases := []struct {
-		parts int
-		do    func(j *judge, t *trial, part int) error
-	}{
-		{1, func(j *judge, t *trial, _ int) error { j.prepare(t); return nil }},
-		{n + 1, func(j *judge, t *trial, part int) error {
-			if part == 0 {
-				return j.solveAll(t)
-			}
-			j.follow(t, part-1)
-			return nil
-		}},
-		{n, func(j *judge, t *trial, part int) error { j.mark(t, part); return nil }},
-	}
-	for _, phase := range phases {
-		if err := parallel.For(phase.parts*len(waiting), func(worker, i int) error {
-			return phase.do(e.judges[worker], waiting[i%len(waiting)], i/len(waiting))
-		}); err != nil {
-			return err
-		}
-	}
-	return e.add(waiting)
-}
-
-// add takes marked trials into the totals. Each total sees them in order, on one worker.
-func (e *Evaluator) add(trials []*trial) error {
-	if e.tally.Paths == 0 {
-		e.tally.begin(e.problem, trials[0])
-		e.conditions.begin(e.problem, trials[0])
-	}
-	return parallel.For(len(e.entrants)+2, func(_, part int) error {
-		for _, t := range trials {
-			switch part {
-			case 0:
-				e.conditions.add(t)
-			case 1:
-				e.tally.add(t)
-			default:
-				e.tally.scores[part-2].add(t, &t.marks[part-2])
-			}
-		}
-		return nil
-	})
-}
-
 // Result scores all the paths so far.
 func (e *Evaluator) Result() (*Result, error) {
 	if err := e.flush(); err != nil {
 		return nil, err
 	}
-	if err := e.mark(); err != nil {
+	if err := e.startRound(); err != nil {
+		return nil, err
+	}
+	if err := e.endRound(); err != nil {
 		return nil, err
 	}
 	if e.tally.Paths == 0 {
