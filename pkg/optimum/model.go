@@ -2,6 +2,7 @@ package optimum
 
 import (
 	"math"
+	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
 )
@@ -26,6 +27,8 @@ const (
 	patience = 4
 	// longWalk is the number of turns that take about as long as the interior-point method.
 	longWalk = 300
+	// snapShare of z is how near its kink a node must end to be put on it.
+	snapShare = 1e-14
 	// A node is misplaced if it is off its piece by this share of the step, or of z, in the metric.
 	// Less would let rounding flip degenerate nodes for ever. TestRandomProgrammes needs both.
 	stepSlack, pointSlack = 1e-9, 3e-16
@@ -67,11 +70,28 @@ func (s *Solver) minimise() bool {
 		} else if len(s.changed) > fewest+fewest/2+patience && s.keepsFactor() { // the leaps diverge, and turns are cheap
 			break
 		}
+		if s.keepsFactor() {
+			s.dropSlight()
+		}
 		for _, node := range s.changed {
 			s.shiftPiece(node, s.misplacement(node, slack))
 		}
 	}
 	return fewest < math.MaxInt && s.walk()
+}
+
+// dropSlight leaves for a later leap the nodes that are only slightly past a kink, beside the
+// worst. Pinning that one often brings them back, and pinning them all can leave the face no room.
+func (s *Solver) dropSlight() {
+	const share = 0.15
+	past := func(node int32) float64 {
+		return s.pieces[node].position.excess(s.to.position[node]) * s.path.root[node]
+	}
+	worst := 0.0
+	for _, node := range s.changed {
+		worst = max(worst, past(node))
+	}
+	s.changed = slices.DeleteFunc(s.changed, func(node int32) bool { return !s.pieces[node].isKink() && past(node) < share*worst })
 }
 
 // prescribe sets what a node's piece fixes.
@@ -236,7 +256,7 @@ func (i interval) snap(v, root, near float64) float64 {
 // finishModel puts each node exactly on its piece, and reports whether the step is finite.
 // A position that only rounding keeps from a kink is put on it, unless f may be undefined there.
 func (s *Solver) finishModel(slack float64) bool {
-	near := pickIf(!s.hasDomain, slack)
+	near := pickIf(!s.hasDomain, slack+snapShare*math.Sqrt(s.held))
 	for _, node := range s.movable {
 		p := &s.pieces[node]
 		if p.isKink() {
