@@ -52,7 +52,7 @@ var errCarried = errors.New("what the solver carried is damaged, or of another p
 
 // Load undoes Save.
 func (s *Solver) Load(p *Path, saved []float64) error {
-	const header = 4 + 9
+	const header = 4 + 11
 	if p.Reset(); len(saved) == 0 {
 		return nil
 	}

@@ -7,12 +7,22 @@ import "math"
 // in a fresh matrix has no rate, and may be far too short in a curved valley: it must be tiny.
 func (s *Solver) withinTolerance(rate float64) bool {
 	const leastRate, mostRate, tiny, shelf = 0.2, 0.9, 1.0 / 30, 1e-4
+	const trustedRate, mostUnrated = 0.05, 8
+	p := s.path
+	if s.steps == 0 {
+		p.unrated++
+	} else if s.steps == 1 && s.age > 1 && rate > 0 {
+		p.rate, p.unrated = rate, 0
+	}
 	switch {
 	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned():
 		return false
 	case s.path.wary == 1 && !s.costly(): // steps also dwindle on a shelf, from which f then falls away
 		s.estimate = s.step.units
 		return s.age == 0 && s.step.units <= min(shelf, tiny*s.goal.Tolerance)
+	case s.steps == 0 && s.age > 0 && s.curve == nil: // a good guess leaves one step, so the rate is that of recent rows
+		s.estimate = 2 * s.step.units * max(math.Sqrt(p.rate), leastRate)
+		return p.rate > 0 && p.rate <= trustedRate && p.unrated < mostUnrated && s.step.units <= s.goal.Tolerance
 	case s.age == 0 && !s.products() && (!s.quadratic || s.steps == 0):
 		s.estimate = s.step.units * leastRate
 		return s.step.units <= tiny*s.goal.Tolerance

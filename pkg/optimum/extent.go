@@ -139,9 +139,13 @@ func (s *Solver) rate() float64 {
 	if !s.last.whole {
 		return math.NaN()
 	}
-	rate := math.Sqrt(s.step.length / s.last.length)
-	if inUnits := s.step.units / s.last.units; inUnits > rate && inUnits < math.MaxFloat64 {
-		return inUnits
+	inUnits := s.step.units / s.last.units
+	if !(inUnits < math.MaxFloat64) {
+		return math.Sqrt(s.step.length / s.last.length)
 	}
-	return rate
+	// Neither the goal's units nor the fall depend on how the problem is scaled, so no verdict does.
+	if s.m == 0 && s.step.fall > s.step.noise {
+		return max(inUnits, math.Sqrt(s.step.fall/s.last.fall))
+	}
+	return inUnits
 }

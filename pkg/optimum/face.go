@@ -85,6 +85,9 @@ func (s *Solver) reface(nodes []int32) bool {
 		s.based = false
 		return p.convex
 	}
+	if size := float64(len(p.flipped) + len(flips)); len(flips) > 0 {
+		s.work += (float64(len(flips))*size*(size+50) + (size+nodeWork/4)*float64(s.n+s.m)) / s.stepWork
+	}
 	for _, node := range flips {
 		if p.now[node] == p.live[node] {
 			at := slices.Index(p.flipped, node)

@@ -67,7 +67,7 @@ const (
 const (
 	// A sum or product that is this short beside its input, and under something
 	// curved, gets variables of its own. TestALowRankTermStaysSparse needs it.
-	bottleneckShare = 0.125
+	bottleneckShare = 0.25
 	// Up to this many variables a dense Hessian is faster than such a detour.
 	smallSize = 128
 	// A row whose own terms all pass through zero is judged by this share of its constraint's mean.

@@ -72,8 +72,8 @@ func (s *Solver) refresh() {
 	if s.curve != nil && !s.products() {
 		s.age = 1
 	}
-	s.worstRate = 0
-	s.work += s.refreshWork / s.stepWork
+	s.worstRate, s.path.rate = 0, 0
+	s.work += (s.refreshWork - scalarWork*s.analysis.Work) / s.stepWork
 	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 {
 		s.rescale(m)
 	}
@@ -127,6 +127,7 @@ func (s *Solver) refactor() {
 	}
 	s.path.flipped = s.path.flipped[:0]
 	s.path.schur.Resize(0)
+	s.work += scalarWork * s.analysis.Work / s.stepWork
 }
 
 // direct writes, from what is prescribed for each node of the factor, the rest.

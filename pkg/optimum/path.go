@@ -19,12 +19,13 @@ type habits struct {
 	fewest, waste float64 // the steps of the easiest row since the matrix was taken, and the sum of the others' excess
 	lag           float64 // the most by which a step with a matrix-free Hessian's diagonal falls short
 	wary          float64 // 1 once f has been seen not to be convex
+	rate, unrated float64 // at which steps in the matrix last shrank, or 0; the rows since
 	churn         float64 // the flips of a row, lately
 	blind         float64 // the elements on which f was flat
 }
 
-func (h *habits) fields() [9]*float64 {
-	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.churn, &h.blind}
+func (h *habits) fields() [11]*float64 {
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.rate, &h.unrated, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.

@@ -67,7 +67,8 @@ func (s *Solver) rescale(m *metric) {
 	s.inSeries(m, h)
 	for node := range h {
 		if !(h[node] <= math.MaxFloat64) { // no variable moves the row here
-			h[node] = mean / max(s.at.position[node]*s.at.position[node], 1)
+			room := min(math.Abs(s.at.position[node]-s.hard[node].low), math.Abs(s.at.position[node]-s.hard[node].high))
+			h[node] = mean / cmp.Or(pickIf(room < math.MaxFloat64, room*room), 1)
 		}
 		m.root[node] = math.Sqrt(h[node])
 	}

@@ -55,7 +55,7 @@ const (
 
 // Analyse orders a symmetric pattern, given whole and with its diagonal. Its values
 // say where each entry's number will be. It gives up, and returns nil, if Work would pass the budget.
-// The first early nodes are eliminated before the others, but for those that touch very many.
+// The first early nodes are eliminated before the others.
 func Analyse(pattern *Matrix, early int, budget float64) *Analysis {
 	order := minimumDegree(pattern, early, budget)
 	if len(order) < pattern.Rows {

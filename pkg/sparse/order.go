@@ -27,6 +27,9 @@ func minimumDegree(pattern *Matrix, early int, budget float64) []int32 {
 	e.first = append(e.first, list()...)
 	// Nodes that touch very many go last. They would make each turn slow, and change no choice.
 	crowded := func(i int32) bool { return float64(pattern.Start[i+1]-pattern.Start[i]) > 6*math.Sqrt(float64(n))+4 }
+	if touches := crowded; slices.ContainsFunc(Identity(early).Index, touches) { // and so do those that must follow them
+		crowded = func(i int32) bool { return int(i) >= early || touches(i) }
+	}
 	var order, last []int32
 	for i := range int32(n) {
 		if crowded(i) {
