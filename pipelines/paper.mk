@@ -17,7 +17,9 @@ paper-size := $(call remember,$(paper-out)/.flags,$(paper-seeds) $(paper-train) 
 # A run is PROBLEM/METHOD/SEED. The same seed gives every method the same paths to be scored on.
 paper-each = $(foreach problem,$(paper-problems),$(foreach method,$1,$(paper-seeds:%=$(paper-out)/runs/$(problem)/$(method)/%)))
 paper-trained := $(call paper-each,paper spf adjoint) $(paper-out)/runs/least-squares/pdm/1
-paper-results := $(paper-trained:=/eval.json) $(paper-trained:=/loss.json) $(addsuffix /eval.json,$(call paper-each,baselines))
+paper-sampled := $(filter-out $(paper-out)/runs/logistic/%,$(call paper-each,online))
+paper-models := $(paper-trained) $(paper-sampled)
+paper-results := $(paper-models:=/eval.json) $(paper-trained:=/loss.json) $(addsuffix /eval.json,$(call paper-each,baselines))
 
 # A timing is PROBLEM/METHOD/WIDTH. These widths give about 1,000 to 100,000 parameters.
 paper-timed := $(foreach method,paper adjoint pdm spf,$(paper-problems:%=%/$(method)/32)) \
@@ -49,12 +51,12 @@ $(paper-resolved): $(paper-out)/%.toml: $(SPF_TOOLS) $(call remember,$(paper-out
 		$(if $(PAPER),$(shell cat $(foreach problem,$(paper-problems),$(call paper-source,$(problem))) | cksum)))
 	$(BIN)spf-gen $(call paper-source,$*) --resolve -o $@
 
-$(paper-trained:=/model.arrow): $(paper-out)/runs/%/model.arrow: $(paper-resolved) $(paper-size)
+$(paper-models:=/model.arrow): $(paper-out)/runs/%/model.arrow: $(paper-resolved) $(paper-size)
 	@mkdir -p $(@D)
 	$(spf-launch) $(BIN)spf-train $(call paper-problem,$*) --method $(call paper-part,2,$*) --seed $(call paper-part,3,$*) \
 		$(paper-train) --log $(@D)/training.arrow -o $@
 
-$(paper-trained:=/eval.json): $(paper-out)/runs/%/eval.json: $(paper-out)/runs/%/model.arrow
+$(paper-models:=/eval.json): $(paper-out)/runs/%/eval.json: $(paper-out)/runs/%/model.arrow
 	$(paper-scenarios) | $(BIN)spf-sim -m $< | $(BIN)spf-eval --baselines none -o $(@D)/steps.arrow --json > $@.part && mv $@.part $@
 
 $(paper-trained:=/loss.json): $(paper-out)/runs/%/loss.json: $(paper-out)/runs/%/model.arrow

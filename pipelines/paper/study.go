@@ -18,13 +18,14 @@ import (
 
 const (
 	small, large, logistic = "least-squares", "least-squares-50", "logistic"
+	sampled                = "online" // the method that needs objective.sample; it has no energy, and is not timed
 	defaultWidth           = "32"
 )
 
 var (
 	problems  = []string{small, large, logistic}
 	methods   = []string{"spf", "paper", "adjoint", "pdm"}
-	followers = append(slices.Clone(methods), "psg-sampled", "psg", "previous", "predict-correct", "newton")
+	followers = append(slices.Clone(methods), sampled, "psg-sampled", "psg", "previous", "predict-correct", "newton")
 )
 
 // A key names a follower on a problem.
@@ -60,6 +61,11 @@ func load(folder string, seeds []string) (*study, error) {
 				}
 			}
 		}
+		for i := 0; i < len(seeds) && problem != logistic; i++ {
+			if err := s.loadRun(filepath.Join(folder, "runs", problem, sampled, seeds[i]), problem, sampled); err != nil {
+				return nil, err
+			}
+		}
 		for _, method := range methods {
 			if err := s.loadTimings(filepath.Join(folder, "timings", problem, method), problem, method); err != nil {
 				return nil, err
@@ -91,7 +97,9 @@ func (s *study) loadRun(folder, problem, method string) error {
 				r.distance.x, r.distance.y = append(r.distance.x, steps.numbers["t"][i]), append(r.distance.y, steps.numbers["distance"][i])
 			}
 		}
-		if name == eval.Input && method != "baselines" {
+		if name == eval.Input && method == sampled {
+			name = method
+		} else if name == eval.Input && method != "baselines" {
 			var loss struct{ Energy float64 }
 			log, err := readColumns(filepath.Join(folder, "training.arrow"))
 			if err = errors.Join(err, readJSON(filepath.Join(folder, "loss.json"), &loss)); err != nil {

@@ -62,6 +62,8 @@ func (s *study) claims() [][]string {
 		}
 	}
 	add("Ten times closer than the stochastic gradient, on least squares", "distance of `psg-sampled` ÷ `paper`", []string{small, large}, closerThan("psg-sampled"), 10)
+	add("The same on equal information, without the increments", "distance of `psg-sampled` ÷ `online`", []string{small, large},
+		func(problem string) float64 { return s.closer(problem, sampled, "psg-sampled") }, 10)
 	add("The same on logistic regression", "distance of `psg` ÷ `paper`", []string{logistic}, closerThan("psg"), 10)
 	add("Far less run time than PDM, at the default width", "episode of `pdm` ÷ `paper`", problems, fasterThan("pdm"), 10)
 	add("The same with the largest networks", "episode of `pdm` ÷ `paper`", []string{small},

@@ -243,8 +243,8 @@ func TestAWideOnlineModelIsLinearInSize(t *testing.T) {
 
 func TestOnlineTrainingResumesOnAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	real, _ := regression(3, "", nil)
-	for _, p := range []*problem.Problem{real, recovery(3, 1)} {
+	stream, _ := regression(3, "", nil)
+	for _, p := range []*problem.Problem{stream, recovery(3, 1)} {
 		runtime.GOMAXPROCS(1)
 		o := options(train.Online, 50, 70)
 		want := must(train.Run(t.Context(), p, o))
