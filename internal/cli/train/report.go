@@ -112,7 +112,7 @@ func onlineVerdict(followers []eval.Scores) string {
 	for _, baseline := range followers[1:] {
 		beside = append(beside, fmt.Sprintf("%.4g for %s", baseline.NextLoss, baseline.Name))
 	}
-	return fmt.Sprintf("next_loss on validation is %.4g, beside %s", followers[0].NextLoss, strings.Join(beside, " and "))
+	return fmt.Sprintf("next_loss on validation is %.4g, beside %s, whose fit includes any real rows there", followers[0].NextLoss, strings.Join(beside, " and "))
 }
 
 func summariseChecked(c *cli.Call, r *train.Result, bar *bar) {
