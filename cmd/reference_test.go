@@ -133,7 +133,6 @@ func TestAGridsPricesAreTheSlopesOfItsCost(t *testing.T) {
 func TestAFundLeavesUntradedPositionsAsTheyWere(t *testing.T) {
 	t.Parallel()
 	const dust, days = 1e-10, 4684
-	const rounding = 1e-14 // by which the solver still moves some untraded positions
 	rows := newFolder(t).optimum(fmt.Sprintf("'%s' --observed '%s'",
 		testenv.Shared(t, "problems/fx-fund.toml"), testenv.Shared(t, "data/ecb_eurofxref_hist.csv")), "x")
 	if len(rows) != days {
@@ -145,7 +144,7 @@ func TestAFundLeavesUntradedPositionsAsTheyWere(t *testing.T) {
 			switch trade := math.Abs(position - rows[j][i]); {
 			case trade == 0 && position != 0 && math.Abs(position) != 0.5:
 				held++
-			case trade > rounding && trade < dust:
+			case trade > 0 && trade < dust:
 				crumbs++
 			}
 		}
@@ -154,7 +153,7 @@ func TestAFundLeavesUntradedPositionsAsTheyWere(t *testing.T) {
 		}
 	}
 	if crumbs > 0 || held < days {
-		t.Errorf("%d positions were held exactly, and %d moved by %g to %g", held, crumbs, rounding, dust)
+		t.Errorf("%d positions were held exactly, and %d moved by under %g", held, crumbs, dust)
 	}
 }
 

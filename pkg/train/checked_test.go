@@ -138,12 +138,7 @@ func TestUnitsChangeNoVerdict(t *testing.T) {
 	judge := func(p *problem.Problem) []verdict { return verdicts(trained(t, p), fresh(p, 10, p.Steps), 0.02) }
 	want := judge(scaled(1, 1, 1))
 	for _, by := range [][3]float64{{1e6, 1, 1}, {1e-6, 1, 1}, {1, 1e5, 1}, {1, 1e-5, 1}, {1, 1, 1e4}, {1, 1, 1e-4}} {
-		// The solver measures rates in a metric that knows the typical size of all elements.
-		// So one element's unit can cost or save a correction on a row that is nearly done.
-		differ, allowed := 0, 0
-		if by[2] != 1 {
-			allowed = len(want) / 40
-		}
+		differ := 0
 		for i, got := range judge(scaled(by[0], by[1], by[2])) {
 			if !(got.estimate <= 0.02 && got.truth <= 0.02) {
 				t.Fatalf("scaled by %v, the error is %g and its estimate %g", by, got.truth, got.estimate)
@@ -152,7 +147,7 @@ func TestUnitsChangeNoVerdict(t *testing.T) {
 				differ++
 			}
 		}
-		if differ > allowed {
+		if differ > 0 {
 			t.Errorf("scaled by %v, %d of %d rows take other corrections", by, differ, len(want))
 		}
 	}
