@@ -62,10 +62,10 @@ func pipelines(names []string) {
 }
 
 func defaultMethod(names []string) {
-	heading("Problem", "Episode, ms", "With `--loss f`, ms", "Ratio")
+	heading("Problem", "Episode, ms", "With `--loss both`, ms", "Ratio")
 	each(names, func(s subject) {
-		both, alone := episode(s, ""), episode(s, "--loss f")
-		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", s.name, both.ms, alone.ms, both.ms/alone.ms)
+		alone, both := episode(s, ""), episode(s, "--loss both")
+		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", s.name, alone.ms, both.ms, both.ms/alone.ms)
 	})
 }
 
