@@ -10,11 +10,15 @@ DATA ?= ../shared/data
 build:
 	go build -o bin/ ./cmd/...
 
+demo: CAR = build/bench/problems/car/problem.toml
 demo: build
 	@mkdir -p build
 	bin/spf-train logistic -o build/model.arrow
 	bin/spf-gen logistic --seed 2 | bin/spf-sim -m build/model.arrow | bin/spf-malliavin -m build/model.arrow | bin/spf-loss
 	bin/spf-gen logistic --seed 2 | bin/spf-sim -m build/model.arrow | bin/spf-eval -m build/model.arrow
+	go run ./pipelines/bench -only files -problems car
+	bin/spf-train $(CAR) -o build/car.arrow
+	bin/spf-gen $(CAR) --seed 2 --paths 20 | bin/spf-sim -m build/car.arrow | bin/spf-eval -m build/car.arrow --baselines none
 
 test: test-go test-python
 

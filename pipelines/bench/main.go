@@ -57,6 +57,7 @@ var parts = []part{
 	{"embedding", "", "fx", embedding},
 	{"threads", "", "logistic", threads},
 	{"start-up", "", "logistic,least-squares-50,logistic-100", startUp},
+	{"files", "", "", files},
 }
 
 func main() {

@@ -77,6 +77,13 @@ func locate(name string) string {
 	return name
 }
 
+// files only writes the problems, for other uses.
+func files(names []string) {
+	for _, name := range names {
+		fmt.Println(locate(name))
+	}
+}
+
 // load returns the subject of a name or a file, unless that is a grid that was not given.
 func load(name string) (s subject, found bool) {
 	path := locate(name)

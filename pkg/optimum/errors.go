@@ -12,8 +12,9 @@ var (
 	ErrNoMinimum    = errors.New("the objective has no minimum: it keeps falling as x runs off; check its signs, or add a ridge term or bounds")
 	ErrDomain       = errors.New("found no x at which the objective and the constraints are finite; set decision.start")
 	ErrKink         = errors.New("the objective falls to a kink or to the edge of its domain; add abs, max and min to f as they are, give bounds, or use softplus")
-	ErrConditioning = errors.New("the problem is too ill-conditioned to solve in 16 digits: its curvature differs by over 1e15 between directions; centre and scale its data")
+	ErrConditioning = errors.New("the problem is too ill-conditioned to solve in 16 digits: its curvature differs by over 1e15 between directions; centre and scale its data, and smooth any norm that reaches 0, as sqrt(sum(x^2) + 1e-12)")
 	ErrInfeasible   = errors.New("no decision is feasible")
+	ErrCusp         = errors.New("the search ends where the feasible set narrows to a point, and no multipliers exist; loosen a constraint a little")
 )
 
 // The reasons for which a search gives up, and another way is tried.

@@ -1,6 +1,10 @@
 package optimum
 
-import "math"
+import (
+	"errors"
+	"fmt"
+	"math"
+)
 
 // longSearch is the number of steps after which a search is watched for running off.
 const longSearch = 8
@@ -53,4 +57,25 @@ func (s *Solver) stuck() error {
 		return ErrConditioning
 	}
 	return ErrKink
+}
+
+// qualify takes from a failure what one search, which began at start, can't know of curved constraints.
+func (s *Solver) qualify(err error, start []float64) error {
+	feasibleAt := func(x []float64) bool {
+		for j := range s.d {
+			s.trial.position[j] = s.hard[j].clip(x[j])
+		}
+		return s.evaluateAt(s.trial) && s.holds(s.trial, 1e3*tight, feasible)
+	}
+	const elsewhere = "set decision.start to a feasible point, if you know one"
+	switch {
+	case !s.curved:
+	case errors.Is(err, ErrInfeasible) && feasibleAt(start):
+		return ErrCusp
+	case errors.Is(err, ErrInfeasible):
+		return fmt.Errorf("%w. Curved constraints are searched from one start only: %s", err, elsewhere)
+	case err == ErrNoMinimum && !feasibleAt(s.at.position):
+		return fmt.Errorf("%w on the way from the start, since x ran off before the constraints held; %s", ErrInfeasible, elsewhere)
+	}
+	return err
 }

@@ -24,7 +24,7 @@ func (s *Solver) searchAnywhere(goal Goal) error {
 		err = s.searchAround(err)
 	}
 	if err != nil {
-		return err
+		return s.qualify(err, s.reached.position)
 	}
 	if s.curve != nil && s.path.lag == 0 {
 		s.measureLag()
