@@ -32,7 +32,7 @@ func (s *Solver) Save(dst []float64, p *Path) []float64 {
 		flipped = nil
 	}
 	dst = append(dst, pickIf(p.current, 1), float64(len(flipped)), p.row.T, p.energy)
-	for _, v := range p.habits.fields() {
+	for _, v := range p.fields() {
 		dst = append(dst, *v)
 	}
 	s.carried(p, func(v []float64) { dst = append(dst, v...) })
@@ -70,7 +70,7 @@ func (s *Solver) Load(p *Path, saved []float64) error {
 		return errCarried
 	}
 	p.row.T, p.energy = saved[2], saved[3]
-	for i, v := range p.habits.fields() {
+	for i, v := range p.fields() {
 		*v = saved[4+i]
 	}
 	p.position, saved = position, saved[header:]

@@ -13,7 +13,7 @@ func (s *Solver) holds(p *point, linear, curved float64) bool {
 	floor := 1e-15 * math.Sqrt(s.step.span)
 	for i, terms := range s.terms {
 		node, allowed := s.n+i, curved
-		if s.form.linear[i] {
+		if s.linear[i] {
 			allowed = linear
 		}
 		if excess := s.hard[node].excess(p.position[node]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) {

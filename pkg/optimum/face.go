@@ -80,7 +80,7 @@ func (s *Solver) reface(nodes []int32) bool {
 		}
 	}
 	s.flips, s.rowFlips = flips, s.rowFlips+len(flips)
-	if !p.current || len(flips) > 0 && !(p.convex && len(p.columns) < mostKept && s.flipsPay(len(flips))) {
+	if !p.current || len(flips) > 0 && (!p.convex || len(p.columns) >= mostKept || !s.flipsPay(len(flips))) {
 		s.refactor()
 		s.based = false
 		return p.convex

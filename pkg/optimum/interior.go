@@ -62,7 +62,7 @@ func (s *Solver) approach() {
 		s.at.force[node] = s.nearestForce(node, s.at.position[node], s.at.force[node], s.path.stiffness[node])
 	}
 	// Where the limits leave no inside, their multipliers have grown without bound. Only their signs are needed.
-	for i, linear := range s.form.linear {
+	for i, linear := range s.linear {
 		if hard := s.hard[s.n+i]; linear && !math.IsInf(min(-hard.low, hard.high), 0) {
 			s.at.force[s.n+i] *= interiorFall
 		}

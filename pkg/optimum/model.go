@@ -149,7 +149,7 @@ func (s *Solver) unsettled() []int32 {
 // tighten solves the model's face once more, so that δ no longer keeps its linear rows from their limits.
 func (s *Solver) tighten() {
 	loose := false
-	for i, linear := range s.form.linear {
+	for i, linear := range s.linear {
 		if node := s.n + i; linear && s.path.now[node] {
 			give := s.path.shift[node] * s.rest[node]
 			s.prescribed[node] += give

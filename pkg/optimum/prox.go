@@ -89,17 +89,6 @@ func newRegion(p *problem.Problem) *region {
 	return r
 }
 
-// project moves v to the nearest feasible point.
-func (r *region) project(v []float64) {
-	tau := 0.0
-	if r.simplex {
-		tau = r.threshold(v)
-	}
-	for i := range v {
-		v[i] = clip(v[i]-tau, r.lower[i], r.upper[i])
-	}
-}
-
 // threshold returns the τ at which Σ clip(vᵢ − τ) = 1. The sum is piecewise
 // linear, so Newton's method ends once it is on the right piece; bisection keeps it safe.
 func (r *region) threshold(v []float64) float64 {

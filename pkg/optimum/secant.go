@@ -27,7 +27,8 @@ func (k *secants) forget() { k.pairs, k.remembersFrom = k.pairs[:0], 0 }
 // correct changes the step at hand by the secants, and reports whether it did.
 func (s *Solver) correct() bool {
 	onFace := len(s.limited) == 0 || s.steps > 0 && !s.turned && s.onPieces
-	if s.curved || s.damping > 0 || s.products() || !onFace || !(s.costly() && !s.quadratic || s.illConditioned()) {
+	pays := s.costly() && !s.quadratic || s.illConditioned()
+	if s.curved || s.damping > 0 || s.products() || !onFace || !pays {
 		s.forget()
 		return false
 	}

@@ -111,7 +111,8 @@ func checkedRows(t *testing.T, p *problem.Problem, tolerance float64) (worst flo
 		sum := 0.0
 		for i, unit := range units {
 			if unit > 1e-9 {
-				sum += math.Pow((c.x[i]-best[i])/unit, 2)
+				off := (c.x[i] - best[i]) / unit
+				sum += off * off
 			}
 		}
 		worst = max(worst, math.Sqrt(sum/float64(p.D)))
@@ -168,7 +169,7 @@ func TestSumsOfSquaresHaveTheirMinimum(t *testing.T) {
 	years, trend := problem.Array{Shape: []int{25, 4}}, make([]float64, 25)
 	for i := range trend {
 		year := 2000 + float64(i)
-		years.Data, trend[i] = append(years.Data, year*year*year, year*year, year, 1), math.Pow(year-2012, 3)/1000
+		years.Data, trend[i] = append(years.Data, year*year*year, year*year, year, 1), (year-2012)*(year-2012)*(year-2012)/1000
 	}
 	x, err := cold(build(t, problem.Decision{Size: 4}, "sum((A*x - xi)^2)", map[string]problem.Array{"A": years}, trend...))
 	if err != nil || math.Abs(x[0]*1000-1) > 1e-5 {
