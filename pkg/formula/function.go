@@ -81,13 +81,16 @@ func (c compiler) call(n ast.Node, name string, args []ast.Node) (Term, error) {
 	if plain, ok := functions[name]; ok {
 		f = plain.form(name)
 	} else if f, ok = specialForms()[name]; !ok {
+		if spelling, known := spellings[name]; known {
+			return Term{}, c.errorAt(n, "%s is not a function; write %s", name, spelling)
+		}
 		names := slices.AppendSeq(slices.Collect(maps.Keys(functions)), maps.Keys(specialForms()))
 		slices.Sort(names)
 		return Term{}, c.errorAt(n, "%s is not a function; the functions are %s", name, strings.Join(names, ", "))
 	}
 	if len(args) < f.least || len(args) > f.most {
 		counts := []string{"", "one argument", "two arguments", "three arguments"}
-		return Term{}, c.errorAt(n, "%s takes %s, not %d", name, strings.Join(counts[f.least:f.most+1], " or "), len(args))
+		return Term{}, c.errorAt(n, "%s takes %s, not %d%s", name, strings.Join(counts[f.least:f.most+1], " or "), len(args), countAdvice(name, len(args)))
 	}
 	return f.compile(c, n, args)
 }

@@ -56,6 +56,11 @@ func parse(text string, comparisons ...string) (ast.Node, error) {
 		tree, err = parser.ParseWithConfig(text, &conf.Config{})
 	}
 	if syntax, ok := errors.AsType[*file.Error](err); ok {
+		if runes := []rune(text); syntax.From < len(runes) {
+			if r := runes[syntax.From]; symbols[r] != "" {
+				return nil, &Error{text, syntax.From, fmt.Sprintf("formulas have no %q; write %s", string(r), symbols[r])}
+			}
+		}
 		return nil, &Error{text, syntax.From, strings.Replace(syntax.Message, "token EOF", "end of the formula", 1)}
 	}
 	if err != nil {
