@@ -37,6 +37,11 @@ func (s *Solver) decide() (done bool, err error) {
 	if x := s.at.position[:s.d]; kernel.Inner(x, x) > runOff*runOff || s.fading && e.fall < 1e-200 {
 		return false, ErrNoMinimum
 	}
+	if s.outgrown(s.at) {
+		s.refresh()
+		s.last.whole = false
+		return false, nil
+	}
 	if s.overdamped() {
 		s.path.rho = max(s.path.rho/100, leastRho)
 		s.damp(s.caution)

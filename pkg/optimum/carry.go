@@ -31,7 +31,7 @@ func (s *Solver) Save(dst []float64, p *Path) []float64 {
 	if !p.current {
 		flipped = nil
 	}
-	dst = append(dst, pickIf(p.current, 1), float64(len(flipped)), p.row.T, p.energy)
+	dst = append(dst, pickIf(p.current, 1), float64(len(flipped)), p.row.T, p.energy, p.size)
 	for _, v := range p.fields() {
 		dst = append(dst, *v)
 	}
@@ -52,7 +52,7 @@ var errCarried = errors.New("what the solver carried is damaged, or of another p
 
 // Load undoes Save.
 func (s *Solver) Load(p *Path, saved []float64) error {
-	const header = 4 + 11
+	const header = 5 + 11
 	if p.Reset(); len(saved) == 0 {
 		return nil
 	}
@@ -69,9 +69,9 @@ func (s *Solver) Load(p *Path, saved []float64) error {
 	if len(saved) != size+flips+flips*(flips+1)/2 {
 		return errCarried
 	}
-	p.row.T, p.energy = saved[2], saved[3]
+	p.row.T, p.energy, p.size = saved[2], saved[3], saved[4]
 	for i, v := range p.fields() {
-		*v = saved[4+i]
+		*v = saved[5+i]
 	}
 	p.position, saved = position, saved[header:]
 	s.carried(p, func(v []float64) { saved = saved[copy(v, saved):] })

@@ -15,7 +15,7 @@ func (s *Solver) withinTolerance(rate float64) bool {
 		p.rate, p.unrated = rate, 0
 	}
 	switch {
-	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned():
+	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned(), s.outgrown(s.to):
 		return false
 	case s.path.wary == 1 && !s.costly(): // steps also dwindle on a shelf, from which f then falls away
 		s.estimate = s.step.units

@@ -18,6 +18,7 @@ type metric struct {
 	root      []float64 // √h
 	shift     []float64 // what ρ and δ add to the diagonal
 	energy    float64   // Σ h·ℓ², for the length ℓ over which each variable ranges
+	size      float64   // the typical one of z, when they were set
 
 	live    []bool // when it was factored
 	dead    []int32
@@ -52,7 +53,7 @@ func (s *Solver) own() *metric {
 			copy(p.stiffness, from.stiffness)
 			copy(p.root, from.root)
 			copy(p.shift, from.shift)
-			p.energy = from.energy
+			p.energy, p.size = from.energy, from.size
 		}
 	}
 	p.current = false
@@ -74,7 +75,7 @@ func (s *Solver) refresh() {
 	}
 	s.worstRate, s.path.rate = 0, 0
 	s.work += (s.refreshWork - scalarWork*s.analysis.Work) / s.stepWork
-	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 {
+	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 || s.outgrown(s.at) {
 		s.rescale(m)
 	}
 	s.damp(s.caution)

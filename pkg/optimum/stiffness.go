@@ -29,6 +29,14 @@ func (s *Solver) typicalSize() float64 {
 	return 1
 }
 
+// outgrown reports whether z has become far larger than when the scales were set. A linear
+// cost's stiffness is then far too high, and ρ would hold z still on the way to the minimum.
+func (s *Solver) outgrown(p *point) bool {
+	const mostGrowth = 100
+	z, most := p.position[:s.n], mostGrowth*s.path.size
+	return kernel.Inner(z, z) > float64(s.n)*most*most
+}
+
 // rescale sets the stiffness of each node. A variable's is its curvature or, where f is
 // nearly linear, its slope over its length. A general row's is that of its variables in series.
 // Rescaling f, a row or a variable rescales them alike, so no threshold depends on units.
@@ -48,7 +56,7 @@ func (s *Solver) rescale(m *metric) {
 		}
 	}
 	s.inSeries(m, m.root)
-	m.energy = 0
+	m.energy, m.size = 0, typical
 	for j := range s.n {
 		if s.m > 0 && math.IsInf(m.root[j], 1) || h[j] == 0 {
 			h[j] = least(j)
