@@ -168,6 +168,12 @@ func (s *Solver) arrive() (done bool, err error) {
 		s.nudge()
 		return false, nil
 	}
+	// Where f is linear, the rounding of a large step in the forces can cancel the step in x.
+	if s.m > 0 && s.quadratic && s.polishes == 0 && s.residual() > 1e-4*(s.step.span+s.path.energy) {
+		s.polishes++
+		s.takeWhole()
+		return false, nil
+	}
 	s.pointAlong(s.trial, 1)
 	if s.m > 0 && !s.goal.rough && !s.holds(s.trial, max(s.precision()/1e3, 2e-15), 1e3*tight) {
 		if s.polishes++; s.polishes <= mostPolishes { // δ leaves each row off by a share of its multiplier's step

@@ -8,7 +8,7 @@ import (
 
 // carried lists a path's numbers of fixed length, in the order in which they are saved.
 func (s *Solver) carried(p *Path, visit func(v []float64)) {
-	for _, v := range [...][]float64{p.position, p.force, p.row.Xi, p.row.Seen, p.row.State, p.stiffness, p.shift} {
+	for _, v := range [...][]float64{p.position, p.force, p.reach, p.row.Xi, p.row.Seen, p.row.State, p.stiffness, p.shift} {
 		visit(v)
 	}
 	if !s.constant {
@@ -52,7 +52,7 @@ var errCarried = errors.New("what the solver carried is damaged, or of another p
 
 // Load undoes Save.
 func (s *Solver) Load(p *Path, saved []float64) error {
-	const header = 5 + 11
+	const header = 5 + 12
 	if p.Reset(); len(saved) == 0 {
 		return nil
 	}

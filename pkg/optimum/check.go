@@ -3,16 +3,18 @@ package optimum
 import "math"
 
 // withinTolerance estimates the error after the step at hand, from the rate at which steps in one matrix
-// shrink. The first shrink faster than later ones would, so the rate counts by its root. A step
+// shrink. The first shrink faster than later ones would, so the rate counts by its root, or by the later ones of recent rows. A step
 // in a fresh matrix has no rate, and may be far too short in a curved valley: it must be tiny.
 func (s *Solver) withinTolerance(rate float64) bool {
 	const leastRate, mostRate, tiny, shelf = 0.2, 0.9, 1.0 / 30, 1e-4
 	const trustedRate, mostUnrated = 0.05, 8
 	p := s.path
 	if s.steps == 0 {
-		p.unrated++
+		p.unrated, p.slowest = p.unrated+1, 0.97*p.slowest
 	} else if s.steps == 1 && s.age > 1 && rate > 0 {
 		p.rate, p.unrated = rate, 0
+	} else if s.age > 1 && rate > p.slowest {
+		p.slowest = min(rate, 1)
 	}
 	switch {
 	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned(), s.outgrown(s.to):
@@ -30,7 +32,7 @@ func (s *Solver) withinTolerance(rate float64) bool {
 	if s.step.corrected { // secants take the slow modes too, but at uneven rates
 		rate = clip(max(rate, s.worstRate), 0.5, mostRate)
 	} else {
-		rate = max(math.Sqrt(rate), leastRate)
+		rate = max(math.Sqrt(rate), leastRate, min(1.5*p.slowest, 0.8))
 	}
 	s.estimate = s.step.units * rate / (1 - rate)
 	if s.curve != nil && !s.products() {

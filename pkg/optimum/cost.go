@@ -102,6 +102,7 @@ func (p *piece) isKink() bool { return p.index&1 == 1 }
 // costs holds the nodes' staircases for the row at hand.
 type costs struct {
 	*compiled
+	reach     []float64 // the path's
 	numbersOf [limitFields][]float64
 	hinges    []hinge    // by ramp
 	hard      []interval // by node: the positions that are allowed
@@ -186,8 +187,15 @@ func (k *costs) build(node int32) error {
 		k.hinges[i] = h
 	}
 	if hard.low > hard.high {
-		if !(hard.low-hard.high <= crossing*math.Abs(hard.high)) {
+		allowed := crossing * math.Abs(hard.high)
+		if int(node) < len(k.reach) {
+			allowed = max(allowed, spent*k.reach[node])
+		}
+		if !(hard.low-hard.high <= allowed) {
 			return k.conflict(k.rampsOf[node])
+		}
+		if math.Abs(hard.low) < math.Abs(hard.high) { // a limit of 0 is no result of rounding
+			hard.high = hard.low
 		}
 		hard.low = hard.high
 	}

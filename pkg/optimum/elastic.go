@@ -16,11 +16,22 @@ func (s *Solver) holds(p *point, linear, curved float64) bool {
 		if s.linear[i] {
 			allowed = linear
 		}
-		if excess := s.hard[node].excess(p.position[node]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) {
+		if excess := s.hard[node].excess(p.position[node]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) && !(excess <= min(allowed, spent)*s.reachOf(node)) {
 			return false
 		}
 	}
 	return true
+}
+
+// spent is the share of its past size by which a state that has been used up, such as a stock, may be left on the wrong side of a limit.
+const spent = 1e-11
+
+// reachOf is the size of a row's terms where each variable is at its largest so far.
+func (s *Solver) reachOf(node int) (sum float64) {
+	for _, e := range s.entries[node] {
+		sum += math.Abs(s.path.numbers[e.At]) * s.path.reach[e.Col]
+	}
+	return sum
 }
 
 // The hard limits of general rows give way, where the model can't meet them, at firstCap

@@ -1,9 +1,12 @@
 package optimum
 
+import "math"
+
 // A Path is what the solver carries from one row to the next: the last solution, and
 // the metric. The zero value is a path that has not begun.
 type Path struct {
 	position, force []float64
+	reach           []float64 // the largest that each variable has been, and so the scale of the rounding in the states
 	row             Row
 
 	*metric
@@ -20,12 +23,13 @@ type habits struct {
 	lag           float64 // the most by which a step with a matrix-free Hessian's diagonal falls short
 	wary          float64 // 1 once f has been seen not to be convex
 	rate, unrated float64 // at which steps in the matrix last shrank, or 0; the rows since
+	slowest       float64 // of later steps in a kept matrix, lately
 	churn         float64 // the flips of a row, lately
 	blind         float64 // the elements on which f was flat
 }
 
-func (h *habits) fields() [11]*float64 {
-	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.rate, &h.unrated, &h.churn, &h.blind}
+func (h *habits) fields() [12]*float64 {
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.rate, &h.unrated, &h.slowest, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.
@@ -45,6 +49,7 @@ func (s *Solver) use(p *Path) {
 		p.spare.energy = 0
 	}
 	p.force, p.now, p.flipped = append(p.force[:0], make([]float64, s.n+s.m)...), p.now[:0], p.flipped[:0]
+	p.reach = append(p.reach[:0], p.force[:s.n]...)
 	for node := range s.n + s.m {
 		p.now = append(p.now, node < s.n)
 	}
@@ -56,6 +61,11 @@ func (s *Solver) keep(row Row, x []float64) {
 	s.snapCorners()
 	p.position = append(p.position[:0], s.at.position...)
 	copy(p.force, s.at.force)
+	for j, z := range p.position[:len(p.reach)] {
+		if z = math.Abs(z); z > p.reach[j] {
+			p.reach[j] = z
+		}
+	}
 	p.row.set(row)
 	copy(x, p.position[:s.d])
 }
@@ -79,6 +89,7 @@ func (s *Solver) Start(path *Path, row Row, x []float64) (Outcome, error) {
 	from := s.first
 	path.position, path.force = append(path.position[:0], from.position...), append(path.force[:0], from.force...)
 	path.now, path.flipped = append(path.now[:0], from.now...), append(path.flipped[:0], from.flipped...)
+	path.reach = append(path.reach[:0], from.reach...)
 	s.weights = from.schur.AppendTo(s.weights[:0])
 	path.schur.Set(from.schur.Len(), s.weights)
 	path.metric, path.habits = from.metric, from.habits

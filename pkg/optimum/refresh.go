@@ -65,8 +65,12 @@ func (s *Solver) overdamped() bool {
 	if s.steps == 0 || s.age > 0 || s.damping > 0 || s.path.rho <= leastRho+pickIf(s.m > 0, rowsRho/1e3) || s.step.length < 1e-3*s.last.length {
 		return false
 	}
+	most := 0.0 // of a convex H, over n; beside rows, rounding gives even a linear f some
+	for j, move := range s.move {
+		most += math.Abs(s.path.numbers[s.diagonal[j]]) * move * move
+	}
 	curvature := s.curvature()/s.step.length - s.path.rho
-	return curvature > noise && curvature < 30*s.path.rho
+	return most > noise*s.step.length && curvature > noise && curvature < 30*s.path.rho
 }
 
 // curvature is Δᵀ(H + ρ·h)Δ, from the optimality conditions of the model.

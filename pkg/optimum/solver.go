@@ -101,7 +101,7 @@ func (s *Solver) run(program *program, p *point, out ...[]float64) {
 
 // pose makes a row's problem the one at hand.
 func (s *Solver) pose(row Row) error {
-	s.time[0], s.xi = row.T, row.Xi
+	s.time[0], s.xi, s.reach = row.T, row.Xi, s.path.reach
 	s.in, s.out = append(s.in[:0], row.Xi, s.time[:], row.Seen, row.State), append(s.out[:0], s.given)
 	for _, v := range s.varying {
 		s.out = append(s.out, s.numbersOf[v.field][v.from:v.to])

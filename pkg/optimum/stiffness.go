@@ -20,13 +20,14 @@ func (s *Solver) lengthOf(j int, typical float64) float64 {
 	return length
 }
 
-// typicalSize is the root mean square of z, or 1 where that is 0.
+// typicalSize is the root mean square of z, or 1 where that is 0. Beside general rows, a z that is 0 but for rounding has its past size.
 func (s *Solver) typicalSize() float64 {
 	z := s.at.position[:s.n]
-	if size := math.Sqrt(kernel.Inner(z, z) / float64(s.n)); size > 0 {
-		return size
+	squares := kernel.Inner(z, z)
+	if past := kernel.Inner(s.path.reach, s.path.reach); s.m > 0 && squares < spent*spent*past {
+		squares = past
 	}
-	return 1
+	return cmp.Or(math.Sqrt(squares/float64(s.n)), 1)
 }
 
 // outgrown reports whether z has become far larger than when the scales were set. A linear
@@ -93,7 +94,7 @@ func (s *Solver) ownStiffness(m *metric, typical float64) float64 {
 		m.stiffness[j] = curvature + math.Abs(slope)/length
 		held, possible = held+(curvature*math.Abs(z)+math.Abs(slope))*math.Abs(z), possible+m.stiffness[j]*length*length
 	}
-	return cmp.Or(held, possible, float64(s.n)) / float64(s.n)
+	return cmp.Or(pickIf(s.m == 0 || !s.quadratic || held > spent*possible, held), possible, float64(s.n)) / float64(s.n)
 }
 
 // inSeries sets the stiffness of each general row from the given ones of its variables.

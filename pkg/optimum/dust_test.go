@@ -1,0 +1,78 @@
+package optimum
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/spf-project/spf/internal/problemfile"
+	"github.com/spf-project/spf/pkg/problem"
+)
+
+func parse(t *testing.T, text string) *problem.Problem {
+	t.Helper()
+	p, err := problemfile.Parse(text, "test", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// A battery that is empty and idle has x and its level at 0 but for rounding, and must then still jump to a far vertex.
+func TestALinearProgrammeLeavesAVertexAtZero(t *testing.T) {
+	const power, capacity, efficiency = 5e3, 2e4, 0.9
+	p := parse(t, `
+time = {horizon = 1, steps = 48}
+decision = {size = 2, lower = 0, upper = 5000}
+process = {kind = "ou", reversion = 10, mean = [20, 20], volatility = 150}
+state.level = {start = 0, next = "after"}
+define.after = "level + 0.9*x[0] - x[1]/0.9"
+objective.f = "dot(xi, x)"
+constraints.capacity = "0 <= after <= 20000"`)
+	for _, goal := range []Goal{{}, {Units: []float64{power, power}, Tolerance: 0.02}} {
+		c := newCourse(p)
+		for path := range 40 {
+			c.start(t, path)
+			for j := 1; j <= p.Steps; j++ {
+				c.step(t, j, goal)
+				level, cost, best := c.row.State[0], c.row.Xi, math.Inf(1)
+				try := func(in, out float64) {
+					if after := level + efficiency*in - out/efficiency; min(in, out, power-in, power-out, after, capacity-after) > -1e-6 {
+						best = min(best, cost[0]*in+cost[1]*out)
+					}
+				}
+				for _, u := range []float64{0, power} {
+					try(u, 0)
+					try(u, power)
+					for _, after := range []float64{0, capacity} {
+						try(u, (level+efficiency*u-after)*efficiency)
+						try((after-level+u/efficiency)/efficiency, u)
+					}
+				}
+				if f := cost[0]*c.x[0] + cost[1]*c.x[1]; !(math.Abs(f-best) <= 1e-3+2*goal.Tolerance*power*math.Hypot(cost[0], cost[1])) {
+					t.Fatalf("path %d, step %d, tolerance %g: f is %g at %v, and %g at the best vertex", path, j, goal.Tolerance, f, c.x, best)
+				}
+			}
+		}
+	}
+}
+
+func TestAStockThatIsUsedUpLeavesTheRowsFeasible(t *testing.T) {
+	for _, sold := range []string{"0.3*x[0]", "dot([0.3, 0.7, 1.1], x)"} {
+		p := parse(t, fmt.Sprintf(`
+time = {horizon = 1, steps = 40}
+decision = {size = 3, lower = 0}
+process = {kind = "ou", reversion = 5, mean = [0.5, 0, 0], volatility = 3}
+state.left = {start = 10.1, next = "left - %[1]s"}
+objective.f = "0.01*sum(x^2) - dot(xi, x)"
+constraints.have = "%[1]s <= left"`, sold))
+		c := eachOptimum(t, p, 20, func(x, _ []float64, _ float64) {
+			if min(x[0], x[1], x[2]) < 0 {
+				t.Errorf("%s: x is %v", sold, x)
+			}
+		})
+		if left := c.row.State[0]; math.Abs(left) > 1e-9 {
+			t.Errorf("%s: %g is left", sold, left)
+		}
+	}
+}
