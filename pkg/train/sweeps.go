@@ -39,7 +39,7 @@ type sweeper[T kernel.Float] struct {
 }
 
 // maxTapeBytes is the most that is kept between the sweeps. Beyond it, each block runs forward again.
-var maxTapeBytes = float64(256 << 20)
+var maxTapeBytes = float64(512 << 20)
 
 func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T], error) {
 	lanes := process.FullLanes
