@@ -153,6 +153,7 @@ func (s *Solver) climbing() bool {
 // arrive ends a search whose steps have become negligible, unless that proves nothing.
 func (s *Solver) arrive() (done bool, err error) {
 	const mostNudges, mostPolishes = 3, 2
+	const largeResidual = 1e-4 // beside the energy. TestALinearProgrammeLeavesAVertexAtZero needs it
 	switch {
 	case s.caution > 0:
 		s.caution = 0
@@ -169,7 +170,7 @@ func (s *Solver) arrive() (done bool, err error) {
 		return false, nil
 	}
 	// Where f is linear, the rounding of a large step in the forces can cancel the step in x.
-	if s.m > 0 && s.quadratic && s.polishes == 0 && s.residual() > 1e-4*(s.step.span+s.path.energy) {
+	if s.m > 0 && s.quadratic && s.polishes == 0 && s.residual() > largeResidual*(s.step.span+s.path.energy) {
 		s.polishes++
 		s.takeWhole()
 		return false, nil

@@ -8,9 +8,10 @@ import "math"
 func (s *Solver) withinTolerance(rate float64) bool {
 	const leastRate, mostRate, tiny, shelf = 0.2, 0.9, 1.0 / 30, 1e-4
 	const trustedRate, mostUnrated = 0.05, 8
+	const fading, slowMargin, mostSlow = 0.97, 1.5, 0.8 // the slowest rate fades with each row, and counts with a margin
 	p := s.path
 	if s.steps == 0 {
-		p.unrated, p.slowest = p.unrated+1, 0.97*p.slowest
+		p.unrated, p.slowest = p.unrated+1, fading*p.slowest
 	} else if s.steps == 1 && s.age > 1 && rate > 0 {
 		p.rate, p.unrated = rate, 0
 	} else if s.age > 1 && rate > p.slowest {
@@ -32,7 +33,7 @@ func (s *Solver) withinTolerance(rate float64) bool {
 	if s.step.corrected { // secants take the slow modes too, but at uneven rates
 		rate = clip(max(rate, s.worstRate), 0.5, mostRate)
 	} else {
-		rate = max(math.Sqrt(rate), leastRate, min(1.5*p.slowest, 0.8))
+		rate = max(math.Sqrt(rate), leastRate, min(slowMargin*p.slowest, mostSlow))
 	}
 	s.estimate = s.step.units * rate / (1 - rate)
 	if s.curve != nil && !s.products() {

@@ -4,19 +4,7 @@ import (
 	"fmt"
 	"math"
 	"testing"
-
-	"github.com/spf-project/spf/internal/problemfile"
-	"github.com/spf-project/spf/pkg/problem"
 )
-
-func parse(t *testing.T, text string) *problem.Problem {
-	t.Helper()
-	p, err := problemfile.Parse(text, "test", "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
 
 // A battery that is empty and idle has x and its level at 0 but for rounding, and must then still jump to a far vertex.
 func TestALinearProgrammeLeavesAVertexAtZero(t *testing.T) {

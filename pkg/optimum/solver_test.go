@@ -19,7 +19,7 @@ import (
 // drifting is a problem of three elements, in which ξ is three Brownian motions from the given start.
 func drifting(t testing.TB, f, decision, start string, volatility float64) *problem.Problem {
 	t.Helper()
-	p, err := problemfile.Parse(fmt.Sprintf(`
+	return parse(t, fmt.Sprintf(`
 time = {horizon = 1.0, steps = 20}
 objective.f = %q
 process = {kind = "ou", reversion = 0, mean = 0, volatility = %v, start = [%s]}
@@ -27,7 +27,12 @@ constants.A = [[1, 0.5, -0.2], [0.3, -1, 0.8], [0.6, 0.1, 1.1], [-0.4, 0.9, 0.3]
 constants.Q = [[0.6, 0.8, 0], [-0.48, 0.36, 0.8], [0.64, -0.48, 0.6]]
 [decision]
 size = 3
-%s`, f, volatility, start, decision), "test", "")
+%s`, f, volatility, start, decision))
+}
+
+func parse(t testing.TB, text string) *problem.Problem {
+	t.Helper()
+	p, err := problemfile.Parse(text, "test", "")
 	if err != nil {
 		t.Fatal(err)
 	}
