@@ -47,7 +47,7 @@ func (c *course) decisions(f follower.Follower) (rows [][]float64) {
 		x := make([]float64, b.Rows()*c.p.D*b.Lanes)
 		check(loop.Run(b, x))
 		for at := b.Lanes; at < b.Rows()*b.Lanes; at++ {
-			rows = append(rows, follower.Lane(nil, b.Row(x, at/b.Lanes), b.Lanes, at%b.Lanes))
+			rows = append(rows, process.Lane(nil, b.Row(x, at/b.Lanes), b.Lanes, at%b.Lanes))
 		}
 	}
 	return rows

@@ -92,7 +92,7 @@ func leadIn(p *problem.Problem, generator *process.Generator, paths int) ([]floa
 		for xi := range slices.Chunk(process.PickLanes(nil, past.Xi, paths, lane), p.M) {
 			recorder.Pass(xi, seen)
 		}
-		follower.SetLane(history, recorder.History(nil), paths, lane)
+		process.SetLane(history, recorder.History(nil), paths, lane)
 	}
 	return history, nil
 }

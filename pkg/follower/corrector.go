@@ -7,6 +7,7 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A Plan says where a corrector starts each row, and when the row is done. By default it starts from the last decision.
@@ -113,7 +114,7 @@ func (c *Corrector) eachLane(tick Tick, x []float64, solve func(int, *optimum.Pa
 	c.outcomes = c.outcomes[:0]
 	for lane, path := range c.paths[:lanes] {
 		tick.Lane(&c.row, lane)
-		c.x = Lane(c.x, x[:c.p.D*lanes], lanes, lane)
+		c.x = process.Lane(c.x, x[:c.p.D*lanes], lanes, lane)
 		outcome, err := solve(lane, path)
 		if err != nil {
 			return tick.Locate(lane, err)
@@ -121,9 +122,9 @@ func (c *Corrector) eachLane(tick Tick, x []float64, solve func(int, *optimum.Pa
 		if c.outcomes, c.work = append(c.outcomes, outcome), c.work+outcome.Work; outcome.Lost {
 			c.lost++
 		}
-		if SetLane(x, c.x, lanes, lane); c.priced {
+		if process.SetLane(x, c.x, lanes, lane); c.priced {
 			c.solver.Multipliers(path, c.y)
-			SetLane(c.multipliers, c.y, lanes, lane)
+			process.SetLane(c.multipliers, c.y, lanes, lane)
 		}
 	}
 	return nil

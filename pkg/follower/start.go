@@ -6,6 +6,7 @@ import (
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A Starter gives the x₀ of a follower that does not solve. It serves one goroutine.
@@ -31,7 +32,7 @@ func (s *Starter) Clone() *Starter { return &Starter{given: s.given, first: s.fi
 func (s *Starter) Start(tick Tick, x []float64) error {
 	if s.given != nil {
 		for lane := range tick.Lanes() {
-			SetLane(x, s.given, tick.Lanes(), lane)
+			process.SetLane(x, s.given, tick.Lanes(), lane)
 		}
 		return nil
 	}

@@ -3,7 +3,6 @@ package follower
 import (
 	"fmt"
 
-	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -42,29 +41,8 @@ func (t Tick) Locate(lane int, err error) error {
 	return fmt.Errorf("path %d, step %d: %w", t.Paths[lane], t.Step, err)
 }
 
+// Rows is all that the problems of the tick's lanes depend on.
+func (t Tick) Rows() optimum.Row { return optimum.Row{Xi: t.Xi, Seen: t.Seen, State: t.State, T: t.T} }
+
 // Lane sets a row to one lane of the tick.
-func (t Tick) Lane(row *optimum.Row, lane int) {
-	lanes := t.Lanes()
-	row.T = t.T
-	row.Xi, row.Seen, row.State = Lane(row.Xi, t.Xi, lanes, lane), Lane(row.Seen, t.Seen, lanes, lane), Lane(row.State, t.State, lanes, lane)
-}
-
-// Lane returns one lane of a block's values, in dst if that has room.
-func Lane(dst, values []float64, lanes, lane int) []float64 {
-	dst = kernel.Resize(dst, len(values)/lanes)
-	if lanes == 1 {
-		copy(dst, values)
-		return dst
-	}
-	for i := range dst {
-		dst[i] = values[i*lanes+lane]
-	}
-	return dst
-}
-
-// SetLane undoes Lane.
-func SetLane(values, from []float64, lanes, lane int) {
-	for i, v := range from {
-		values[i*lanes+lane] = v
-	}
-}
+func (t Tick) Lane(row *optimum.Row, lane int) { row.SetToLane(t.Rows(), t.Lanes(), lane) }

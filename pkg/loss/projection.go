@@ -90,13 +90,13 @@ func (pr *projector) project(tick follower.Tick, x []float64, directions int, de
 		clear(s.v[pr.d:])
 		s.row.State = append(s.row.State, s.v[:pr.d]...)
 		err := s.Solve(&pr.paths[lane], s.row, s.v)
-		if follower.SetLane(pr.v, s.v[:pr.d], lanes, lane); err == nil && directions > 0 {
+		if process.SetLane(pr.v, s.v[:pr.d], lanes, lane); err == nil && directions > 0 {
 			s.dTheta, s.dv = s.dTheta[:0], kernel.Resize(s.dv, pr.n*directions)
 			for _, derivative := range derivatives {
 				s.dTheta = process.PickLanes(s.dTheta, derivative, lanes, lane)
 			}
 			err = s.Apply(s.dv, s.dTheta, directions)
-			follower.SetLane(pr.dv, s.dv[:pr.d*directions], lanes, lane)
+			process.SetLane(pr.dv, s.dv[:pr.d*directions], lanes, lane)
 		}
 		if err != nil {
 			return tick.Locate(lane, fmt.Errorf("the Lagrangian has no gradient at this x: %w", err))

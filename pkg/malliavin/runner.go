@@ -144,12 +144,12 @@ func (r *Runner) atOptimum(tick follower.Tick, x []float64, lane int) error {
 	}
 	lanes, directions := tick.Lanes(), r.entries*r.p.K
 	tick.Lane(&r.row, lane)
-	r.x = follower.Lane(r.x, x, lanes, lane)
+	r.x = process.Lane(r.x, x, lanes, lane)
 	if err := r.optimum.Solve(r.paths[lane], r.row, r.x); err != nil {
 		return fmt.Errorf("solving for the optimum's derivative: %w", err)
 	}
 	r.dTheta, r.dx = r.stateFlow.DS.appendLane(r.DXi.appendLane(r.dTheta[:0], lane), lane), kernel.Resize(r.dx, r.p.D*directions)
 	err := r.optimum.Apply(r.dx, r.dTheta, directions)
-	follower.SetLane(r.DX.values, r.dx, lanes, lane)
+	process.SetLane(r.DX.values, r.dx, lanes, lane)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A Row is all that one step's problem depends on.
@@ -17,9 +18,13 @@ type Row struct {
 	T               float64
 }
 
-func (r *Row) set(from Row) {
-	r.Xi, r.Seen, r.State, r.T = append(r.Xi[:0], from.Xi...), append(r.Seen[:0], from.Seen...), append(r.State[:0], from.State...), from.T
+// SetToLane copies one lane of a block's rows.
+func (r *Row) SetToLane(rows Row, lanes, lane int) {
+	r.Xi, r.T = process.Lane(r.Xi, rows.Xi, lanes, lane), rows.T
+	r.Seen, r.State = process.Lane(r.Seen, rows.Seen, lanes, lane), process.Lane(r.State, rows.State, lanes, lane)
 }
+
+func (r *Row) set(from Row) { r.SetToLane(from, 1, 0) }
 
 func (r *Row) equals(o Row) bool {
 	return r.T == o.T && slices.Equal(r.Xi, o.Xi) && slices.Equal(r.Seen, o.Seen) && slices.Equal(r.State, o.State)

@@ -170,7 +170,7 @@ func (s *source) newStarter() func(b *process.Block, x []float64) error {
 				}
 				start, row, last = known.([]float64), last, row
 			}
-			follower.SetLane(x, start, b.Lanes, lane)
+			process.SetLane(x, start, b.Lanes, lane)
 		}
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A prediction is the classical one, by the derivatives at step j−1. It leaves the gradient as it was:
@@ -53,9 +54,9 @@ func (f *prediction) Step(tick follower.Tick, x []float64) error {
 	last := follower.Tick{Paths: tick.Paths, T: tick.LastT, Xi: tick.LastXi, Seen: tick.LastSeen, State: tick.LastState}
 	for lane := range lanes {
 		last.Lane(&f.row, lane)
-		f.x, f.gradient = follower.Lane(f.x, x[:f.d*lanes], lanes, lane), follower.Lane(f.gradient, f.drifts, lanes, lane)
+		f.x, f.gradient = process.Lane(f.x, x[:f.d*lanes], lanes, lane), process.Lane(f.gradient, f.drifts, lanes, lane)
 		f.solver.Predict(&f.path, f.row, f.x, f.gradient)
-		follower.SetLane(x, f.x, lanes, lane)
+		process.SetLane(x, f.x, lanes, lane)
 	}
 	return nil
 }

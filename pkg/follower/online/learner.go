@@ -139,7 +139,7 @@ func (l *Learner) Step(tick follower.Tick, state []float64) error {
 // spread copies x to every lane.
 func spread(block, x []float64, lanes int) {
 	for lane := range lanes {
-		follower.SetLane(block, x, lanes, lane)
+		process.SetLane(block, x, lanes, lane)
 	}
 }
 
