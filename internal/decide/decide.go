@@ -4,7 +4,6 @@ package decide
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
@@ -106,15 +105,14 @@ func (r *Runner) Run(b *process.Block) error {
 	for i := range r.Outputs {
 		r.Outputs[i] = kernel.Resize(r.Outputs[i], rows*p.Outputs[i].Size)
 	}
-	if r.observed || len(b.DW) == 0 { // a baseline needs none
+	if r.observed {
+		if err := r.implier.Fill(b, p.Grid()); err != nil {
+			at := kernel.FirstNotFinite(b.DW)
+			return fmt.Errorf("%s: %w", r.place(at/(p.K*b.Lanes), at), err)
+		}
+	} else if len(b.DW) == 0 { // a baseline needs none
 		b.DW = kernel.Resize(b.DW, rows*p.K)
 		clear(b.DW)
-	}
-	if r.observed {
-		r.implier.Fill(b, p.Grid())
-		if at := kernel.FirstNotFinite(b.DW); at >= 0 {
-			return fmt.Errorf("%s: no finite dw takes the process to this xi; check the row", r.place(at/(p.K*b.Lanes), at))
-		}
 	}
 	r.last = append(r.last[:0], b.XiAt(b.Steps)...)
 	return r.loop.Run(b, b.X)
@@ -159,9 +157,8 @@ func (r *Runner) Record(s *stream.Snapshot) {
 	set(&s.Xi, r.tick.Xi)
 	set(&s.Seen, r.tick.Seen)
 	set(&s.Measured, r.block.Row(r.block.Measured, s.Step-r.block.First))
-	for _, named := r.p.Named(); len(s.Measured) < named; {
-		s.Measured = append(s.Measured, math.NaN())
-	}
+	_, named := r.p.Named()
+	s.Measured = stream.Unmeasured(s.Measured, named)
 	set(&s.Values, r.loop.State)
 	set(&s.States, r.tick.State)
 	s.Carried = carried(r.loop.Follower, s.Carried[:0])

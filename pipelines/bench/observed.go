@@ -45,8 +45,8 @@ func unseenRows(s subject) (path *process.Block) {
 	defer file.Close()
 	in := must(stream.Open([]stream.Input{{Name: rows.file, Reader: file}}, stream.Options{Need: []string{stream.DW}}))
 	defer in.Close()
-	check(in.EachPath(func(b *stream.Block, _ bool) error {
-		path = b.Path()
+	check(in.EachPath(func(b *stream.Batch, _ bool) error {
+		path = &b.Block
 		return nil
 	}))
 	return path

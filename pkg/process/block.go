@@ -9,50 +9,54 @@ import (
 
 // A Block holds steps First..First+Steps of some paths, a path in each lane.
 // With one lane it is simply a path, row after row.
-type Block struct {
+type Block = BlockOf[float64]
+
+// A BlockOf is a Block in either precision.
+type BlockOf[T kernel.Float] struct {
 	Lanes, Steps int
 	First        int
 	Paths        []int64 // the number of each lane's path
 
 	// The columns, [step][element][lane]. Δw leads into its row, and is zero where a path begins.
-	DW, Xi []float64
-	X      []float64 // decisions, if any have been made
-	Seen   []float64 // 1 for each element of ξ that was observed, else 0; empty if all were
+	DW, Xi []T
+	X      []T // decisions, if any have been made
+	Seen   []T // 1 for each element of ξ that was observed, else 0; empty if all were
 	// Measured holds the problem's named states, with NaN for those not measured; it is empty if none was.
-	Measured []float64
+	Measured []T
 
 	// History, if not empty, holds the problem's states where the paths begin, S × lanes,
 	// with NaN for those that start as the problem says.
-	History []float64
+	History []T
 
-	Continues bool      // the paths began before this block
-	Before    []float64 // ξ in the row before the first, if they did
+	Continues bool // the paths began before this block
+	Before    []T  // ξ in the row before the first, if they did
 }
 
-func (b *Block) columns() [5]*[]float64 {
-	return [...]*[]float64{&b.DW, &b.Xi, &b.X, &b.Seen, &b.Measured}
+// Columns returns DW, Xi, X, Seen and Measured, for what treats them alike.
+func (b *BlockOf[T]) Columns() [5]*[]T {
+	return [...]*[]T{&b.DW, &b.Xi, &b.X, &b.Seen, &b.Measured}
 }
 
 // Rows is the number of rows in each path.
-func (b *Block) Rows() int { return b.Steps + 1 }
+func (b *BlockOf[T]) Rows() int { return b.Steps + 1 }
 
 // Row is row j of any values that are laid out like the block's columns.
-func (b *Block) Row(values []float64, j int) []float64 {
+func (b *BlockOf[T]) Row(values []T, j int) []T {
 	size := len(values) / b.Rows()
 	return values[j*size : (j+1)*size]
 }
 
 // XiAt is ξ in row j, m × lanes.
-func (b *Block) XiAt(j int) []float64 { return b.Row(b.Xi, j) }
+func (b *BlockOf[T]) XiAt(j int) []T { return b.Row(b.Xi, j) }
 
 // DWAt is the increment that leads into row j, k × lanes.
-func (b *Block) DWAt(j int) []float64 { return b.Row(b.DW, j) }
+func (b *BlockOf[T]) DWAt(j int) []T { return b.Row(b.DW, j) }
 
 // XAt is the decision in row j, d × lanes.
-func (b *Block) XAt(j int) []float64 { return b.Row(b.X, j) }
+func (b *BlockOf[T]) XAt(j int) []T { return b.Row(b.X, j) }
 
 // LastXiAt is ξ in the row before j. Where the paths begin, it is that row's own.
-func (b *Block) LastXiAt(j int) []float64 {
+func (b *BlockOf[T]) LastXiAt(j int) []T {
 	if j == 0 && b.Continues {
 		return b.Before
 	}
@@ -60,13 +64,13 @@ func (b *Block) LastXiAt(j int) []float64 {
 }
 
 // Slice returns rows lo to hi − 1, in the same memory.
-func (b *Block) Slice(lo, hi int) Block {
+func (b *BlockOf[T]) Slice(lo, hi int) BlockOf[T] {
 	s := *b
 	s.First, s.Steps, s.Continues, s.Before = b.First+lo, hi-lo-1, b.Continues || lo > 0, b.LastXiAt(lo)
 	if lo > 0 {
 		s.History = nil
 	}
-	for _, column := range s.columns() {
+	for _, column := range s.Columns() {
 		size := len(*column) / b.Rows()
 		*column = (*column)[lo*size : hi*size]
 	}
@@ -76,7 +80,7 @@ func (b *Block) Slice(lo, hi int) Block {
 // Gather copies paths into b's lanes from rows, whose columns hold them one after
 // another: [path][step][element]. If rows continues, it goes on from the last row
 // that b holds, or from b.Before if b is empty.
-func (b *Block) Gather(rows *Block) {
+func (b *BlockOf[T]) Gather(rows *BlockOf[T]) {
 	if rows.Continues && b.Lanes > 0 {
 		b.Before = append(b.Before[:0], b.XiAt(b.Steps)...)
 	}
@@ -84,8 +88,8 @@ func (b *Block) Gather(rows *Block) {
 	b.Paths = append(b.Paths[:0], rows.Paths...)
 	b.History = kernel.Resize(b.History, len(rows.History))
 	kernel.Transpose(b.History, rows.History, b.Lanes, len(rows.History)/b.Lanes)
-	for i, column := range b.columns() {
-		from := *rows.columns()[i]
+	for i, column := range b.Columns() {
+		from := *rows.Columns()[i]
 		*column = kernel.Resize(*column, len(from))
 		kernel.Transpose(*column, from, b.Lanes, len(from)/b.Lanes)
 	}
@@ -107,8 +111,8 @@ func (q *Queue) Add(path *Block) {
 	r := &q.rows
 	r.Lanes, r.Steps, r.First, r.Paths = r.Lanes+1, path.Steps, path.First, append(r.Paths, path.Paths[0])
 	r.History = append(r.History, path.History...)
-	for i, column := range r.columns() {
-		*column = append(*column, *path.columns()[i]...)
+	for i, column := range r.Columns() {
+		*column = append(*column, *path.Columns()[i]...)
 	}
 }
 
@@ -117,7 +121,7 @@ func (q *Queue) Flush(b *Block) {
 	r := &q.rows
 	b.Gather(r)
 	r.Lanes, r.Paths, r.History = 0, r.Paths[:0], r.History[:0]
-	for _, column := range r.columns() {
+	for _, column := range r.Columns() {
 		*column = (*column)[:0]
 	}
 }

@@ -103,11 +103,11 @@ func (g *Generator) Next(b *Block, rows int) error {
 	}
 	g.step += rows
 	copy(g.xi, b.XiAt(b.Steps))
-	return b.checkFinite()
+	return checkFinite(b)
 }
 
 // checkFinite looks at the last row alone unless that fails: a step adds to ξ, so a NaN or an infinity stays.
-func (b *Block) checkFinite() error {
+func checkFinite(b *Block) error {
 	if kernel.Finite(b.XiAt(b.Steps)) {
 		return nil
 	}

@@ -1,10 +1,16 @@
 package process
 
-import "github.com/spf-project/spf/pkg/graph"
+import (
+	"errors"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/graph"
+)
 
 // An Implier recovers the increments behind observed steps. It serves one goroutine.
 type Implier struct {
 	machine *graph.Machine[float64] // nil where k = 0
+	k       int
 	t       [1]float64
 }
 
@@ -16,7 +22,7 @@ func NewImplier(p Process) *Implier {
 	}
 	last, t, xi := graph.Input(m), graph.Shared(1), graph.Input(m)
 	program := graph.Compile[float64]([]graph.Value{last, t, xi}, []graph.Value{p.Implied(last, t, xi)})
-	return &Implier{machine: program.NewMachine()}
+	return &Implier{machine: program.NewMachine(), k: k}
 }
 
 // Imply writes to dw (k × lanes) the increments that lead from last, at time lastT, to xi (both m × lanes).
@@ -27,12 +33,17 @@ func (im *Implier) Imply(lanes int, dw, last, xi []float64, lastT float64) {
 	}
 }
 
-// Fill writes a block's Δw, for which b.DW must have room.
-func (im *Implier) Fill(b *Block, grid Grid) {
+// Fill writes a block's Δw. It fails if some of that is not finite.
+func (im *Implier) Fill(b *Block, grid Grid) error {
+	b.DW = kernel.Resize(b.DW, b.Rows()*im.k*b.Lanes)
 	clear(b.DWAt(0))
 	for j := range b.Rows() {
 		if j > 0 || b.Continues {
 			im.Imply(b.Lanes, b.DWAt(j), b.LastXiAt(j), b.XiAt(j), grid.Time(b.First+j-1))
 		}
 	}
+	if !kernel.Finite(b.DW) {
+		return errors.New("no finite dw takes the process to this xi; check the row")
+	}
+	return nil
 }

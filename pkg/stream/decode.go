@@ -18,10 +18,10 @@ import (
 
 var allocator = memory.DefaultAllocator
 
-// copyRows checks rows lo to hi of the batch, and appends them to b.
-func (r *Reader) copyRows(b *Block, lo, hi int) error {
+// copyRows checks rows lo to hi of the record, and appends them to b.
+func (r *Reader) copyRows(b *Batch, lo, hi int) error {
 	_, named := r.Problem.Named()
-	first := len(b.Measured) / max(named, 1)
+	first := len(b.wire[onMeasured]) / max(named, 1)
 	for _, field := range r.own.Columns {
 		name, column := field.Name, r.column(field.Name)
 		row, err := lo, error(nil)
@@ -30,8 +30,8 @@ func (r *Reader) copyRows(b *Block, lo, hi int) error {
 		case name == T:
 			row, err = r.checkGrid(column, lo, hi)
 		case r.state(name).Size > 0:
-			b.Unmeasured(first+hi-lo, named)
-			row, err = r.copyMeasured(b.Measured[first*named:], name, column, lo, hi)
+			b.wire[onMeasured] = Unmeasured(b.wire[onMeasured], (first+hi-lo)*named)
+			row, err = r.copyMeasured(b.wire[onMeasured][first*named:], name, column, lo, hi)
 		case numbers != nil && r.Width(name) > 0:
 			row, err = r.copyVectors(numbers, name, column, lo, hi)
 		case name == Time && r.Observed:
@@ -177,7 +177,7 @@ func (r *Reader) checkEntries(list array.ListLike, name string, lo, hi int) (int
 	return 0, nil
 }
 
-// copyOther copies rows of a user's column out of the batch, whose memory will be used again.
+// copyOther copies rows of a user's column out of the record, whose memory will be used again.
 func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) error {
 	part, err := table.Plain(column, lo, hi)
 	if err != nil {
@@ -190,8 +190,8 @@ func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) error {
 	return nil
 }
 
-// finish completes a block whose rows have been copied.
-func (r *Reader) finish(b *Block) (err error) {
+// finish completes a batch whose rows have been copied.
+func (r *Reader) finish(b *Batch) (err error) {
 	for name, parts := range r.others {
 		if b.Other[name] = parts[0]; len(parts) > 1 {
 			if b.Other[name], err = array.Concatenate(parts, allocator); err != nil {
@@ -200,8 +200,16 @@ func (r *Reader) finish(b *Block) (err error) {
 		}
 	}
 	clear(r.others)
-	if r.implier != nil {
-		return r.implier.Fill(b)
+	xi := b.wire[onXi]
+	b.Before, r.last = append(b.Before[:0], r.last...), append(r.last[:0], xi[len(xi)-r.Problem.M:]...)
+	if r.implier == nil {
+		return nil
 	}
+	b.Xi = kernel.Resize(b.Xi, len(xi))
+	kernel.Transpose(b.Xi, xi, b.Lanes, len(xi)/b.Lanes)
+	if err := b.Imply(r.implier, r.Problem.Grid()); err != nil {
+		return err
+	}
+	b.wire[onDW] = append(b.wire[onDW], b.toWire(onDW)...)
 	return nil
 }

@@ -30,7 +30,7 @@ const (
 	X           = "x"
 	Error       = "error"
 	Repaired    = "repaired"
-	Corrections = "corrections" // kept in Block.Other
+	Corrections = "corrections" // kept in Batch.Other
 	DX          = "dx"
 	DXi         = "dxi"
 )
@@ -97,7 +97,7 @@ func (h Header) With(names ...string) Header {
 	return h
 }
 
-// WithOther appends a column whose values are in Block.Other, in place of any of that name.
+// WithOther appends a column whose values are in Batch.Other, in place of any of that name.
 func (h Header) WithOther(name string, kind arrow.DataType) Header {
 	h = h.Without(name)
 	h.Columns = append(h.Columns, arrow.Field{Name: name, Type: kind, Nullable: true})

@@ -15,6 +15,7 @@ import (
 	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // An Input is a table to read, and its name for messages.
@@ -32,7 +33,7 @@ type Options struct {
 	// Need lists the columns that must be there, besides path, step and xi.
 	// Where dw is needed and absent, it is implied from the process.
 	Need []string
-	// PassOn keeps the user's columns, in Block.Other. It takes one input.
+	// PassOn keeps the user's columns, in Batch.Other. It takes one input.
 	PassOn bool
 	// AllowEmpty takes a table without rows, as a live one may always be.
 	AllowEmpty bool
@@ -79,7 +80,7 @@ func (r *Reader) open(inputs []Input) (err error) {
 	}
 	r.sizing = r.Header
 	if _, stated := r.Metadata[KeyLags]; r.Has(DX) && !stated {
-		r.guessLags, r.ahead = true, &Block{} // the rows show how many lags were kept
+		r.guessLags, r.ahead = true, &Batch{} // the rows show how many lags were kept
 		err = r.fill(r.ahead)
 	}
 	return err
@@ -124,7 +125,7 @@ func (s shard) header(options Options) (h Header, err error) {
 				return h, fmt.Errorf("%s: column %s is of type %v, but should be %v; convert it", s.name, field.Name, field.Type, own)
 			}
 			h.Columns = append(h.Columns, arrow.Field{Name: field.Name, Type: own, Nullable: true})
-		case own == nil && field.Name != Seen && (&Block{}).numbers(field.Name) != nil:
+		case own == nil && field.Name != Seen && (&Batch{}).numbers(field.Name) != nil:
 			return h, fmt.Errorf("%s has a column %s, but its problem has no process; give the problem that made the rows", s.name, field.Name)
 		case options.PassOn:
 			field.Type = table.PlainType(field.Type)
@@ -211,7 +212,7 @@ func (r *Reader) checkNeeds() error {
 		case column == DW && !r.Observed && !r.Problem.Process.Determined():
 			return errors.New(name + " has no column dw, and xi does not determine it in this process; add the increments that made xi")
 		case column == DW:
-			r.implier = NewImplier(r.Header, r.Problem.Process)
+			r.implier = process.NewImplier(r.Problem.Process)
 		default:
 			return fmt.Errorf("%s has no column %s; %s adds it", name, column, cmp.Or(makers[column], "spf-gen"))
 		}

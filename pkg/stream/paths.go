@@ -6,63 +6,73 @@ import (
 	"github.com/spf-project/spf/internal/sysmem"
 )
 
-// EachPath hands use each whole path in turn, as a block of its own without the
-// user's columns, while other threads read ahead. The block is valid during the call.
-// more is false for a path that is known to be the last, as an observed one always is.
-func (r *Reader) EachPath(use func(path *Block, more bool) error) error {
-	var path Block // a part of a block, or else the pieces so far
-	take := func(b *Block) error {
-		if r.Whole() {
-			for i := range b.Paths {
-				path = b.path(i)
-				if err := use(&path, true); err != nil {
-					return err
-				}
-			}
-			return nil
+// EachPiece hands use one lane at a time, without the user's columns, while other threads read ahead:
+// a whole path, or the next piece of a long or observed one. The batch is valid during the call.
+func (r *Reader) EachPiece(use func(piece *Batch) error) error {
+	var path Batch
+	take := func(b *Batch) error {
+		if b.Lanes == 1 {
+			b.toLanes()
+			return use(b)
 		}
-		if !b.Continues && path.Len > 0 {
+		for i := range b.Lanes {
+			b.view(&path, i)
+			if err := use(&path); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return r.each(func() func(*Batch) (func() error, error) {
+		return func(b *Batch) (func() error, error) { return func() error { return take(b) }, nil }
+	})
+}
+
+// view makes path the ith of a batch's whole paths, in the memory that they were read to.
+func (b *Batch) view(path *Batch, i int) {
+	n := b.Lanes
+	path.Lanes, path.Steps, path.First, path.Paths = 1, b.Steps, b.First, b.Paths[i:i+1]
+	path.DX, path.DXi, path.Errors, path.Repaired = cut(b.DX, n, i, i+1), cut(b.DXi, n, i, i+1), cut(b.Errors, n, i, i+1), cut(b.Repaired, n, i, i+1)
+	for c, column := range path.Columns() {
+		*column = cut(b.wire[c], n, i, i+1)
+	}
+}
+
+// EachPath is EachPiece with the pieces of each path joined. more is false for
+// a path that is known to be the last, as an observed one always is.
+func (r *Reader) EachPath(use func(path *Batch, more bool) error) error {
+	if r.Whole() {
+		return r.EachPiece(func(path *Batch) error { return use(path, true) })
+	}
+	var path Batch
+	err := r.EachPiece(func(b *Batch) error {
+		if !b.Continues && path.Len() > 0 {
 			if err := use(&path, true); err != nil {
 				return err
 			}
 			path.Reset()
 		}
 		const copies = 3 // as it grows, and in a lane
-		if err := sysmem.Check(copies * r.Bytes(b.First-path.Len, b.First+b.Len)); err != nil {
+		if err := sysmem.Check(copies * r.Bytes(b.First-path.Len(), b.First+b.Len())); err != nil {
 			return fmt.Errorf("%s: a path this long %w; use fewer steps", b.Place(0), err)
 		}
 		path.extend(b)
 		return nil
-	}
-	err := r.Each(func() func(*Block) (func() error, error) {
-		return func(b *Block) (func() error, error) { return func() error { return take(b) }, nil }
 	})
-	if err != nil || r.Whole() || path.Len == 0 {
+	if err != nil || path.Len() == 0 {
 		return err
 	}
 	return use(&path, false)
 }
 
-// path returns the ith of a block's whole paths, in the same memory.
-func (b *Block) path(i int) Block {
-	n := len(b.Paths)
-	return Block{
-		Paths: b.Paths[i : i+1], First: b.First, Len: b.Len, Errors: part(b.Errors, i, n), Repaired: part(b.Repaired, i, n),
-		DW: part(b.DW, i, n), Xi: part(b.Xi, i, n), X: part(b.X, i, n), DX: part(b.DX, i, n), DXi: part(b.DXi, i, n),
-		Seen: part(b.Seen, i, n), Measured: part(b.Measured, i, n),
-	}
-}
-
-func part[T any](column []T, i, n int) []T { return column[len(column)/n*i:][:len(column)/n] }
-
 // extend appends the next piece of one path.
-func (b *Block) extend(piece *Block) {
-	if b.Len == 0 {
-		b.Paths, b.First, b.History = append(b.Paths, piece.Paths[0]), piece.First, piece.History
+func (b *Batch) extend(piece *Batch) {
+	if b.Lanes == 0 {
+		b.Lanes, b.Steps, b.First, b.Paths, b.History = 1, -1, piece.First, append(b.Paths, piece.Paths[0]), piece.History
 	}
-	b.Len, b.Measured = b.Len+piece.Len, append(b.Measured, piece.Measured...)
+	b.Steps, b.DX, b.DXi = b.Steps+piece.Rows(), append(b.DX, piece.DX...), append(b.DXi, piece.DXi...)
 	b.Times, b.Errors, b.Repaired = append(b.Times, piece.Times...), append(b.Errors, piece.Errors...), append(b.Repaired, piece.Repaired...)
-	for _, name := range []string{DW, Xi, Seen, X, DX, DXi} {
-		*b.numbers(name) = append(*b.numbers(name), *piece.numbers(name)...)
+	for i, column := range b.Columns() {
+		*column = append(*column, *piece.Columns()[i]...)
 	}
 }

@@ -10,36 +10,38 @@ import (
 	"github.com/spf-project/spf/internal/parallel"
 	"github.com/spf-project/spf/internal/remedy"
 	"github.com/spf-project/spf/internal/table"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 // A Reader reads a path table in blocks, and checks every row. The blocks do
-// not depend on how the input is cut into batches or shards.
+// not depend on how the input is cut into records or shards.
 type Reader struct {
 	Header
 	// Eager ends a piece of a path wherever more input would have to be waited for.
 	Eager bool
-	// Fetch, if set, makes each read of a batch. It may give up with io.EOF.
+	// Fetch, if set, makes each read of a record. It may give up with io.EOF.
 	Fetch func(read func() (arrow.Record, error)) (arrow.Record, error)
 	// LeftOut, if set, is called for each row that a live table says it has left out. It needs Eager.
 	LeftOut func() error
 
 	options     Options
 	own, sizing Header // the columns that the input has, and those that size a block
-	implier     *Implier
+	implier     *process.Implier
 	guessLags   bool
-	ahead       *Block
+	ahead       *Batch
 	err         error // ends the input once the rows before it are handed out
 
 	shards []shard
 	shard  int
 	seen   map[string]*pathSet // by seed
 
-	batch        arrow.Record
-	paths, steps []int64 // the batch's
-	row          int     // the next one in the batch
-	path, step   int64   // of the latest row
-	begun        bool    // there has been a batch
-	started      bool    // the shard has had a row
+	record       arrow.Record
+	paths, steps []int64   // the record's
+	row          int       // the next one in the record
+	path, step   int64     // of the latest row
+	begun        bool      // there has been a record
+	started      bool      // the shard has had a row
+	last         []float64 // ξ in the latest row
 	scratch      []float64
 	others       map[string][]arrow.Array
 }
@@ -60,8 +62,17 @@ func (r *Reader) Close() {
 	}
 }
 
-// Next reads the next block into b. It returns io.EOF only at the end of input that is whole.
-func (r *Reader) Next(b *Block) error {
+// Next reads the next batch into b. It returns io.EOF only at the end of input that is whole.
+func (r *Reader) Next(b *Batch) error {
+	err := r.read(b)
+	if err == nil {
+		b.toLanes()
+	}
+	return err
+}
+
+// read is Next, but leaves the block's columns in the table's order.
+func (r *Reader) read(b *Batch) error {
 	if r.ahead != nil {
 		*b, r.ahead = *r.ahead, nil
 		return nil
@@ -82,17 +93,27 @@ func (h Header) Workers() int {
 // Each works through the blocks, on several threads if they hold whole paths.
 // It calls newWorker for each thread. The finish that a worker returns for a
 // block, if any, runs alone and in the order of the blocks; until then the block stays valid.
-func (r *Reader) Each(newWorker func() func(*Block) (finish func() error, err error)) error {
+func (r *Reader) Each(newWorker func() func(*Batch) (finish func() error, err error)) error {
+	return r.each(func() func(*Batch) (func() error, error) {
+		work := newWorker()
+		return func(b *Batch) (func() error, error) {
+			b.toLanes()
+			return work(b)
+		}
+	})
+}
+
+func (r *Reader) each(newWorker func() func(*Batch) (func() error, error)) error {
 	return parallel.Ordered(r.sizing.Workers(), func(int) parallel.Worker {
-		b, work := &Block{}, newWorker()
+		b, work := &Batch{}, newWorker()
 		return parallel.Worker{
-			Take: func() error { return r.Next(b) },
+			Take: func() error { return r.read(b) },
 			Work: func() (func() error, error) { return work(b) },
 		}
 	})
 }
 
-func (r *Reader) fill(b *Block) error {
+func (r *Reader) fill(b *Batch) error {
 	b.Reset()
 	rows, limit, whole := 0, 1, r.Whole()
 	for r.err == nil && rows < limit {
@@ -100,7 +121,7 @@ func (r *Reader) fill(b *Block) error {
 			if r.Eager && rows > 0 {
 				break
 			}
-			r.err = r.nextBatch()
+			r.err = r.nextRecord()
 			continue
 		}
 		if rows == 0 {
@@ -123,15 +144,15 @@ func (r *Reader) fill(b *Block) error {
 	if rows == 0 || r.err != nil && r.err != io.EOF && !r.Live {
 		return r.err
 	}
-	if b.Len = rows / len(b.Paths); b.First == 0 {
+	if b.Lanes, b.Steps = len(b.Paths), rows/len(b.Paths)-1; b.First == 0 {
 		b.History = r.History
 	}
 	return r.finish(b)
 }
 
-// scan checks the order of the batch's rows up to end, and notes their paths in b.
+// scan checks the order of the record's rows up to end, and notes their paths in b.
 // A piece stops short where its path ends.
-func (r *Reader) scan(b *Block, end int, whole bool) (pathEnded bool, err error) {
+func (r *Reader) scan(b *Batch, end int, whole bool) (pathEnded bool, err error) {
 	last := int64(r.Problem.Steps)
 	for ; r.row < end; r.row++ {
 		path, step := r.paths[r.row], r.steps[r.row]
@@ -194,18 +215,18 @@ func (r *Reader) failf(path, step int64, format string, args ...any) error {
 	return fmt.Errorf("%s: %s: %w", r.shards[r.shard].name, place(path, step), fmt.Errorf(format, args...))
 }
 
-// nextBatch reads on, into the next shard if this one has ended.
-func (r *Reader) nextBatch() (err error) {
+// nextRecord reads on, into the next shard if this one has ended.
+func (r *Reader) nextRecord() (err error) {
 	s := r.shards[r.shard]
 	r.paths, r.steps, r.row = r.paths[:0], r.steps[:0], 0
 	if r.Fetch != nil {
-		r.batch, err = r.Fetch(s.Read)
+		r.record, err = r.Fetch(s.Read)
 	} else {
-		r.batch, err = s.Read()
+		r.record, err = s.Read()
 	}
 	switch {
 	case err == nil:
-		return r.indexBatch()
+		return r.indexRecord()
 	case err != io.EOF:
 		return err
 	case r.unfinished():
@@ -219,8 +240,8 @@ func (r *Reader) nextBatch() (err error) {
 	return nil
 }
 
-func (r *Reader) indexBatch() error {
-	paths, steps, n := r.column(Path), r.column(Step), int(r.batch.NumRows())
+func (r *Reader) indexRecord() error {
+	paths, steps, n := r.column(Path), r.column(Step), int(r.record.NumRows())
 	first := !r.begun
 	switch r.begun = true; {
 	case n == 0 && !first && r.Live && r.LeftOut != nil:
@@ -236,5 +257,5 @@ func (r *Reader) indexBatch() error {
 }
 
 func (r *Reader) column(name string) arrow.Array {
-	return r.batch.Column(r.batch.Schema().FieldIndices(name)[0])
+	return r.record.Column(r.record.Schema().FieldIndices(name)[0])
 }

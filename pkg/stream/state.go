@@ -37,7 +37,7 @@ type State struct {
 type Snapshot struct {
 	Step int `json:"step"`
 
-	// The row, as in a Block. Measured has a number for every named state.
+	// The row, as in a process.Block. Measured has a number for every named state.
 	Xi, Seen, Measured []float64 `json:"-"`
 
 	Values  []float64 `json:"-"` // the follower's state, which starts with x; empty before the first row
@@ -97,7 +97,7 @@ type History struct {
 	Stretches []Stretch  `json:"-"`         // up to the State's row; the first is one row
 	Snapshots []Snapshot `json:"snapshots"` // at least one, oldest first
 	Rows      []float64  `json:"-"`         // Xi, Seen and Measured of each row after the first snapshot
-	Start     []float64  `json:"-"`         // the Block.History with which the path began
+	Start     []float64  `json:"-"`         // the process.Block.History with which the path began
 }
 
 // A Stretch stands for the rows after the stretch before it.

@@ -17,6 +17,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 )
 
 type failer interface {
@@ -43,12 +44,12 @@ func walk(t failer, steps int) *problem.Problem {
 }
 
 // randomRows returns a block of every column that h has, and of a user's text and vectors.
-func randomRows(h Header, paths []int64, rows int) (Header, *Block) {
-	random, b := rand.New(rand.NewPCG(1, 2)), &Block{}
+func randomRows(h Header, paths []int64, rows int) (Header, *Batch) {
+	random, b := rand.New(rand.NewPCG(1, 2)), &Batch{}
 	b.Reset()
-	b.Paths, b.Len = paths, rows
+	b.Lanes, b.Paths, b.Steps = len(paths), paths, rows-1
 	var notes []string
-	for row := range b.Rows() {
+	for row := range b.Len() {
 		step := row % rows
 		for _, name := range []string{DW, Xi, X, DX, DXi} {
 			n := h.Width(name)
@@ -61,15 +62,16 @@ func randomRows(h Header, paths []int64, rows int) (Header, *Block) {
 		}
 		b.Times, notes = append(b.Times, fmt.Sprint("day ", step)), append(notes, strings.Repeat("n", row%5))
 	}
-	b.Other["note"], b.Other["pair"] = table.Strings(notes), table.Vectors(b.Xi, 2)
+	b.Other["note"], b.Other["pair"] = table.Strings(notes), table.Vectors(slices.Clone(b.wire[onXi]), 2)
+	b.toLanes()
 	return h.WithOther("note", arrow.BinaryTypes.String).WithOther("pair", table.VectorType(2)), b
 }
 
 // encodeBlocks writes the blocks that next gives, until io.EOF.
-func encodeBlocks(h Header, format table.Format, next func(*Block) error) ([]byte, error) {
+func encodeBlocks(h Header, format table.Format, next func(*Batch) error) ([]byte, error) {
 	var out bytes.Buffer
 	w, err := NewWriter(&out, format, h)
-	for b := (&Block{}); err == nil; {
+	for b := (&Batch{}); err == nil; {
 		if err = next(b); err == nil {
 			err = w.NewEncoder().Prepare(b)()
 		}
@@ -80,9 +82,9 @@ func encodeBlocks(h Header, format table.Format, next func(*Block) error) ([]byt
 	return out.Bytes(), err
 }
 
-func encodeBlock(t failer, h Header, format table.Format, only *Block) []byte {
-	data, err := encodeBlocks(h, format, func(b *Block) error {
-		if b.Len > 0 {
+func encodeBlock(t failer, h Header, format table.Format, only *Batch) []byte {
+	data, err := encodeBlocks(h, format, func(b *Batch) error {
+		if b.Len() > 0 {
 			return io.EOF
 		}
 		*b = *only
@@ -134,7 +136,7 @@ func TestRoundTripsWhateverTheBatches(t *testing.T) {
 		h, b := randomRows(h, slices.Sorted(slices.Values(paths)), steps+1)
 		whole := encodeBlock(t, h, table.Stream, b)
 		format := rapid.SampledFrom([]table.Format{table.Stream, table.File}).Draw(t, "format")
-		cut := rebatch(t, whole, format, rapid.SliceOfN(rapid.IntRange(0, b.Rows()), 0, 8).Draw(t, "cuts"))
+		cut := rebatch(t, whole, format, rapid.SliceOfN(rapid.IntRange(0, b.Len()), 0, 8).Draw(t, "cuts"))
 
 		text, err := passOn(table.CSV, Options{PassOn: true}, cut)
 		check(t, err)
@@ -156,14 +158,14 @@ func TestLongPathsComeInBoundedPieces(t *testing.T) {
 	check(t, err)
 	var dxi []float64
 	pieces, step := 0, 0
-	for b := (&Block{}); err == nil; pieces++ {
+	for b := (&Batch{}); err == nil; pieces++ {
 		if err = r.Next(b); err != nil {
 			break
 		}
 		if len(b.Paths) != 1 || b.First != step || b.Continues != (step > 0) || 8*(len(b.DX)+len(b.DXi)) > idealBytes {
-			t.Fatalf("piece %d has paths %v and %d rows from step %d", pieces, b.Paths, b.Len, b.First)
+			t.Fatalf("piece %d has paths %v and %d rows from step %d", pieces, b.Paths, b.Rows(), b.First)
 		}
-		step, dxi = (step+b.Len)%701, append(dxi, b.DXi...)
+		step, dxi = (step+b.Rows())%701, append(dxi, b.DXi...)
 	}
 	if err != io.EOF || pieces < 20 || !slices.Equal(dxi, all.DXi) {
 		t.Errorf("%d pieces hold %d of %d numbers; error %v", pieces, len(dxi), len(all.DXi), err)
@@ -176,9 +178,9 @@ func TestEachPathGivesWholePaths(t *testing.T) {
 		r, err := Open(inputs(encodeBlock(t, h, table.Stream, all)), Options{})
 		check(t, err)
 		n := 0
-		check(t, r.EachPath(func(b *Block, _ bool) error {
-			if !slices.Equal(b.Paths, all.Paths[n:n+1]) || b.First != 0 || b.Len != steps+1 ||
-				!slices.Equal(b.Xi, part(all.Xi, n, 3)) || !slices.Equal(b.DX, part(all.DX, n, 3)) {
+		check(t, r.EachPath(func(b *Batch, _ bool) error {
+			if !slices.Equal(b.Paths, all.Paths[n:n+1]) || b.First != 0 || b.Steps != steps ||
+				!slices.Equal(b.Xi, process.PickLanes(nil, all.Xi, 3, n)) || !slices.Equal(b.DX, cut(all.DX, 3, n, n+1)) {
 				t.Errorf("%d steps: path %d differs", steps, n)
 			}
 			n++
@@ -289,7 +291,7 @@ func TestLagsAreTakenFromTheRowsWithoutMetadata(t *testing.T) {
 	rows := rowsOf(`0 0 "xi": [0, 0], "dx": []`, `0 1 "xi": [0, 0], "dx": [[1, 2]]`, `0 2 "xi": [0, 0], "dx": [[3, 4]]`)
 	r, err := Open(inputs(fromJSON(t, nil, rows)), Options{Problem: walk(t, 2)})
 	check(t, err)
-	var b Block
+	var b Batch
 	if check(t, r.Next(&b)); r.Lags != 1 || !slices.Equal(b.DX, []float64{1, 2, 3, 4}) {
 		t.Errorf("lags %d, dx %v", r.Lags, b.DX)
 	}
@@ -304,7 +306,7 @@ func TestShards(t *testing.T) {
 	first := shard(1, "1", "a", 0, 1, 5)
 	r, err := Open(inputs(shard(1, "2", "a", 7), shard(1, "1", "a", 2, 7), first), Options{})
 	check(t, err)
-	var b Block
+	var b Batch
 	if check(t, r.Next(&b)); !slices.Equal(b.Paths, []int64{0, 1, 5, 2, 7, 7}) {
 		t.Errorf("paths %v", b.Paths)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-// A Writer writes blocks as a path table, a batch for each.
+// A Writer writes batches as a path table.
 type Writer struct {
 	*table.Writer
 	header Header
@@ -85,7 +85,7 @@ func (h Header) labels(format table.Format) (map[string][]string, error) {
 	return labels, nil
 }
 
-// An Encoder turns blocks into batches for a Writer. It serves one goroutine.
+// An Encoder turns batches into records for a Writer. It serves one goroutine.
 type Encoder struct {
 	writer       *Writer
 	paths, steps []int64
@@ -96,21 +96,21 @@ type Encoder struct {
 // NewEncoder returns an Encoder for w.
 func (w *Writer) NewEncoder() *Encoder { return &Encoder{writer: w} }
 
-// Prepare returns the function that writes a block. Until it has been called,
-// the block must not change and the Encoder is in use.
-func (e *Encoder) Prepare(b *Block) (write func() error) {
+// Prepare returns the function that writes a batch. Until it has been called,
+// the batch must not change and the Encoder is in use.
+func (e *Encoder) Prepare(b *Batch) (write func() error) {
 	h := e.writer.header
 	e.paths, e.steps, e.t, e.offsets = e.paths[:0], e.steps[:0], e.t[:0], append(e.offsets[:0], 0)
-	for step := b.First; step < b.First+b.Len; step++ {
+	for step := b.First; step < b.First+b.Rows(); step++ {
 		e.steps, e.t = append(e.steps, int64(step)), append(e.t, h.Problem.Time(step))
 	}
-	e.paths = slices.Grow(e.paths, b.Rows())[:b.Rows()]
+	e.paths = slices.Grow(e.paths, b.Len())[:b.Len()]
 	for i, path := range b.Paths {
-		for j := range b.Len {
-			e.paths[i*b.Len+j] = path
+		for j := range b.Rows() {
+			e.paths[i*b.Rows()+j] = path
 		}
 		if i > 0 {
-			e.steps, e.t = append(e.steps, e.steps[:b.Len]...), append(e.t, e.t[:b.Len]...)
+			e.steps, e.t = append(e.steps, e.steps[:b.Rows()]...), append(e.t, e.t[:b.Rows()]...)
 		}
 	}
 	if h.Has(DX) || h.Has(DXi) {
@@ -122,14 +122,14 @@ func (e *Encoder) Prepare(b *Block) (write func() error) {
 	for i, field := range h.Columns {
 		columns[i] = e.column(b, field.Name)
 	}
-	flush := e.writer.Prepare(array.NewRecord(e.writer.schema, columns, int64(b.Rows())))
+	flush := e.writer.Prepare(array.NewRecord(e.writer.schema, columns, int64(b.Len())))
 	return func() error {
-		e.writer.rows += b.Rows()
+		e.writer.rows += b.Len()
 		return flush()
 	}
 }
 
-func (e *Encoder) column(b *Block, name string) arrow.Array {
+func (e *Encoder) column(b *Batch, name string) arrow.Array {
 	if other, ok := b.Other[name]; ok {
 		return other
 	}
@@ -152,14 +152,14 @@ func (e *Encoder) column(b *Block, name string) arrow.Array {
 	case DX, DXi:
 		return table.Lists(table.Vectors(*b.numbers(name), width), e.offsets)
 	default:
-		return table.Vectors(*b.numbers(name), width)
+		return table.Vectors(b.toWire(slices.Index(laned[:], name)), width)
 	}
 }
 
 // measurements is the column of a named state.
-func measurements(b *Block, state problem.State) arrow.Array {
-	values := make([]float64, 0, b.Rows()*state.Size)
-	for row := range slices.Chunk(b.Measured, len(b.Measured)/b.Rows()) {
+func measurements(b *Batch, state problem.State) arrow.Array {
+	all, values := b.toWire(onMeasured), make([]float64, 0, b.Len()*state.Size)
+	for row := range slices.Chunk(all, len(all)/b.Len()) {
 		values = append(values, row[state.Offset:][:state.Size]...)
 	}
 	if state.Size == 1 {

@@ -29,21 +29,22 @@ type episode[T kernel.Float] struct {
 	*objective
 	source  course
 	paths   int
-	blocks  []block[T]
+	shares  []share[T]
 	drawers []drawer
 	times   []T
 	flat    []T   // the weights
 	tensors [][]T // its parts
 }
 
-// A block holds some of an episode's paths, [step][element][lane].
-type block[T kernel.Float] struct {
-	first, lanes  int
-	dw, xi, start []T
-	sums          []T // the objective's, step after step
-	weighed       []T // from step 1; after the forward sweep its values, and then their cotangents
-	gradient      []T
-	tensors       [][]T // its parts
+// A share is one block of an episode, and what it adds to the loss and the gradient.
+type share[T kernel.Float] struct {
+	process.BlockOf[T]
+	offset   int // of its first path in the episode
+	start    []T
+	sums     []T // the objective's, step after step
+	weighed  []T // from step 1; after the forward sweep its values, and then their cotangents
+	gradient []T
+	tensors  [][]T // its parts
 }
 
 type drawer struct {
@@ -71,12 +72,10 @@ func newEpisode[T kernel.Float](o *objective, from course, paths, lanes int, flo
 	}
 	for first := 0; first < paths; first += lanes {
 		n := min(lanes, paths-first)
-		b := block[T]{
-			first: first, lanes: n, start: kernel.Aligned[T](o.step.X.Len() * n), gradient: kernel.Aligned[T](weights),
-			dw: kernel.Aligned[T]((p.Steps + 1) * k * n), xi: kernel.Aligned[T]((p.Steps + 1) * p.M * n),
-		}
+		b := share[T]{offset: first, start: kernel.Aligned[T](o.step.X.Len() * n), gradient: kernel.Aligned[T](weights)}
+		b.Lanes, b.Steps, b.DW, b.Xi = n, p.Steps, kernel.Aligned[T]((p.Steps+1)*k*n), kernel.Aligned[T]((p.Steps+1)*p.M*n)
 		b.tensors = split(o, b.gradient)
-		e.blocks = append(e.blocks, b)
+		e.shares = append(e.shares, b)
 	}
 	return e, nil
 }
@@ -91,40 +90,39 @@ func split[T any](o *objective, flat []T) (tensors [][]T) {
 }
 
 // draw fills a block with its paths of the numbered episode.
-func (e *episode[T]) draw(worker int, b *block[T], number int) error {
+func (e *episode[T]) draw(worker int, b *share[T], number int) error {
 	d := &e.drawers[worker]
 	if d.draw == nil {
-		d.draw, d.start = e.source.newDrawer(), make([]float64, len(e.blocks[0].start))
+		d.draw, d.start = e.source.newDrawer(), make([]float64, len(e.shares[0].start))
 	}
-	if err := d.draw(&d.paths, d.start[:len(b.start)], int64(number)*int64(e.paths)+int64(b.first), b.lanes); err != nil {
+	if err := d.draw(&d.paths, d.start[:len(b.start)], int64(number)*int64(e.paths)+int64(b.offset), b.Lanes); err != nil {
 		return fmt.Errorf("training %w", err)
 	}
-	kernel.Convert(b.dw, d.paths.DW)
-	kernel.Convert(b.xi, d.paths.Xi)
+	kernel.Convert(b.DW, d.paths.DW)
+	kernel.Convert(b.Xi, d.paths.Xi)
 	kernel.Convert(b.start, d.start[:len(b.start)])
 	return nil
 }
 
 // buffers appends those for objective.given at step j.
-func (e *episode[T]) buffers(in [][]T, b *block[T], j int) [][]T {
-	m, k := e.p.M*b.lanes, e.step.DW.Len()*b.lanes
-	return append(append(in, e.tensors...), b.xi[(j-1)*m:], e.times[j-1:], b.dw[j*k:], b.xi[j*m:], e.times[j:])
+func (e *episode[T]) buffers(in [][]T, b *share[T], j int) [][]T {
+	return append(append(in, e.tensors...), b.XiAt(j-1), e.times[j-1:], b.DWAt(j), b.XiAt(j), e.times[j:])
 }
 
 // total adds up one vector of each block in the first block's, and returns that.
-func (e *episode[T]) total(of func(b *block[T]) []T) []T {
+func (e *episode[T]) total(of func(b *share[T]) []T) []T {
 	const piece = 1 << 13
-	sum := of(&e.blocks[0])
+	sum := of(&e.shares[0])
 	_ = parallel.For((len(sum)+piece-1)/piece, func(_, i int) error { // nothing in it fails
 		from, to := i*piece, min((i+1)*piece, len(sum))
-		for n := 1; n < len(e.blocks); n++ {
-			kernel.Accumulate(sum[from:to], of(&e.blocks[n])[from:to])
+		for n := 1; n < len(e.shares); n++ {
+			kernel.Accumulate(sum[from:to], of(&e.shares[n])[from:to])
 		}
 		return nil
 	})
 	return sum
 }
 
-func (e *episode[T]) totalSums() []T { return e.total(func(b *block[T]) []T { return b.sums }) }
+func (e *episode[T]) totalSums() []T { return e.total(func(b *share[T]) []T { return b.sums }) }
 
-func (e *episode[T]) totalGradient() []T { return e.total(func(b *block[T]) []T { return b.gradient }) }
+func (e *episode[T]) totalGradient() []T { return e.total(func(b *share[T]) []T { return b.gradient }) }

@@ -99,11 +99,11 @@ func TestStepwiseGradientEqualsFiniteDifferences(t *testing.T) {
 			machine := s.record.NewMachine()
 			checkSlopes(t, o, weights, gradient, func(weights []float64) float64 {
 				copy(s.flat, weights)
-				for i := range s.blocks {
-					b := &s.blocks[i]
+				for i := range s.shares {
+					b := &s.shares[i]
 					for j := 1; j <= s.p.Steps; j++ {
 						out := append(s.squaresAt(s.buffersFor(s.taped, j), b.sums, b.weighed, j), b.sums[j-1:])
-						machine.RunOpen(b.lanes, s.directions(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
+						machine.RunOpen(b.Lanes, s.directions(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
 					}
 				}
 				loss, _, err := s.loss()

@@ -23,10 +23,8 @@ func observed(p *problem.Problem, first, end int) (s Scenarios) {
 	for _, run := range rows.Runs() {
 		from := max(run[0], first)
 		if n := min(run[1], end) - from; n > 1 {
-			s = append(s, process.Block{
-				Lanes: 1, Steps: n - 1, DW: make([]float64, n*p.K), Xi: rows.Values[from*p.M:][:n*p.M], History: p.HistoryAt(nil, from),
-			})
-			implier.Fill(&s[len(s)-1], p.Grid())
+			s = append(s, process.Block{Lanes: 1, Steps: n - 1, Xi: rows.Values[from*p.M:][:n*p.M], History: p.HistoryAt(nil, from)})
+			_ = implier.Fill(&s[len(s)-1], p.Grid()) // the process was fitted to these rows
 		}
 	}
 	return s

@@ -54,14 +54,14 @@ func newSensitivities[T kernel.Float](o *objective, from course, paths int) (*se
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, 4*float64(len(s.workers))*sizeOf(s.state, lanes, 0)); err != nil {
 		return nil, err
 	}
-	for i := range s.blocks {
-		s.blocks[i].sums = make([]T, o.p.Steps)
+	for i := range s.shares {
+		s.shares[i].sums = make([]T, o.p.Steps)
 	}
 	return s, nil
 }
 
 func (s *sensitivities[T]) equip(worker int) *carrier[T] {
-	w, lanes := &s.workers[worker], s.blocks[0].lanes
+	w, lanes := &s.workers[worker], s.shares[0].Lanes
 	if w.advance != nil {
 		return w
 	}
@@ -79,8 +79,8 @@ func (s *sensitivities[T]) equip(worker int) *carrier[T] {
 
 func (s *sensitivities[T]) differentiate(episode int, weights, gradient []float64) (loss float64, err error) {
 	kernel.Convert(s.flat, weights)
-	err = parallel.For(len(s.blocks), func(worker, i int) error {
-		w, b := s.equip(worker), &s.blocks[i]
+	err = parallel.For(len(s.shares), func(worker, i int) error {
+		w, b := s.equip(worker), &s.shares[i]
 		if err := s.draw(worker, b, episode); err != nil {
 			return err
 		}
@@ -91,10 +91,10 @@ func (s *sensitivities[T]) differentiate(episode int, weights, gradient []float6
 		for j := 1; j <= s.p.Steps; j++ {
 			w.in = append(append(s.buffers(w.in[:0], b, j), w.states[0]...), w.gradients...)
 			w.out = append(append(append(w.out[:0], w.states[1]...), w.gradients...), b.sums[j-1:])
-			w.advance.RunOpen(b.lanes, s.directions(1), w.in, w.out)
+			w.advance.RunOpen(b.Lanes, s.directions(1), w.in, w.out)
 			w.states[0], w.states[1] = w.states[1], w.states[0]
 		}
-		w.finish.Run(b.lanes, w.gradients, b.tensors)
+		w.finish.Run(b.Lanes, w.gradients, b.tensors)
 		return nil
 	})
 	kernel.Convert(gradient, s.totalGradient())

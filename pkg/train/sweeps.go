@@ -69,9 +69,9 @@ func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T]
 			s.sumCount += square.Shape().Size(1, o.directions(j))
 		}
 	}
-	for i := range s.blocks {
-		s.blocks[i].sums = kernel.Aligned[T](s.sumCount)
-		s.blocks[i].weighed = kernel.Aligned[T](len(o.weighed) * steps * o.p.D * s.blocks[i].lanes)
+	for i := range s.shares {
+		s.shares[i].sums = kernel.Aligned[T](s.sumCount)
+		s.shares[i].weighed = kernel.Aligned[T](len(o.weighed) * steps * o.p.D * s.shares[i].Lanes)
 	}
 	if len(o.weighed) > 0 {
 		s.weigher = newWeigher(s.episode)
@@ -106,7 +106,7 @@ func sizeOf(values []graph.Value, lanes, open int) (floats float64) {
 // buffersFor returns space for the values at step j of a full block.
 func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
 	for _, v := range values {
-		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.blocks[0].lanes, s.directions(max(j, 1)))))
+		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.shares[0].Lanes, s.directions(max(j, 1)))))
 	}
 	return buffers
 }
@@ -135,8 +135,8 @@ func (s *sweeps[T]) equip(worker, i int) (*sweeper[T], tape[T]) {
 
 func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (float64, error) {
 	kernel.Convert(s.flat, weights)
-	err := parallel.For(len(s.blocks), func(worker, i int) error {
-		b := &s.blocks[i]
+	err := parallel.For(len(s.shares), func(worker, i int) error {
+		b := &s.shares[i]
 		w, tape := s.equip(worker, i)
 		if err := s.draw(worker, b, episode); err != nil {
 			return err
@@ -153,8 +153,8 @@ func (s *sweeps[T]) differentiate(episode int, weights, gradient []float64) (flo
 	}
 	loss, totals, err := s.loss()
 	if err == nil && len(s.squares) > 0 {
-		err = parallel.For(len(s.blocks), func(worker, i int) error {
-			b := &s.blocks[i]
+		err = parallel.For(len(s.shares), func(worker, i int) error {
+			b := &s.shares[i]
 			if w, tape := s.equip(worker, i); s.kept {
 				s.sweepBackward(w, b, tape, totals)
 			} else {
@@ -194,7 +194,7 @@ func (s *sweeps[T]) squaresAt(buffers [][]T, sums, weighed []T, j int) [][]T {
 	return buffers
 }
 
-func (s *sweeps[T]) sweepBoth(w *sweeper[T], b *block[T], tape tape[T], sums, weighed, totals []T) {
+func (s *sweeps[T]) sweepBoth(w *sweeper[T], b *share[T], tape tape[T], sums, weighed, totals []T) {
 	if !s.rolling() {
 		s.sweepForward(w, b, tape, sums, weighed)
 		s.sweepBackward(w, b, tape, totals)
@@ -208,14 +208,14 @@ func (s *sweeps[T]) sweepBoth(w *sweeper[T], b *block[T], tape tape[T], sums, we
 	}
 }
 
-func (s *sweeps[T]) sweepForward(w *sweeper[T], b *block[T], tape tape[T], sums, weighed []T) {
+func (s *sweeps[T]) sweepForward(w *sweeper[T], b *share[T], tape tape[T], sums, weighed []T) {
 	copy(tape[0][0], b.start)
 	for j := 1; j <= s.p.Steps; j++ {
 		s.stepForward(w, b, tape, sums, weighed, j)
 	}
 }
 
-func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *block[T], tape tape[T], totals []T) {
+func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *share[T], tape tape[T], totals []T) {
 	clear(b.gradient)
 	for _, bar := range w.bars[0] {
 		clear(bar)
@@ -225,16 +225,16 @@ func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *block[T], tape tape[T], tota
 	}
 }
 
-func (s *sweeps[T]) stepForward(w *sweeper[T], b *block[T], tape tape[T], sums, weighed []T, j int) {
+func (s *sweeps[T]) stepForward(w *sweeper[T], b *share[T], tape tape[T], sums, weighed []T, j int) {
 	w.in = append(s.buffers(w.in[:0], b, j), tape.at(j - 1)[:len(s.state)]...)
 	w.out = append(s.squaresAt(append(w.out[:0], tape.at(j)...), sums, weighed, j), sums[j-1:])
-	w.record.RunOpen(b.lanes, s.directions(j), w.in, w.out)
+	w.record.RunOpen(b.Lanes, s.directions(j), w.in, w.out)
 }
 
-func (s *sweeps[T]) stepBackward(w *sweeper[T], b *block[T], tape tape[T], totals []T, j int) {
+func (s *sweeps[T]) stepBackward(w *sweeper[T], b *share[T], tape tape[T], totals []T, j int) {
 	w.in = append(append(append(s.buffers(w.in[:0], b, j), tape.at(j - 1)[:len(s.state)]...), tape.at(j)...), w.bars[0]...)
 	w.in = append(s.squaresAt(w.in, totals, b.weighed, j), b.tensors...)
 	w.out = append(append(w.out[:0], b.tensors...), w.bars[1]...)
-	w.backward.RunOpen(b.lanes, s.directions(j), w.in, w.out)
+	w.backward.RunOpen(b.Lanes, s.directions(j), w.in, w.out)
 	w.bars[0], w.bars[1] = w.bars[1], w.bars[0]
 }

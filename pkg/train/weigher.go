@@ -43,16 +43,16 @@ func (w *weigher[T]) weigh() (float64, error) {
 		s, j := &w.scales[worker], w.p.Steps-i // the longest first
 		s.sum = kernel.Resize(s.sum, d*j*k)
 		clear(s.sum)
-		for n := range w.blocks {
-			b := &w.blocks[n]
-			s.in = append(s.in[:0], b.dw[k*b.lanes:], s.sum, b.weighed[(j-1)*d*b.lanes:])
-			s.add.RunOpen(b.lanes, j*k, s.in, s.in[1:2])
+		for n := range w.shares {
+			b := &w.shares[n]
+			s.in = append(s.in[:0], b.DW[k*b.Lanes:], s.sum, b.weighed[(j-1)*d*b.Lanes:])
+			s.add.RunOpen(b.Lanes, j*k, s.in, s.in[1:2])
 		}
 		w.squares[j-1] = float64(kernel.Dot(s.sum, s.sum))
-		for n := range w.blocks {
-			b := &w.blocks[n]
-			s.in, s.out = append(s.in[:0], b.dw[k*b.lanes:], s.sum), append(s.out[:0], b.weighed[(j-1)*d*b.lanes:])
-			s.back.RunOpen(b.lanes, j*k, s.in, s.out)
+		for n := range w.shares {
+			b := &w.shares[n]
+			s.in, s.out = append(s.in[:0], b.DW[k*b.Lanes:], s.sum), append(s.out[:0], b.weighed[(j-1)*d*b.Lanes:])
+			s.back.RunOpen(b.Lanes, j*k, s.in, s.out)
 		}
 		return nil
 	})

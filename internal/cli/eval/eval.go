@@ -97,11 +97,11 @@ func compare(c *cli.Call, r *stream.Reader, baselines []string, into *report.Com
 		return err
 	}
 	evaluator.SkipNextLoss, evaluator.Label, evaluator.Rerun = !c.Bool("json") && !r.Problem.Online, label(r.Header), rerun
-	err = r.EachPath(func(b *stream.Block, _ bool) error {
+	err = r.EachPath(func(b *stream.Batch, _ bool) error {
 		if into.Dates == nil {
 			into.Dates = append(into.Dates, b.Times...)
 		}
-		return evaluator.Add(b.Path(), b.Repaired)
+		return evaluator.Add(&b.Block, b.Repaired)
 	})
 	if err != nil {
 		return err

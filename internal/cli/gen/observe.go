@@ -11,6 +11,7 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/problem"
+	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
@@ -156,16 +157,16 @@ func (o *observer) keep(row series.Row) bool {
 }
 
 // add appends a row to a block, if it is kept.
-func (o *observer) add(b *stream.Block, row series.Row) error {
+func (o *observer) add(b *stream.Batch, row series.Row) error {
 	if !o.keep(row) {
 		o.leftOut++
 		return errLeftOut
 	}
-	b.Xi, b.Seen, b.Times, b.Len = append(b.Xi, o.xi...), append(b.Seen, o.seen...), append(b.Times, row.Date), b.Len+1
+	b.Xi, b.Seen, b.Times, b.Steps = append(b.Xi, o.xi...), append(b.Seen, o.seen...), append(b.Times, row.Date), b.Steps+1
 	if _, named := o.p.Named(); o.measures != nil {
-		b.Unmeasured(b.Len, named)
+		b.Measured = stream.Unmeasured(b.Measured, b.Rows()*named)
 		for i, at := range o.measures {
-			b.Measured[(b.Len-1)*named+at] = row.Others[i]
+			b.Measured[b.Steps*named+at] = row.Others[i]
 		}
 	}
 	return nil
@@ -173,21 +174,23 @@ func (o *observer) add(b *stream.Block, row series.Row) error {
 
 // write writes row and those after it, and returns the error that ends them.
 func (o *observer) write(out *cli.StreamOutput, row series.Row) (err error) {
-	encoder, implier, b := out.NewEncoder(), stream.NewImplier(out.Header, o.p.Process), &stream.Block{}
+	encoder, implier, b := out.NewEncoder(), process.NewImplier(o.p.Process), &stream.Batch{}
+	b.Reset()
 	_, most := out.Header.Shape(0)
 	for prompt := out.Prompt(); ; row, err = o.rows.Next() {
 		if err == nil {
 			err = o.add(b, row)
 		}
 		ended, unanswered := err != nil && err != errLeftOut, err == errLeftOut && prompt
-		if b.Len > 0 && (ended || unanswered || b.Len == most || prompt && !o.rows.Ready()) {
-			b.Paths, b.First, b.Continues = append(b.Paths, 0), out.Rows(), out.Rows() > 0
-			if err := implier.Fill(b); err != nil {
+		if b.Rows() > 0 && (ended || unanswered || b.Rows() == most || prompt && !o.rows.Ready()) {
+			b.Lanes, b.Paths, b.First, b.Continues = 1, append(b.Paths, 0), out.Rows(), out.Rows() > 0
+			if err := b.Imply(implier, o.p.Grid()); err != nil {
 				return err
 			}
 			if err := encoder.Prepare(b)(); err != nil {
 				return err
 			}
+			b.Before = append(b.Before[:0], b.XiAt(b.Steps)...)
 			b.Reset()
 		}
 		if ended {

@@ -33,12 +33,9 @@ func simulate(c *cli.Call, p *problem.Problem) error {
 					return io.EOF
 				}
 				paths, rows := h.Shape(step)
-				s.block.First, s.block.Len, s.block.Paths = step, rows, s.block.Paths[:0]
-				for i := range min(int64(paths), end-path) {
-					s.block.Paths = append(s.block.Paths, path+i)
-				}
+				s.path, s.step, s.lanes, s.rows = path, step, int(min(int64(paths), end-path)), rows
 				if step += rows; step > p.Steps {
-					path, step = path+int64(len(s.block.Paths)), 0
+					path, step = path+int64(s.lanes), 0
 				}
 				return nil
 			},
@@ -46,7 +43,7 @@ func simulate(c *cli.Call, p *problem.Problem) error {
 				if err := s.fill(); err != nil {
 					return nil, err
 				}
-				return encoder.Prepare(&s.block), nil
+				return encoder.Prepare(&s.batch), nil
 			},
 		}
 	}))
@@ -57,20 +54,22 @@ type simulator struct {
 	generator *process.Generator
 	seed      uint64
 	seen      bool // the table has that column
-	lanes     process.Block
-	block     stream.Block
+	batch     stream.Batch
+
+	path              int64 // the next block's first
+	step, lanes, rows int
 }
 
 func (s *simulator) fill() error {
-	b := &s.block
-	if b.First == 0 {
-		s.generator.Begin(process.Scenario, s.seed, b.Paths[0], len(b.Paths))
+	b := &s.batch
+	if s.step == 0 {
+		s.generator.Begin(process.Scenario, s.seed, s.path, s.lanes)
 	}
-	if err := s.generator.Next(&s.lanes, b.Len); err != nil {
+	seen := b.Seen
+	if err := s.generator.Next(&b.Block, s.rows); err != nil {
 		return err
 	}
-	b.DW, b.Xi = b.FromLanes(b.DW, s.lanes.DW), b.FromLanes(b.Xi, s.lanes.Xi)
-	for b.Seen = b.Seen[:0]; s.seen && len(b.Seen) < len(b.Xi); {
+	for b.Seen = seen[:0]; s.seen && len(b.Seen) < len(b.Xi); {
 		b.Seen = append(b.Seen, 1)
 	}
 	return nil

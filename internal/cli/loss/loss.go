@@ -71,30 +71,28 @@ func estimate(r *stream.Reader, estimator loss.Estimator) (e report.Energy, err 
 	each := r.EachPath
 	pieces := estimator == loss.Flow && !r.Observed && !r.Whole() // such a path is never held whole
 	if pieces {
-		each = func(use func(*stream.Block, bool) error) error {
-			return r.Each(func() func(*stream.Block) (func() error, error) {
-				return func(b *stream.Block) (func() error, error) { return func() error { return use(b, true) }, nil }
-			})
+		each = func(use func(*stream.Batch, bool) error) error {
+			return r.EachPiece(func(b *stream.Batch) error { return use(b, true) })
 		}
 	}
-	err = each(func(b *stream.Block, more bool) (err error) {
+	err = each(func(b *stream.Batch, more bool) (err error) {
 		switch path := b.Paths[0]; {
 		case pieces: // the reader checks that they make whole paths
 		case sum == nil && !more && estimator == loss.Weight:
 			return errors.New("the weight estimator needs two paths, and observed rows are one; score them with spf-eval, or add spf-malliavin for the flow estimator")
-		case b.Len == 1:
+		case b.Steps == 0:
 			return fmt.Errorf("path %d has one row; the energy needs at least two", path)
 		case b.First != 0 && estimator == loss.Flow:
 			return fmt.Errorf("path %d starts at step %d, but its derivatives reach back to step 0; keep every step", path, b.First)
 		case sum == nil:
-			steps, e.Dates = b.Len-1, append(e.Dates, b.Times...)
+			steps, e.Dates = b.Steps, append(e.Dates, b.Times...)
 			if sum, err = loss.NewAccumulator(r.Problem, estimator, b.First, steps, more); err != nil {
 				return err
 			}
-		case b.Len-1 != steps:
-			return fmt.Errorf("path %d has %d steps, and those before it have %d; give them separately", path, b.Len-1, steps)
+		case b.Steps != steps:
+			return fmt.Errorf("path %d has %d steps, and those before it have %d; give them separately", path, b.Steps, steps)
 		}
-		return sum.Add(b.Path(), b.DX, b.DXi)
+		return sum.Add(&b.Block, b.DX, b.DXi)
 	})
 	if err != nil {
 		return e, err

@@ -68,7 +68,7 @@ func run(c *cli.Call) error {
 	}
 	in.SizeFor(h)
 	out.Answer(in)
-	return out.End(in.Each(func() func(*stream.Block) (func() error, error) {
+	return out.End(in.Each(func() func(*stream.Batch) (func() error, error) {
 		return newWorker(h, flow.Clone(), model.Calibration.Move, out.NewEncoder()).work
 	}))
 }

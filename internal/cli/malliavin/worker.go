@@ -17,10 +17,9 @@ type worker struct {
 	header  stream.Header
 	flow    *malliavin.Runner
 	move    []float64 // the optimum's typical step, d
-	implier *stream.Implier
+	implier *process.Implier
 	encoder *stream.Encoder
 
-	lanes    process.Block
 	lastX    []float64 // in the row before a block that continues
 	repaired []bool    // at one step
 	checked  int       // the step up to which the memory suffices
@@ -29,51 +28,50 @@ type worker struct {
 func newWorker(h stream.Header, flow *malliavin.Runner, move []float64, encoder *stream.Encoder) *worker {
 	w := &worker{header: h, flow: flow, move: move, encoder: encoder}
 	if h.Observed {
-		w.implier = stream.NewImplier(h, h.Problem.Process)
+		w.implier = process.NewImplier(h.Problem.Process)
 	}
 	return w
 }
 
-func (w *worker) work(b *stream.Block) (func() error, error) {
+func (w *worker) work(b *stream.Batch) (func() error, error) {
 	if err := w.prepare(b); err != nil {
 		return nil, err
 	}
-	h, lanes, entries := w.header, len(b.Paths), 0
-	for step := b.First; step < b.First+b.Len; step++ {
+	h, lanes, entries := w.header, b.Lanes, 0
+	for step := b.First; step < b.First+b.Rows(); step++ {
 		entries += h.Entries(step)
 	}
 	dx, dxi := h.Width(stream.DX), h.Width(stream.DXi)
 	b.DX, b.DXi = kernel.Resize(b.DX, lanes*entries*dx), kernel.Resize(b.DXi, lanes*entries*dxi)
-	b.ToLanes(&w.lanes)
 
 	lastX, written := w.lastX, 0
-	for j := range b.Len {
+	for j := range b.Rows() {
 		w.repaired = w.repaired[:0]
-		for row := j; row < len(b.Repaired); row += b.Len {
+		for row := j; row < len(b.Repaired); row += b.Rows() {
 			w.repaired = append(w.repaired, b.Repaired[row])
 		}
-		if err := w.flow.Step(&w.lanes, j, w.repaired); err != nil {
+		if err := w.flow.Step(&b.Block, j, w.repaired); err != nil {
 			return nil, err
 		}
-		if lane := w.strays(w.lanes.XAt(j), lastX); lane >= 0 {
-			return nil, fmt.Errorf("%s: x is not the decision that this model makes; run spf-sim with the same -m and --solver, and keep its column repaired", b.Place(lane*b.Len+j))
+		if lane := w.strays(b.XAt(j), lastX, lanes); lane >= 0 {
+			return nil, fmt.Errorf("%s: x is not the decision that this model makes; run spf-sim with the same -m and --solver, and keep its column repaired", b.Place(lane*b.Rows()+j))
 		}
 		w.flow.DX.Write(b.DX[written*dx:], entries*dx)
 		w.flow.DXi.Write(b.DXi[written*dxi:], entries*dxi)
-		written, lastX = written+w.flow.Entries(), w.lanes.XAt(j)
+		written, lastX = written+w.flow.Entries(), b.XAt(j)
 	}
 	w.lastX = append(w.lastX[:0], lastX...)
 	return w.encoder.Prepare(b), nil
 }
 
 // prepare refuses rows whose derivatives can't be had, and gives observed ones the model's Δw.
-func (w *worker) prepare(b *stream.Block) error {
+func (w *worker) prepare(b *stream.Batch) error {
 	if p := w.header.Problem; !w.header.Observed {
 		if p.S == 0 || w.checked > 0 {
 			return nil
 		}
 		w.checked = w.header.Entries(p.Steps)
-		if err := sysmem.Check(malliavin.StateBytes(p, len(b.Paths)*parallel.Workers(), w.checked)); err != nil {
+		if err := sysmem.Check(malliavin.StateBytes(p, b.Lanes*parallel.Workers(), w.checked)); err != nil {
 			return fmt.Errorf("the derivative of the states and history %w; keep fewer entries with --lags", err)
 		}
 		return nil
@@ -81,18 +79,17 @@ func (w *worker) prepare(b *stream.Block) error {
 	if b.First > 0 && !b.Continues {
 		return fmt.Errorf("%s: the derivatives need the path from step 0; give all of its rows", b.Place(0))
 	}
-	if end := w.header.Entries(b.First + b.Len); end > w.checked {
+	if end := w.header.Entries(b.First + b.Rows()); end > w.checked {
 		w.checked = end + end/8
 		if err := checkMemory(w.header, end); err != nil {
 			return err
 		}
 	}
-	return w.implier.Fill(b)
+	return b.Imply(w.implier, w.header.Problem.Grid())
 }
 
 // strays returns a lane whose x was not repaired, and is not the network's own, or −1. Rows may have passed through float32.
-func (w *worker) strays(x, lastX []float64) int {
-	lanes := w.lanes.Lanes
+func (w *worker) strays(x, lastX []float64, lanes int) int {
 	for i, own := range w.flow.Own {
 		if own == x[i] || len(w.repaired) > 0 && w.repaired[i%lanes] {
 			continue

@@ -13,7 +13,7 @@ type repairs struct {
 }
 
 // count takes in a block that has been written.
-func (j *job) count(b *stream.Block) {
+func (j *job) count(b *stream.Batch) {
 	r := &j.repairs
 	if j.runner.Checker == nil {
 		return

@@ -10,7 +10,6 @@ import (
 	"github.com/spf-project/spf/internal/decide"
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/table"
-	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
 )
 
@@ -20,7 +19,6 @@ type runner struct {
 	job     *job
 	encoder *stream.Encoder
 
-	lanes       process.Block
 	outputs     [][]float64 // in the table's order
 	corrections []int64
 }
@@ -37,10 +35,10 @@ func outputColumn(values []float64, size int) arrow.Array {
 }
 
 // work adds the decisions to a block. A live run writes the rows before a failure too.
-func (r *runner) work(b *stream.Block) (finish func() error, err error) {
+func (r *runner) work(b *stream.Batch) (finish func() error, err error) {
 	done := 0
 	if err = r.Decide(b, nil, func(int) { done++ }); err != nil {
-		if !r.job.header.Live || done == 0 || len(b.Paths) > 1 {
+		if !r.job.header.Live || done == 0 || b.Lanes > 1 {
 			return nil, err
 		}
 		b.Cut(0, done)
@@ -49,7 +47,7 @@ func (r *runner) work(b *stream.Block) (finish func() error, err error) {
 }
 
 // prepare returns the function that writes a block, and counts its repairs.
-func (r *runner) prepare(b *stream.Block) func() error {
+func (r *runner) prepare(b *stream.Batch) func() error {
 	write := r.encoder.Prepare(b)
 	return func() error {
 		if err := write(); err != nil {
@@ -61,11 +59,11 @@ func (r *runner) prepare(b *stream.Block) func() error {
 }
 
 // Write writes a block that has been decided.
-func (r *runner) Write(b *stream.Block) error { return r.prepare(b)() }
+func (r *runner) Write(b *stream.Batch) error { return r.prepare(b)() }
 
 // Decide fills in the block's new columns. After each step that is finished it writes a snapshot, unless now is nil, and calls after.
-func (r *runner) Decide(b *stream.Block, now *stream.Snapshot, after func(row int)) error {
-	rows, done := b.Rows(), 0
+func (r *runner) Decide(b *stream.Batch, now *stream.Snapshot, after func(row int)) error {
+	rows, done := b.Len(), 0
 	if r.Checker != nil {
 		b.Errors, b.Repaired = kernel.Resize(b.Errors, rows), slices.Grow(b.Repaired[:0], rows)[:rows]
 		r.corrections = slices.Grow(r.corrections[:0], rows)[:rows]
@@ -74,7 +72,7 @@ func (r *runner) Decide(b *stream.Block, now *stream.Snapshot, after func(row in
 		if done++; r.Checker != nil {
 			errors, corrections, repaired := r.Checker.Errors(), r.Checker.Corrections(), r.Checker.Repaired()
 			for lane := range b.Paths {
-				at := lane*b.Len + row
+				at := lane*b.Rows() + row
 				b.Errors[at], r.corrections[at], b.Repaired[at] = errors[lane], int64(corrections[lane]), repaired[lane]
 			}
 		}
@@ -83,17 +81,12 @@ func (r *runner) Decide(b *stream.Block, now *stream.Snapshot, after func(row in
 		}
 		after(row)
 	}
-	b.ToLanes(&r.lanes)
-	err := r.Run(&r.lanes)
-	if b.X = b.FromLanes(b.X, r.lanes.X); r.job.header.Observed {
-		b.DW = b.FromLanes(b.DW, r.lanes.DW)
-	}
+	err := r.Run(&b.Block)
 	if r.job.counts {
 		b.Other[stream.Corrections] = table.Ints(r.corrections)
 	}
 	for i, output := range r.job.header.Problem.Outputs {
-		r.outputs[i] = b.FromLanes(r.outputs[i], r.Outputs[i])
-		b.Other[output.Name] = outputColumn(r.outputs[i], output.Size)
+		b.Other[output.Name] = outputColumn(b.FromLanes(&r.outputs[i], r.Outputs[i]), output.Size)
 	}
 	if err != nil && done < len(b.Times) {
 		return dated{err, fmt.Sprintf("path %d, step %d:", b.Paths[0], b.First+done), b.Place(done) + ":"}

@@ -177,7 +177,7 @@ func (j *job) follow() (err error) {
 	if j.daily != nil {
 		err = j.daily.Run(j.in, j.out, start())
 	} else {
-		err = j.out.End(j.in.Each(func() func(*stream.Block) (func() error, error) { return start().work }))
+		err = j.out.End(j.in.Each(func() func(*stream.Batch) (func() error, error) { return start().work }))
 	}
 	if err == nil {
 		j.report(runners)

@@ -36,7 +36,7 @@ func newStaleness(j *job) *staleness {
 }
 
 // add takes in a block that has been written. A live run may never end, so it warns at once.
-func (s *staleness) add(b *stream.Block) {
+func (s *staleness) add(b *stream.Batch) {
 	m := s.job.header.Problem.M
 	for row, repaired := range b.Repaired {
 		mark := markSound

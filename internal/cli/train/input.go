@@ -26,14 +26,14 @@ func readInput(c *cli.Call) (*problem.Problem, train.Scenarios, error) {
 		return nil, nil, err
 	}
 	s, bytes := train.Scenarios{}, 0.0
-	err = r.EachPath(func(b *stream.Block, _ bool) error {
+	err = r.EachPath(func(b *stream.Batch, _ bool) error {
 		const overhead = 1.5 // of the collector
 		if bytes += 8 * float64(len(b.DW)+len(b.Xi)); len(s) == cap(s) {
 			if err := sysmem.Check(overhead * bytes); err != nil {
 				return fmt.Errorf("%s: holding more than %d paths %w; give fewer --paths, or train on the problem file", r.Name(), len(s), err)
 			}
 		}
-		s = append(s, process.Block{Lanes: 1, Steps: b.Len - 1, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi), Seen: slices.Clone(b.Seen), History: b.History})
+		s = append(s, process.Block{Lanes: 1, Steps: b.Steps, DW: slices.Clone(b.DW), Xi: slices.Clone(b.Xi), Seen: slices.Clone(b.Seen), History: b.History})
 		return nil
 	})
 	return r.Problem, s, err

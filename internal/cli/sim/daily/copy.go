@@ -27,13 +27,13 @@ type row struct {
 }
 
 // rowOf is a block's row, as far as a table with the header shows it.
-func rowOf(h stream.Header, b *stream.Block, i int) row {
+func rowOf(h stream.Header, b *stream.Batch, i int) row {
 	r := row{step: b.First + i, date: dateOf(b, i)}
 	if h.Has(stream.Xi) {
-		r.xi = slices.Clone(b.At(b.Xi, i))
+		r.xi = slices.Clone(b.XiAt(i))
 	}
 	if h.Has(stream.X) {
-		r.x = slices.Clone(b.At(b.X, i))
+		r.x = slices.Clone(b.XAt(i))
 	}
 	return r
 }
@@ -79,13 +79,13 @@ func (c *copier) fromArrow(in stream.Input) error {
 	case old.Metadata[stream.KeyFollower] != h.Metadata[stream.KeyFollower]:
 		return errors.New("it holds another follower's decisions")
 	}
-	for b, encoder := (&stream.Block{}), c.to.NewEncoder(); ; {
+	for b, encoder := (&stream.Batch{}), c.to.NewEncoder(); ; {
 		if err := old.Next(b); err != nil {
 			return err
 		}
-		c.end = b.First + b.Len - 1
-		lo, hi := max(c.first-b.First, 0), min(max(c.last+1-b.First, 0), b.Len)
-		for i := hi; i < b.Len; i++ {
+		c.end = b.First + b.Steps
+		lo, hi := max(c.first-b.First, 0), min(max(c.last+1-b.First, 0), b.Rows())
+		for i := hi; i < b.Rows(); i++ {
 			c.rest(rowOf(h, b, i))
 		}
 		if lo >= hi {

@@ -49,8 +49,8 @@ func identity(xi, seen, measured []float64) []float64 {
 	return values
 }
 
-func identityAt(b *stream.Block, row int) []float64 {
-	return identity(b.At(b.Xi, row), b.At(b.Seen, row), b.At(b.Measured, row))
+func identityAt(b *stream.Batch, row int) []float64 {
+	return identity(b.XiAt(row), b.Row(b.Seen, row), b.Row(b.Measured, row))
 }
 
 // A history is kept up to date as rows are followed.

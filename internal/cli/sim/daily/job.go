@@ -21,9 +21,9 @@ type Loop interface {
 	// Restore puts the follower where the next block that Continues starts from.
 	Restore(*stream.Snapshot) error
 	// Decide fills in a block, of which it may read no Δw. After each row that it finishes it writes a snapshot, and calls after.
-	Decide(b *stream.Block, now *stream.Snapshot, after func(row int)) error
+	Decide(b *stream.Batch, now *stream.Snapshot, after func(row int)) error
 	// Write writes a block that has been decided.
-	Write(*stream.Block) error
+	Write(*stream.Batch) error
 }
 
 // A Job is one run with a state file.
@@ -37,7 +37,7 @@ type Job struct {
 	output *output
 
 	matcher *matcher        // nil once the input is past the rows that stand
-	held    []*stream.Block // the input so far, if it may have to be redone from its start
+	held    []*stream.Batch // the input so far, if it may have to be redone from its start
 	redo    *revision       // nil unless a row has changed
 	read    bool            // the input has had a row
 	added   int             // rows written, but for those copied
@@ -86,8 +86,8 @@ func instant(date string, step int) (time.Time, error) {
 	return series.ParseTime(date)
 }
 
-func instants(b *stream.Block) (times []time.Time, err error) {
-	times = make([]time.Time, b.Len)
+func instants(b *stream.Batch) (times []time.Time, err error) {
+	times = make([]time.Time, b.Rows())
 	for row := range times {
 		if times[row], err = instant(dateOf(b, row), b.First+row); err != nil {
 			return nil, fmt.Errorf("%s: %w", b.Place(row), err)
@@ -97,7 +97,7 @@ func instants(b *stream.Block) (times []time.Time, err error) {
 }
 
 // dateOf is "" for rows without dates.
-func dateOf(b *stream.Block, row int) string {
+func dateOf(b *stream.Batch, row int) string {
 	if len(b.Times) == 0 {
 		return ""
 	}
@@ -155,9 +155,9 @@ func (j *Job) restore() error {
 }
 
 func (j *Job) readAll() error {
-	for b := (&stream.Block{}); ; j.read = true {
+	for b := (&stream.Batch{}); ; j.read = true {
 		if len(j.held) > 0 {
-			b = &stream.Block{}
+			b = &stream.Batch{}
 		}
 		err := j.in.Next(b)
 		switch {
@@ -187,7 +187,7 @@ func (j *Job) restart(step int, before []float64) {
 }
 
 // catchUp passes over a block's rows that stand, and follows the rest.
-func (j *Job) catchUp(b *stream.Block) error {
+func (j *Job) catchUp(b *stream.Batch) error {
 	m := j.matcher
 	times, err := instants(b)
 	if err != nil {
@@ -199,7 +199,7 @@ func (j *Job) catchUp(b *stream.Block) error {
 	if j.held = append(j.held, b); j.in.Live || !m.fromStart() {
 		j.held = nil
 	}
-	for row := range b.Len {
+	for row := range b.Rows() {
 		verdict := m.take(times[row], identityAt(b, row))
 		if verdict == known {
 			continue
@@ -210,7 +210,7 @@ func (j *Job) catchUp(b *stream.Block) error {
 		if verdict == changed {
 			err = j.revise(b, row, times[row])
 		} else {
-			b.Cut(row, b.Len)
+			b.Cut(row, b.Rows())
 			err = j.follow(b, 0)
 		}
 		j.matcher, j.held = nil, nil
@@ -220,7 +220,7 @@ func (j *Job) catchUp(b *stream.Block) error {
 }
 
 // follow decides a block as the path's next rows, and writes those from a step on.
-func (j *Job) follow(b *stream.Block, from int) error {
+func (j *Job) follow(b *stream.Batch, from int) error {
 	j.attach(b)
 	times, err := instants(b)
 	if err != nil {
@@ -240,7 +240,7 @@ func (j *Job) follow(b *stream.Block, from int) error {
 }
 
 // attach makes a block the path's next rows. Its gaps hold what the job saw last, which the input may lack.
-func (j *Job) attach(b *stream.Block) {
+func (j *Job) attach(b *stream.Batch) {
 	b.First, b.Continues, b.History = j.Step+1, len(j.Values) > 0, j.History.Start
 	m := j.in.Problem.M
 	for i, seen := range b.Seen {
@@ -254,7 +254,7 @@ func (j *Job) attach(b *stream.Block) {
 	}
 }
 
-func (j *Job) write(b *stream.Block) error {
+func (j *Job) write(b *stream.Batch) error {
 	if j.redo != nil && j.added == 0 {
 		if j.redo.place = b.Place(0); j.output.Prompt() {
 			j.reportRedo()
@@ -266,7 +266,7 @@ func (j *Job) write(b *stream.Block) error {
 	if err := j.loop.Write(b); err != nil {
 		return err
 	}
-	if j.added, j.unsaved = j.added+b.Len, true; j.output.Prompt() { // rows that a reader has seen must not come twice
+	if j.added, j.unsaved = j.added+b.Rows(), true; j.output.Prompt() { // rows that a reader has seen must not come twice
 		return j.save()
 	}
 	return nil

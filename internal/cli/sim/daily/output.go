@@ -72,11 +72,11 @@ func (o *output) start(kept int) error {
 }
 
 // admit checks the next block to be written against the old file.
-func (o *output) admit(b *stream.Block) error {
+func (o *output) admit(b *stream.Batch) error {
 	if err := o.start(b.First - 1); err != nil {
 		return err
 	}
-	for i := 0; i < b.Len && o.met < len(o.unrecorded) && o.refusal == nil; i++ {
+	for i := 0; i < b.Rows() && o.met < len(o.unrecorded) && o.refusal == nil; i++ {
 		old, now := o.unrecorded[o.met], rowOf(o.Header, b, i)
 		switch same := old.date == now.date && slices.Equal(old.xi, now.xi); {
 		case !same && o.met == 0 && o.recorded < 0:

@@ -17,7 +17,7 @@ type revision struct {
 }
 
 // revise goes back to before the stretch that a row has shown to have changed, and follows the input from there.
-func (j *Job) revise(b *stream.Block, row int, at time.Time) error {
+func (j *Job) revise(b *stream.Batch, row int, at time.Time) error {
 	m := j.matcher
 	old, from := m.Stretches[m.at], m.firstStep(m.at)
 	j.redo = &revision{end: m.Stretches[len(m.Stretches)-1]}
@@ -32,7 +32,7 @@ func (j *Job) revise(b *stream.Block, row int, at time.Time) error {
 		if err := j.replay(b.Paths); err != nil {
 			return err
 		}
-		b.Cut(row, b.Len)
+		b.Cut(row, b.Rows())
 		return j.follow(b, from)
 	case j.held != nil && m.fromStart():
 		return j.redoAll(from)
@@ -46,7 +46,7 @@ func (j *Job) revise(b *stream.Block, row int, at time.Time) error {
 
 // replay takes the follower from a snapshot to just before the change, along the rows that the history holds.
 func (j *Job) replay(paths []int64) error {
-	b, xi, seen, width := &stream.Block{}, len(j.Xi), len(j.Seen), j.RowWidth()
+	b, xi, seen, width := &stream.Batch{}, len(j.Xi), len(j.Seen), j.RowWidth()
 	b.Reset()
 	var rows []float64
 	j.Snapshot, rows = j.matcher.rewind(j.matcher.at, width)
@@ -56,7 +56,7 @@ func (j *Job) replay(paths []int64) error {
 	for row := range slices.Chunk(rows, width) {
 		b.Xi, b.Seen, b.Measured = append(b.Xi, row[:xi]...), append(b.Seen, row[xi:xi+seen]...), append(b.Measured, row[xi+seen:]...)
 	}
-	b.Paths, b.Len = paths, len(rows)/width
+	b.Lanes, b.Paths, b.Steps = 1, paths, len(rows)/width-1
 	j.attach(b)
 	return j.loop.Decide(b, &j.Snapshot, func(int) { j.history().pass(j.Snapshot) })
 }
@@ -66,11 +66,11 @@ func (j *Job) redoAll(from int) error {
 	early := j.matcher.early
 	j.restart(j.matcher.firstStep(0), j.History.Start)
 	for _, b := range j.held {
-		passed := min(early, b.Len)
-		if early -= passed; passed == b.Len {
+		passed := min(early, b.Rows())
+		if early -= passed; passed == b.Rows() {
 			continue
 		}
-		b.Cut(passed, b.Len)
+		b.Cut(passed, b.Rows())
 		if err := j.follow(b, from); err != nil {
 			return err
 		}
