@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -45,14 +46,20 @@ type Env struct {
 
 // Main runs the command as the process, and exits.
 func (cmd *Command) Main() {
-	delayFirstCollection()
+	delayCollection(whileStarting)
 	exit(cmd.Execute(os.Args[1:], Env{os.Stdin, os.Stdout, os.Stderr, watchSignals()}))
 }
 
-// delayFirstCollection lets the heap reach 10 MB in place of 4. A stage's
-// buffers take about that much, and collecting while they grow frees nothing.
-func delayFirstCollection() {
-	usual := debug.SetGCPercent(250)
+// In percent of the usual 4 MB, the heap at the first collection. A stage's buffers take about
+// 10 MB, and the tree of a large problem file more; collecting while they grow frees nothing.
+const whileStarting, whileParsing = 250, 800
+
+var usualPercent = sync.OnceValue(func() int { return debug.SetGCPercent(whileStarting) })
+
+// delayCollection sets the collector's percentage until it next runs.
+func delayCollection(percent int) {
+	usual := usualPercent()
+	debug.SetGCPercent(percent)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 

@@ -22,7 +22,9 @@ func (c *Call) LoadProblem(nameOrPath string) (*problem.Problem, error) {
 	if err := c.Protect(nameOrPath); err != nil {
 		return nil, err
 	}
+	delayCollection(whileParsing)
 	p, err := problemfile.LoadSteps(nameOrPath, c.Int("steps"))
+	delayCollection(whileStarting)
 	if err != nil || p.Fit == nil {
 		return p, err
 	}

@@ -197,7 +197,7 @@ func (d *decoder) array(value any) (problem.Array, error) {
 		return problem.Array{}, errors.New("must be a number, a vector, a matrix or the name of a CSV or .mtx file")
 	}
 	first, _ := rows[0].([]any)
-	a := problem.Array{Shape: []int{len(rows), len(first)}}
+	parts := make([][]float64, len(rows))
 	for i, value := range rows {
 		row, ok := toList(value, toFloat)
 		if !ok {
@@ -206,9 +206,9 @@ func (d *decoder) array(value any) (problem.Array, error) {
 		if len(row) != len(first) {
 			return problem.Array{}, fmt.Errorf("has %d numbers in row %d but %d in row 1; all rows must be as long", len(row), i+1, len(first))
 		}
-		a.Data = append(a.Data, row...)
+		parts[i] = row
 	}
-	return a, nil
+	return problem.Array{Shape: []int{len(rows), len(first)}, Data: slices.Concat(parts...)}, nil
 }
 
 // arrayFile reads a matrix from a Matrix Market or CSV file. A single column is a vector.

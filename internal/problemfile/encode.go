@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -24,7 +25,7 @@ func Resolved(p *problem.Problem) string {
 		b = append(appendKey(b, f.Name), " = "...)
 		b = append(appendValue(b, f.At), '\n')
 	}
-	return strings.TrimPrefix(string(b), "\n")
+	return strings.TrimPrefix(unsafe.String(unsafe.SliceData(b), len(b)), "\n") // megabytes, which nothing else refers to
 }
 
 // sizeOf is about the length of the text of the fields.

@@ -2,16 +2,15 @@ package series
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
 	// dateName matches the name of a column that is held to hold dates.
-	dateName = regexp.MustCompile(`(?i)(^|[^\pL])(date|datum|datetime|fecha)($|[^\pL])|^(time ?stamp|unix.*)$`)
+	dateName = pattern(`(?i)(^|[^\pL])(date|datum|datetime|fecha)($|[^\pL])|^(time ?stamp|unix.*)$`)
 	// looksDated matches a cell that was meant as a date, though it may be none.
-	looksDated = regexp.MustCompile(`^\d+[-/]\d+[-/]\d+|^\d\d?\.\d\d?\.\d+`)
+	looksDated = pattern(`^\d+[-/]\d+[-/]\d+|^\d\d?\.\d\d?\.\d+`)
 )
 
 // findDates chooses the date column from the rows that may be the first of
@@ -27,7 +26,7 @@ func (s *scanner) findDates(ahead []record) []int {
 	for at, name := range s.header.names {
 		switch {
 		case slices.Contains(s.header.columns, at):
-		case dateName.MatchString(name), s.layout != nil && (timeName.MatchString(name) || cycleName.MatchString(name)):
+		case dateName().MatchString(name), s.layout != nil && (timeName().MatchString(name) || cycleName().MatchString(name)):
 			named = append(named, at)
 		default:
 			others = append(others, at)
@@ -58,7 +57,7 @@ func (s *scanner) findDates(ahead []record) []int {
 	}
 	first := ahead[0].text(0)
 	isLabel := strings.HasSuffix(first, ":") || s.format.Dates != "" && !isNumber(first)
-	if !slices.Contains(s.header.columns, 0) && (isLabel || looksDated.MatchString(first)) {
+	if !slices.Contains(s.header.columns, 0) && (isLabel || looksDated().MatchString(first)) {
 		return []int{0}
 	}
 	return nil

@@ -2,7 +2,6 @@ package series
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ func isMissing(cell string) bool {
 
 // codeText matches the numbers that publishers write for a gap: nines, a run of
 // sevens or eights, a negative round hundred, and the ends of 16-bit integers.
-var codeText = regexp.MustCompile(`^(-9|-?9[9.]*9|-?(7{3,}|8{3,})|-[1-9]00+|-?3276[78]|65535)$`)
+var codeText = pattern(`^(-9|-?9[9.]*9|-?(7{3,}|8{3,})|-[1-9]00+|-?3276[78]|65535)$`)
 
 const (
 	hugeCode = 1e20 // from here on any number is like a code, as netCDF's 9.97e36 is
@@ -43,7 +42,7 @@ func codeLike(value float64) (text string, ok bool) {
 		bits = 32
 	}
 	text = strconv.FormatFloat(value, 'f', -1, bits)
-	return text, strings.Contains("05789", text[len(text)-1:]) && codeText.MatchString(text)
+	return text, strings.Contains("05789", text[len(text)-1:]) && codeText().MatchString(text)
 }
 
 // A valueRange is the extent of a column, and apart from it the numbers that are like codes.

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -72,13 +73,18 @@ func (l *lineReader) next() (string, error) {
 	return "", io.EOF
 }
 
+// pattern compiles an expression when it is first used, since most stages read no data file.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 // openQuote matches a line that ends inside a quoted cell, whatever the separator.
-var openQuote = regexp.MustCompile(`(^|[,;\t|]) *"[^"]*$`)
+var openQuote = pattern(`(^|[,;\t|]) *"[^"]*$`)
 
 // nextJoined reads a line, and the following ones while a quoted cell goes on.
 func (l *lineReader) nextJoined() (string, error) {
 	line, err := l.next()
-	for n := 1; err == nil && n < maxHeaderLines && strings.Count(line, `"`)%2 == 1 && openQuote.MatchString(line); n++ {
+	for n := 1; err == nil && n < maxHeaderLines && strings.Count(line, `"`)%2 == 1 && openQuote().MatchString(line); n++ {
 		var more string
 		if more, err = l.next(); errors.Is(err, io.EOF) {
 			return line, nil

@@ -3,7 +3,6 @@ package series
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,15 +15,15 @@ const (
 )
 
 var (
-	timeName  = regexp.MustCompile(`(?i)^(time|zeit|epoch|year|yr|jahr|yyyy\w*|year.?(month|mon|quarter|week))( ?[(\[].*|_[mun]?s)?$`)
-	cycleName = regexp.MustCompile(`(?i)^(quarter|qtr|month|monat|week|day|hour|minute|period)$`)
+	timeName  = pattern(`(?i)^(time|zeit|epoch|year|yr|jahr|yyyy\w*|year.?(month|mon|quarter|week))( ?[(\[].*|_[mun]?s)?$`)
+	cycleName = pattern(`(?i)^(quarter|qtr|month|monat|week|day|hour|minute|period)$`)
 	// timeText matches a year, a month with a number, a quarter or a week with its year, a numeric date, or a clock.
-	timeText = regexp.MustCompile(`(?i)(^|\D)(19|20)\d\d(\D|$)` +
+	timeText = pattern(`(?i)(^|\D)(19|20)\d\d(\D|$)` +
 		`|^(\d+\W?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*\W{0,2}\d|^\d+\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)` +
 		`|^[qwh]\d\d?\W+\d\d$|^\d\d?\W?[qw]\d\d?$|^fy\W?\d\d|^\d\d?/\d\d?$|^\d\d?[-/.]\d\d?[-/.]\d|^\d+:\d\d`)
 	// sortableText matches times whose numbers run from the largest unit down.
-	sortableText = regexp.MustCompile(`^(\d{4}(\D{1,2}\d{1,3})+\D?|\d+(:\d\d)+(\.\d{3})?)$`)
-	digitRun     = regexp.MustCompile(`\d+`)
+	sortableText = pattern(`^(\d{4}(\D{1,2}\d{1,3})+\D?|\d+(:\d\d)+(\.\d{3})?)$`)
+	digitRun     = pattern(`\d+`)
 )
 
 // A trend is the way that a column runs down a file without dates.
@@ -48,8 +47,8 @@ type trends []trend
 
 func newTrends(h header) (all trends) {
 	for at, name := range h.names {
-		t := trend{at: at, name: h.name(at), chosen: slices.Contains(h.columns, at), cyclic: cycleName.MatchString(name), last: math.NaN()}
-		if t.named = t.cyclic || timeName.MatchString(name) || dateName.MatchString(name); t.named || !t.chosen {
+		t := trend{at: at, name: h.name(at), chosen: slices.Contains(h.columns, at), cyclic: cycleName().MatchString(name), last: math.NaN()}
+		if t.named = t.cyclic || timeName().MatchString(name) || dateName().MatchString(name); t.named || !t.chosen {
 			all = append(all, t)
 		}
 	}
@@ -77,7 +76,7 @@ func (t *trend) add(r *record) {
 	} else if math.IsNaN(value) {
 		return
 	}
-	if isNumeric && t.at == 0 && isTimeNumber(value) || !isNumeric && len(text) <= maxDateLength/2 && timeText.MatchString(text) {
+	if isNumeric && t.at == 0 && isTimeNumber(value) || !isNumeric && len(text) <= maxDateLength/2 && timeText().MatchString(text) {
 		t.timeLike++
 	} else {
 		t.other++
@@ -131,10 +130,10 @@ func rank(text string) (value float64) {
 	if kind, n := dateWord(text); (kind == 'M' || kind == 'W') && !isDigit(text[0]) {
 		return float64(n)
 	}
-	if !sortableText.MatchString(text) {
+	if !sortableText().MatchString(text) {
 		return math.NaN()
 	}
-	for i, digits := range digitRun.FindAllString(text, -1) {
+	for i, digits := range digitRun().FindAllString(text, -1) {
 		n, _ := strconv.ParseFloat(digits, 64)
 		value += n / math.Pow(1000, float64(i))
 	}

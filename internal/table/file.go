@@ -44,7 +44,7 @@ func fileAsStream(file *io.SectionReader) (stream io.Reader, err error) {
 	}
 	err = guard(func() error {
 		extents := slices.Concat(extentsOf(root(footer), footerDictionaries), extentsOf(root(footer), footerBatches))
-		parts := []io.Reader{bytes.NewReader(schemaMessage(footer))}
+		parts := []io.Reader{bytes.NewReader(continuation), bytes.NewReader(schemaMessage(footer))}
 		for _, e := range extents {
 			parts = append(parts, io.NewSectionReader(file, e.offset, e.size))
 		}
@@ -81,7 +81,7 @@ func checkTiling(extents []extent, footer int64) error {
 	return nil
 }
 
-// schemaMessage wraps the footer in a message whose header is the footer's schema.
+// schemaMessage wraps the footer in a message whose header is the footer's schema. It starts with its length.
 func schemaMessage(footer []byte) []byte {
 	b := flatbuffers.NewBuilder(len(footer) + 64)
 	start := b.CreateByteVector(footer) - 4 // a builder counts back from the end
@@ -90,5 +90,5 @@ func schemaMessage(footer []byte) []byte {
 	b.PrependByteSlot(messageKind, byte(ipc.MessageSchema), 0)
 	b.PrependUOffsetTSlot(messageHeader, start-root(footer).child(footerSchema).Pos, 0)
 	b.FinishSizePrefixed(b.EndObject())
-	return slices.Concat(continuation, b.FinishedBytes())
+	return b.FinishedBytes()
 }

@@ -66,10 +66,12 @@ func (m *messages) next() error {
 	if !bytes.HasPrefix(prefix, continuation) || sysmem.Check(float64(size)) != nil {
 		return ErrDamaged
 	}
-	header, err := io.ReadAll(io.LimitReader(m.in, int64(size))) // grows only as bytes arrive
-	if err != nil || len(header) < int(size) {
+	const trusted = 16 << 20 // beyond this the buffer grows only as bytes arrive
+	buffer := bytes.NewBuffer(make([]byte, 0, min(size, trusted)+bytes.MinRead))
+	if n, err := buffer.ReadFrom(io.LimitReader(m.in, int64(size))); err != nil || n < int64(size) {
 		return cmp.Or(err, ErrCut)
 	}
+	header := buffer.Bytes()
 	bodySize, err := m.outline.check(header)
 	if err != nil {
 		return err

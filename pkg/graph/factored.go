@@ -24,15 +24,17 @@ type factoredTerm struct {
 
 // A factorer carries Jacobians forward through an expression.
 type factorer struct {
-	of     map[Value][]factoredTerm
-	cols   int
-	budget int // the entries that may still be formed
+	of       map[Value][]factoredTerm
+	cols     int
+	identity *sparse.Matrix // ∂x/∂x
+	budget   int            // the entries that may still be formed
 }
 
 // SparseJacobian is ∂y/∂x, for a leaf x and a y without directions. It gives up,
 // and reports false, where that takes more than budget multiplications.
 func SparseJacobian(y, x Value, budget int) (Factored, bool) {
-	f := factorer{of: map[Value][]factoredTerm{x: {{nil, Const(1), sparse.Identity(x.Len()), false}}}, cols: x.Len(), budget: budget}
+	identity := sparse.Identity(x.Len())
+	f := factorer{of: map[Value][]factoredTerm{x: {{nil, Const(1), identity, false}}}, cols: x.Len(), identity: identity, budget: budget}
 	for _, v := range inOrder([]Value{y}) {
 		n := v.node()
 		for i, arg := range n.arguments() {
@@ -128,14 +130,19 @@ func (f *factorer) throughProduct(n node, i int) []factoredTerm {
 		each = f.scale(each, SparseMatrix(sparse.Selection(count, other.Len(), partner)).Apply(other))
 		return f.mix(sparse.Selection(count, n.shape.Len, out).T(), each)
 	}
-	var entries []sparse.Entry
-	numbers := Eval(other, nil)
-	for k := range count {
-		if value := numbers[partner(k)]; value != 0 {
-			entries = append(entries, sparse.Entry{Row: int32(out(k)), Col: int32(own(k)), Value: value})
+	m := &sparse.Matrix{Rows: n.shape.Len, Cols: arg.Len(), Start: []int32{0}, Index: make([]int32, 0, count), Value: make([]float64, 0, count)}
+	numbers, ownStride, partnerStride := Eval(other, nil), own(1)-own(0), partner(1)-partner(0) // within one sum
+	for row := range m.Rows {
+		col, at := own(row*form.inner), partner(row*form.inner)
+		for range form.inner {
+			if numbers[at] != 0 {
+				m.Index, m.Value = append(m.Index, int32(col)), append(m.Value, numbers[at])
+			}
+			col, at = col+ownStride, at+partnerStride
 		}
+		m.Start = append(m.Start, int32(len(m.Index)))
 	}
-	return f.mix(sparse.FromEntries(n.shape.Len, arg.Len(), entries), f.gathered(arg))
+	return f.mix(m, f.gathered(arg))
 }
 
 // gathered returns v's terms, with all that is constant in them multiplied out to one matrix.
@@ -183,6 +190,10 @@ func (f *factorer) mix(m *sparse.Matrix, terms []factoredTerm) (mixed []factored
 func (f *factorer) multiply(a, b *sparse.Matrix) *sparse.Matrix {
 	if f.budget -= a.Work(b); f.budget < 0 {
 		return sparse.FromEntries(a.Rows, b.Cols, nil)
+	}
+	if b == f.identity {
+		same := *a // a matrix of its own, since terms are joined by the address of theirs
+		return &same
 	}
 	return a.Mul(b)
 }

@@ -71,6 +71,8 @@ type Header struct {
 	History  []float64 // the process.Block.History of an observed path that begins at step 0
 	Metadata map[string]string
 	Columns  []arrow.Field
+
+	carried *problem.Problem // the one whose text was read with the Metadata
 }
 
 // NewHeader describes the scenarios of a problem; dated ones have the column time.
@@ -238,7 +240,9 @@ func (h Header) Shape(first int) (paths, rows int) {
 // Schema is the table's schema, with its metadata.
 func (h Header) Schema() *arrow.Schema {
 	metadata := stamp(h.Metadata, kindSimulated)
-	metadata[KeyProblem] = problemfile.Resolved(h.Problem)
+	if _, read := metadata[KeyProblem]; !read || h.Problem != h.carried {
+		metadata[KeyProblem] = problemfile.Resolved(h.Problem)
+	}
 	delete(metadata, "pandas") // it lists the columns as they were
 	delete(metadata, KeyLive)
 	delete(metadata, KeyLags)

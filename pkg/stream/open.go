@@ -108,6 +108,7 @@ func (s shard) header(options Options) (h Header, err error) {
 	if h.Problem, err = s.problem(options); err != nil {
 		return h, err
 	}
+	h.carried = h.Problem
 	if text, ok := s.metadata[keyPast]; ok && h.Observed {
 		data, err := base64.StdEncoding.DecodeString(text)
 		if err != nil || len(data) != 8*h.Problem.S {
