@@ -2,8 +2,8 @@
 // transposes. Each has generated AVX2, AVX-512 and NEON forms, chosen at run time,
 // and a portable twin. GODEBUG=cpu.avx512f=off or cpu.all=off turns them off.
 //
-// A nest is planned once, as a Routine, and run many times. Every sum is added
-// in index order, so an element's bits do not depend on the sizes around it.
+// A nest is planned once, as a Routine, and run many times. Every sum that does not take
+// the lanes is added in index order, so an element's bits do not depend on the sizes around it.
 // Vectors whose lengths keep changing have kernels that need no plan, in linear.go.
 package kernel
 
@@ -92,7 +92,7 @@ func (s Script[T]) Run(arrays []unsafe.Pointer) {
 // gen/layout.go repeats its layout.
 type loops struct {
 	axis [5]Axis
-	mask int // bytes in use of the last vector
+	mask int // bytes in use of the last vector, or of a row whose lanes are summed
 	use  int // of a product's operand c
 }
 

@@ -118,6 +118,40 @@ func testProducts[T Float](t *testing.T) {
 	}
 }
 
+func TestTotalsEqualPlainSums(t *testing.T) { eachSet(t, testTotals[float32], testTotals[float64]) }
+
+// Small whole numbers give the same sum in any order.
+func testTotals[T Float](t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 5))
+	whole := func(n int) []T {
+		values := make([]T, n)
+		for i := range values {
+			values[i] = T(r.IntN(19) - 9)
+		}
+		return values
+	}
+	for range 300 {
+		rows, cols, second, k, lanes := 1+r.IntN(9), 1+r.IntN(9), 1+r.IntN(2), 1+r.IntN(3), 16*(1+r.IntN(3))
+		row, role := lanes+3, []Role{NoC, Term}[r.IntN(2)]
+		axes := []Axis{{rows, [4]int{cols + 1, 6 * row, 0, 1}}, {cols, [4]int{1, 0, row, 9}}, {second, [4]int{0, 3 * row, 27 * row}}, {k, [4]int{0, row, 9 * row}}}
+		vector := Axis{lanes, [][4]int{{0, 1, 1}, {0, 0, 1}, {0, 1, 0}}[r.IntN(3)]}
+		a, b, c, got := whole(54*row), whole(54*row), whole(81), whole(99)
+		want := slices.Clone(got)
+		Product[T](axes, vector, role).Run(&got[0], &a[0], &b[0], &c[0])
+		for n := range rows * cols {
+			from := advance(axes[0].times(n/cols).Stride, axes[1], n%cols)
+			want[from[Out]] = pick(role == Term, c[from[C]], 0)
+			for i := range second * k * lanes {
+				at := advance(advance(advance(from, axes[2], i/lanes/k), axes[3], i/lanes%k), vector, i%lanes)
+				want[from[Out]] += a[at[A]] * b[at[B]]
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("%v × %v: got %v, want %v", axes, vector, got, want)
+		}
+	}
+}
+
 // byMaps is a product without tiles, for two kept axes and then the summed ones.
 func byMaps[T Float](axes []Axis, vector Axis, role Role) (routine Routine[T]) {
 	add := func(op Op, axes []Axis, source [Operands]uint8) {

@@ -25,6 +25,8 @@ func portableSet[T Float]() *set {
 	s.tiles[vectorTile][1][1] = portableTile(vectorTileOfOne[T])
 	s.tiles[maskedScalarTile][1][1] = portableTile(maskedTile[T](0))
 	s.tiles[maskedVectorTile][1][1] = portableTile(maskedTile[T](SizeOf[T]()))
+	s.tiles[scalarTotalTile][1][1] = portableTile(totalTile[T](0))
+	s.tiles[vectorTotalTile][1][1] = portableTile(totalTile[T](SizeOf[T]()))
 	return s
 }
 
@@ -96,6 +98,24 @@ func vectorTileOfOne[T Float](l *loops, out, a, b, c unsafe.Pointer) {
 		sum = sum.plusProduct((*quad[T])(unsafe.Add(a, k*along.Stride[A])), (*quad[T])(unsafe.Add(b, k*along.Stride[B])))
 	}
 	finishRow(l, out, c, 0, sum)
+}
+
+// totalTile adds up the lanes too. Those of a lie the given bytes apart.
+func totalTile[T Float](stepOfA int) kernelFunc {
+	return func(l *loops, out, a, b, c unsafe.Pointer) {
+		var sum quad[T]
+		if l.hasTerm() {
+			sum.p = *(*T)(c)
+		}
+		along := &l.axis[tileSum]
+		for n, i, j := along.N, 0, 0; n > 0; n, i, j = n-1, i+along.Stride[A], j+along.Stride[B] {
+			for end := j + l.mask; j < end; i, j = i+4*stepOfA, j+4*SizeOf[T]() {
+				left := row[T]{first: unsafe.Add(a, i), step: stepOfA}.quad()
+				sum = sum.plusProduct(&left, (*quad[T])(unsafe.Add(b, j)))
+			}
+		}
+		*(*T)(out) = (sum.p + sum.r) + (sum.q + sum.s)
+	}
 }
 
 // maskedTile takes the lanes in use one by one. Those of a lie the given bytes apart.

@@ -12,6 +12,8 @@ const (
 	vectorTile
 	maskedScalarTile
 	maskedVectorTile
+	scalarTotalTile // these two add up the lanes of each vector at the end
+	vectorTotalTile
 	tileKinds
 )
 
@@ -43,7 +45,8 @@ const (
 
 // Product plans out = Σ a·b, with c in its role, the sum running over the axes on which the
 // output has stride 0. Along vector, the axis
-// that the SIMD lanes take, the output has stride 1 and each input 0 or 1.
+// that the SIMD lanes take, each operand has stride 0 or 1. If it is summed,
+// it must be whole cache lines, and the order of the sum follows the instruction set.
 // The output may be a term c, element for element.
 func Product[T Float](axes []Axis, vector Axis, role Role) Routine[T] {
 	p := productPlan[T]{source: inOrder}
@@ -109,6 +112,10 @@ func (p productPlan[T]) cover(outer, kept []Axis) Routine[T] {
 	kind, lanes := scalarTile, kernels.width/SizeOf[T]()
 	if p.vector.Stride[A] != 0 {
 		kind = vectorTile
+	}
+	if p.vector.Stride[Out] == 0 { // a turn of the sum starts where the last one's row ended
+		k.mask, k.axis[tileSum].Stride = p.vector.N*SizeOf[T](), advance(p.sum.Stride, p.vector, -p.vector.N)
+		return tile(k, &kernels.tiles[kind+scalarTotalTile], outer, slices.Clone(kept))
 	}
 	whole := p.vector.N / lanes
 	// A few vectors that overlap go in one pass, where a masked one would need its own. Over a term they must share a tile.

@@ -125,6 +125,16 @@ func avx2F32MaskedVector4x1(l *loops, out, a, b, c pointer)
 func avx2F32MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx2F32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx2F32MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx2F32ScalarTotal1x1(l *loops, out, a, b, c pointer)
+func avx2F32ScalarTotal1x4(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal1x1(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal1x4(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal2x1(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal2x4(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal3x1(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal3x4(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal4x1(l *loops, out, a, b, c pointer)
+func avx2F32VectorTotal5x1(l *loops, out, a, b, c pointer)
 func avx2F32Transpose(l *loops, out, a, b, c pointer)
 func avx2F32Finite(x pointer, bytes int) int
 func avx2F32Columns(out, in, code, values pointer, count int)
@@ -254,6 +264,16 @@ func avx2F64MaskedVector4x1(l *loops, out, a, b, c pointer)
 func avx2F64MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx2F64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx2F64MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx2F64ScalarTotal1x1(l *loops, out, a, b, c pointer)
+func avx2F64ScalarTotal1x4(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal1x1(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal1x4(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal2x1(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal2x4(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal3x1(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal3x4(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal4x1(l *loops, out, a, b, c pointer)
+func avx2F64VectorTotal5x1(l *loops, out, a, b, c pointer)
 func avx2F64Transpose(l *loops, out, a, b, c pointer)
 func avx2F64Finite(x pointer, bytes int) int
 func avx2F64Scale(y pointer, bytes int, a float64)
@@ -403,6 +423,18 @@ func avx512F32MaskedVector4x1(l *loops, out, a, b, c pointer)
 func avx512F32MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx512F32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx512F32MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx512F32ScalarTotal1x1(l *loops, out, a, b, c pointer)
+func avx512F32ScalarTotal1x4(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal1x1(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal1x4(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal2x1(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal2x4(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal3x1(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal3x4(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal4x1(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal4x4(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal5x1(l *loops, out, a, b, c pointer)
+func avx512F32VectorTotal5x4(l *loops, out, a, b, c pointer)
 func avx512F32Transpose(l *loops, out, a, b, c pointer)
 func avx512F32Finite(x pointer, bytes int) int
 func avx512F32Columns(out, in, code, values pointer, count int)
@@ -546,6 +578,18 @@ func avx512F64MaskedVector4x1(l *loops, out, a, b, c pointer)
 func avx512F64MaskedVector5x1(l *loops, out, a, b, c pointer)
 func avx512F64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func avx512F64MaskedVector8x1(l *loops, out, a, b, c pointer)
+func avx512F64ScalarTotal1x1(l *loops, out, a, b, c pointer)
+func avx512F64ScalarTotal1x4(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal1x1(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal1x4(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal2x1(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal2x4(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal3x1(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal3x4(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal4x1(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal4x4(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal5x1(l *loops, out, a, b, c pointer)
+func avx512F64VectorTotal5x4(l *loops, out, a, b, c pointer)
 func avx512F64Transpose(l *loops, out, a, b, c pointer)
 func avx512F64Finite(x pointer, bytes int) int
 func avx512F64Scale(y pointer, bytes int, a float64)
@@ -629,6 +673,24 @@ var avx2F32 = set{
 			6: {1: avx2F32MaskedVector6x1},
 			8: {1: avx2F32MaskedVector8x1},
 		},
+		{
+			1: {1: avx2F32ScalarTotal1x1, 4: avx2F32ScalarTotal1x4},
+			2: {},
+			3: {},
+			4: {},
+			5: {},
+			6: {},
+			8: {},
+		},
+		{
+			1: {1: avx2F32VectorTotal1x1, 4: avx2F32VectorTotal1x4},
+			2: {1: avx2F32VectorTotal2x1, 4: avx2F32VectorTotal2x4},
+			3: {1: avx2F32VectorTotal3x1, 4: avx2F32VectorTotal3x4},
+			4: {1: avx2F32VectorTotal4x1},
+			5: {1: avx2F32VectorTotal5x1},
+			6: {},
+			8: {},
+		},
 	},
 	transpose: avx2F32Transpose,
 	linearSet: linearSet{
@@ -711,6 +773,24 @@ var avx2F64 = set{
 			5: {1: avx2F64MaskedVector5x1},
 			6: {1: avx2F64MaskedVector6x1},
 			8: {1: avx2F64MaskedVector8x1},
+		},
+		{
+			1: {1: avx2F64ScalarTotal1x1, 4: avx2F64ScalarTotal1x4},
+			2: {},
+			3: {},
+			4: {},
+			5: {},
+			6: {},
+			8: {},
+		},
+		{
+			1: {1: avx2F64VectorTotal1x1, 4: avx2F64VectorTotal1x4},
+			2: {1: avx2F64VectorTotal2x1, 4: avx2F64VectorTotal2x4},
+			3: {1: avx2F64VectorTotal3x1, 4: avx2F64VectorTotal3x4},
+			4: {1: avx2F64VectorTotal4x1},
+			5: {1: avx2F64VectorTotal5x1},
+			6: {},
+			8: {},
 		},
 	},
 	transpose: avx2F64Transpose,
@@ -801,6 +881,24 @@ var avx512F32 = set{
 			6: {1: avx512F32MaskedVector6x1},
 			8: {1: avx512F32MaskedVector8x1},
 		},
+		{
+			1: {1: avx512F32ScalarTotal1x1, 4: avx512F32ScalarTotal1x4},
+			2: {},
+			3: {},
+			4: {},
+			5: {},
+			6: {},
+			8: {},
+		},
+		{
+			1: {1: avx512F32VectorTotal1x1, 4: avx512F32VectorTotal1x4},
+			2: {1: avx512F32VectorTotal2x1, 4: avx512F32VectorTotal2x4},
+			3: {1: avx512F32VectorTotal3x1, 4: avx512F32VectorTotal3x4},
+			4: {1: avx512F32VectorTotal4x1, 4: avx512F32VectorTotal4x4},
+			5: {1: avx512F32VectorTotal5x1, 4: avx512F32VectorTotal5x4},
+			6: {},
+			8: {},
+		},
 	},
 	transpose: avx512F32Transpose,
 	linearSet: linearSet{
@@ -883,6 +981,24 @@ var avx512F64 = set{
 			5: {1: avx512F64MaskedVector5x1},
 			6: {1: avx512F64MaskedVector6x1},
 			8: {1: avx512F64MaskedVector8x1},
+		},
+		{
+			1: {1: avx512F64ScalarTotal1x1, 4: avx512F64ScalarTotal1x4},
+			2: {},
+			3: {},
+			4: {},
+			5: {},
+			6: {},
+			8: {},
+		},
+		{
+			1: {1: avx512F64VectorTotal1x1, 4: avx512F64VectorTotal1x4},
+			2: {1: avx512F64VectorTotal2x1, 4: avx512F64VectorTotal2x4},
+			3: {1: avx512F64VectorTotal3x1, 4: avx512F64VectorTotal3x4},
+			4: {1: avx512F64VectorTotal4x1, 4: avx512F64VectorTotal4x4},
+			5: {1: avx512F64VectorTotal5x1, 4: avx512F64VectorTotal5x4},
+			6: {},
+			8: {},
 		},
 	},
 	transpose: avx512F64Transpose,

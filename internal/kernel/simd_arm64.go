@@ -139,6 +139,18 @@ func neonF32MaskedVector4x1(l *loops, out, a, b, c pointer)
 func neonF32MaskedVector5x1(l *loops, out, a, b, c pointer)
 func neonF32MaskedVector6x1(l *loops, out, a, b, c pointer)
 func neonF32MaskedVector8x1(l *loops, out, a, b, c pointer)
+func neonF32ScalarTotal1x1(l *loops, out, a, b, c pointer)
+func neonF32ScalarTotal1x4(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal1x1(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal1x4(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal2x1(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal2x4(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal3x1(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal3x4(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal4x1(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal4x4(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal5x1(l *loops, out, a, b, c pointer)
+func neonF32VectorTotal5x4(l *loops, out, a, b, c pointer)
 func neonF32Transpose(l *loops, out, a, b, c pointer)
 func neonF32Finite(x pointer, bytes int) int
 func neonF32Columns(out, in, code, values pointer, count int)
@@ -282,6 +294,18 @@ func neonF64MaskedVector4x1(l *loops, out, a, b, c pointer)
 func neonF64MaskedVector5x1(l *loops, out, a, b, c pointer)
 func neonF64MaskedVector6x1(l *loops, out, a, b, c pointer)
 func neonF64MaskedVector8x1(l *loops, out, a, b, c pointer)
+func neonF64ScalarTotal1x1(l *loops, out, a, b, c pointer)
+func neonF64ScalarTotal1x4(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal1x1(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal1x4(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal2x1(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal2x4(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal3x1(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal3x4(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal4x1(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal4x4(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal5x1(l *loops, out, a, b, c pointer)
+func neonF64VectorTotal5x4(l *loops, out, a, b, c pointer)
 func neonF64Transpose(l *loops, out, a, b, c pointer)
 func neonF64Finite(x pointer, bytes int) int
 func neonF64Scale(y pointer, bytes int, a float64)
@@ -365,6 +389,24 @@ var neonF32 = set{
 			6: {1: neonF32MaskedVector6x1},
 			8: {1: neonF32MaskedVector8x1},
 		},
+		{
+			1: {1: neonF32ScalarTotal1x1, 4: neonF32ScalarTotal1x4},
+			2: {},
+			3: {},
+			4: {},
+			5: {},
+			6: {},
+			8: {},
+		},
+		{
+			1: {1: neonF32VectorTotal1x1, 4: neonF32VectorTotal1x4},
+			2: {1: neonF32VectorTotal2x1, 4: neonF32VectorTotal2x4},
+			3: {1: neonF32VectorTotal3x1, 4: neonF32VectorTotal3x4},
+			4: {1: neonF32VectorTotal4x1, 4: neonF32VectorTotal4x4},
+			5: {1: neonF32VectorTotal5x1, 4: neonF32VectorTotal5x4},
+			6: {},
+			8: {},
+		},
 	},
 	transpose: neonF32Transpose,
 	linearSet: linearSet{
@@ -447,6 +489,24 @@ var neonF64 = set{
 			5: {1: neonF64MaskedVector5x1},
 			6: {1: neonF64MaskedVector6x1},
 			8: {1: neonF64MaskedVector8x1},
+		},
+		{
+			1: {1: neonF64ScalarTotal1x1, 4: neonF64ScalarTotal1x4},
+			2: {},
+			3: {},
+			4: {},
+			5: {},
+			6: {},
+			8: {},
+		},
+		{
+			1: {1: neonF64VectorTotal1x1, 4: neonF64VectorTotal1x4},
+			2: {1: neonF64VectorTotal2x1, 4: neonF64VectorTotal2x4},
+			3: {1: neonF64VectorTotal3x1, 4: neonF64VectorTotal3x4},
+			4: {1: neonF64VectorTotal4x1, 4: neonF64VectorTotal4x4},
+			5: {1: neonF64VectorTotal5x1, 4: neonF64VectorTotal5x4},
+			6: {},
+			8: {},
 		},
 	},
 	transpose: neonF64Transpose,

@@ -47,7 +47,8 @@ func (p *planner[T]) emitProduct(n node, operands []view) {
 
 // emitContraction chooses the axis that the SIMD lanes take, and lays out again any
 // operand that is not contiguous along it. In a block that axis is the paths;
-// for one path, or a sum over the paths, it is the elements or the directions.
+// for one path it is the elements or the directions. A sum over the paths takes
+// one of those too, unless adding up the lanes of each result costs less than that layout.
 func (p *planner[T]) emitContraction(n node, c contraction, operands []view) {
 	out := operands[kernel.Out]
 	empty := func(a kernel.Axis) bool { return a.N == 0 }
@@ -71,8 +72,11 @@ func (p *planner[T]) emitContraction(n node, c contraction, operands []view) {
 			best, lowest = i, cost
 		}
 	}
-	vector := c.kept[best]
-	axes := slices.Concat(c.kept[:best], c.kept[best+1:], c.summed, []kernel.Axis{vector})
+	axes := slices.Concat(c.kept[:best], c.kept[best+1:], c.summed, c.kept[best:best+1])
+	if n.over[paths] && p.lanes%p.width() == 0 && p.totalCycles(c) < lowest {
+		axes = append(c.kept, kernel.Merge(c.summed)...)
+	}
+	vector := axes[len(axes)-1]
 	var temporary []view
 	var unpack kernel.Routine[T]
 	for operand := range c.at {
@@ -148,10 +152,7 @@ func scattered(vector kernel.Axis, operand int) bool {
 // cycles estimates the time of the product with the lanes along kept[i].
 func (p *planner[T]) cycles(c contraction, i int) float64 {
 	vector, axes := c.kept[i], append(append(make([]kernel.Axis, 0, 5), c.kept...), c.summed...)
-	cost := 0.5 * float64(roundUp(vector.N, p.width())/p.width()) / float64(vector.N)
-	for _, axis := range axes {
-		cost *= float64(axis.N)
-	}
+	cost := 0.5 * turns(axes) * float64(roundUp(vector.N, p.width())/p.width()) / float64(vector.N)
 	for operand := range c.at {
 		if !scattered(vector, operand) || p.isConstant(c.at[operand]) {
 			continue
@@ -170,6 +171,23 @@ func (p *planner[T]) cycles(c contraction, i int) float64 {
 		cost += moving
 	}
 	return cost
+}
+
+// totalCycles estimates the time of a sum over the paths, its last axis, with the lanes along them.
+func (p *planner[T]) totalCycles(c contraction) float64 {
+	const perResult = 3
+	if along := c.summed[len(c.summed)-1].Stride; max(along[kernel.A], along[kernel.B]) != 1 {
+		return math.Inf(1)
+	}
+	return turns(c.kept) * (perResult + 0.5*turns(c.summed)/float64(p.width()))
+}
+
+func turns(axes []kernel.Axis) float64 {
+	n := 1.0
+	for _, axis := range axes {
+		n *= float64(axis.N)
+	}
+	return n
 }
 
 // repack gives the operand new strides, dense in the order of the axes and with

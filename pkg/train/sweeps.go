@@ -41,15 +41,17 @@ type sweeper[T kernel.Float] struct {
 // maxTapeBytes is the most that is kept between the sweeps. Beyond it, each block runs forward again.
 var maxTapeBytes = float64(512 << 20)
 
+// cachedBytes is the scratch space that stays in a second-level cache. Flows that need more run in narrower blocks.
+const cachedBytes = 512 << 10
+
 func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T], error) {
-	lanes := process.FullLanes
-	if len(o.state) > 1 {
-		lanes = process.WideLanes
-	}
-	lanes = min(lanes, paths)
-	steps, blocks, workers := o.p.Steps, (paths+lanes-1)/lanes, parallel.Workers()
+	steps, workers, lanes := o.p.Steps, parallel.Workers(), min(process.FullLanes, paths)
 	s := &sweeps[T]{workers: make([]sweeper[T], workers), sumAt: make([][]int, steps+1), sumCount: steps}
 	s.compile(o)
+	if len(o.state) > 1 && s.backward.Scratch(lanes, o.meanDirections())*kernel.SizeOf[T]() > cachedBytes {
+		lanes = min(process.WideLanes, paths)
+	}
+	blocks := (paths + lanes - 1) / lanes
 	tapeFloats := float64(steps+1) * sizeOf(s.taped, lanes, o.meanDirections())
 	s.kept = len(o.squares) > 0 && float64(blocks*kernel.SizeOf[T]())*tapeFloats <= maxTapeBytes
 	if s.tapes = make([]tape[T], workers); s.kept {

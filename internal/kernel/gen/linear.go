@@ -85,7 +85,7 @@ func (t target) linear() {
 		t.direct("shear", "out, y, x pointer, bytes int, a, b float64", "", direct.shear)
 		t.direct("combine", "y pointer, bytes int, weights, array, starts pointer, count int", "", direct.combine)
 		t.direct("inner", "x, y pointer, bytes int", "float64", func(d direct) {
-			d.m.storeTotal(d.products(d.argument("x"), []*register{d.argument("y")}, 256)[0], d.word("ret"))
+			d.m.storeTotal(d.products(d.argument("x"), []*register{d.argument("y")}, 256)[0], d.word("ret"), d.size)
 		})
 		t.direct("inners", "out, x pointer, bytes int, array pointer, stride int", "", direct.inners)
 	}
@@ -237,6 +237,6 @@ func (d direct) inners() {
 	}
 	totals, out := d.products(d.argument("x"), ys, 64), d.argument("out")
 	for k, total := range totals {
-		d.m.storeTotal(total, at(out, 8*k))
+		d.m.storeTotal(total, at(out, 8*k), d.size)
 	}
 }

@@ -44,8 +44,10 @@ type memoryUnit interface {
 	store(from *register, to address, m mask)
 	// loadPart loads less than a vector of doubles, and clears the other lanes.
 	loadPart(from address, m mask) *register
-	// storeTotal adds up a vector of doubles, half to half, and stores the sum. It overwrites the vector.
-	storeTotal(v *register, to word)
+	// loadFirst loads one element, and clears the other lanes.
+	loadFirst(to *register, from address)
+	// storeTotal adds up a vector's elements, of the given size, half to half, and stores the sum. It overwrites the vector.
+	storeTotal(v *register, to word, size int)
 	broadcast(to *register, from address)
 	// gather loads the elements of an array, of the given size, that a list of int32s names.
 	gather(array *register, list address, size int) *register

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 // Go's assembler knows few of NEON's instructions, so they are macros of register numbers, with
@@ -19,14 +20,14 @@ func neonPreamble() string {
 	define("m, n, d", "SZ<<22|m<<16", map[string]uint32{
 		"FADD": 0x4e20d400, "FSUB": 0x4ea0d400, "FMUL": 0x6e20dc00, "FDIV": 0x6e20fc00, "FMIN": 0x4ea0f400, "FMAX": 0x4e20f400,
 		"FMLA": 0x4e20cc00, "FMLS": 0x4ea0cc00, "FMLA0": 0x4f801000, "FCMEQ": 0x4e20e400, "FCMGT": 0x6ea0e400,
-		"IADD": 0x4ea08400, "ZIP1": 0x4e803800, "ZIP2": 0x4e807800,
+		"FADDP": 0x6e20d400, "IADD": 0x4ea08400, "ZIP1": 0x4e803800, "ZIP2": 0x4e807800,
 	})
 	define("m, n, d", "m<<16", map[string]uint32{
 		"FAND": 0x4e201c00, "FOR": 0x4ea01c00, "FXOR": 0x6e201c00, "BSL": 0x6e601c00, "BIT": 0x6ea01c00, "BIF": 0x6ee01c00,
 		"LDRQ": 0x3ce06800, "STRQ": 0x3ca06800,
 	})
 	define("n, d", "SZ<<22", map[string]uint32{"FSQRT": 0x6ea1f800, "FROUND": 0x4e218800, "SIGNS": 0x4ea0a800})
-	define("n, d", "0", map[string]uint32{"UMINV": 0x6eb1a800, "FADDP": 0x7e70d800})
+	define("n, d", "0", map[string]uint32{"UMINV": 0x6eb1a800})
 	return text
 }
 
@@ -47,11 +48,11 @@ func newNEON(f *file) neon {
 // lane, at steps s, t and u that are 0 once there are no more. The lanes so repeated get equal results.
 func (m neon) macros(size int) map[string]string {
 	return []map[string]string{{
-		"SZ": "0", "LANES": "S4", "LOAD1": "FMOVS",
+		"SZ": "0", "LANES": "S4", "MOV1": "FMOVS",
 		"LOADPART(p, s, t, u, v)":  "VLD1R.P (p)(s), [v.S4]; VLD1.P (p)(t), v.S[1]; VLD1.P (p)(u), v.S[2]; VLD1 (p), v.S[3]",
 		"STOREPART(p, s, t, u, v)": "VST1.P v.S[0], (p)(s); VST1.P v.S[1], (p)(t); VST1.P v.S[2], (p)(u); VST1 v.S[3], (p)",
 	}, {
-		"SZ": "1", "LANES": "D2", "LOAD1": "FMOVD",
+		"SZ": "1", "LANES": "D2", "MOV1": "FMOVD",
 		"LOADPART(p, s, t, u, v)":  "VLD1R (p), [v.D2]; ADD t<<1, p; VLD1 (p), v.D[1]",
 		"STOREPART(p, s, t, u, v)": "VST1 v.D[0], (p); ADD t<<1, p; VST1 v.D[1], (p)",
 	}}[size/8]
@@ -154,7 +155,11 @@ func (m neon) store(from *register, to address, lanes mask) {
 
 func (m neon) loadPart(from address, _ mask) *register { return m.loadFactor(m.simplify(from)) }
 
-func (m neon) storeTotal(v *register, to word) { m.emitf("FADDP(%v,%[1]v); FMOVD F%[1]v,%v", v, to) }
+func (m neon) loadFirst(to *register, from address) { m.emitf("MOV1 %v,F%v", from, to) }
+
+func (m neon) storeTotal(v *register, to word, size int) {
+	m.emitf(strings.Repeat("FADDP(%[1]v,%[1]v,%[1]v); ", 8/size)+"MOV1 F%[1]v,%[2]v", v, to)
+}
 
 func (m neon) broadcast(to *register, from address) {
 	m.emitf("VLD1R %v,[V%v.LANES]", m.simplify(from), to)
@@ -243,7 +248,7 @@ func (m neon) multiplyAdd(to, x, y, z *register, subtract bool) {
 
 func (m neon) loadFactor(from word) *register {
 	v := m.vector()
-	m.emitf("LOAD1 %v,F%v", from, v)
+	m.emitf("MOV1 %v,F%v", from, v)
 	return v
 }
 

@@ -5,13 +5,13 @@ import "fmt"
 // tiles writes the product's tiles that fit in the registers, in the order of kernel's tile kinds.
 func (t target) tiles() {
 	t.tablef("tiles: [tileKinds][9][9]kernelFunc{\n")
-	for kind, label := range []string{"Scalar", "Vector", "MaskedScalar", "MaskedVector"} {
+	for kind, label := range []string{"Scalar", "Vector", "MaskedScalar", "MaskedVector", "ScalarTotal", "VectorTotal"} {
 		t.tablef("{\n")
 		for _, rows := range []int{1, 2, 3, 4, 5, 6, 8} {
 			t.tablef("%d: {", rows)
 			for _, cols := range []int{1, 2, 3, 4, 8} {
-				s := shape{rows: rows, cols: cols, vectors: kind&1 == 1, masked: kind&2 == 2}
-				if rows*cols+min(rows, cols)+1 <= t.m.registers() && (cols == 1 || !s.masked) && (cols < 8 || rows == 1) {
+				s := shape{rows: rows, cols: cols, vectors: kind&1 == 1, masked: kind&2 == 2, total: kind&4 == 4}
+				if rows*cols+min(rows, cols)+1 <= t.m.registers() && s.wanted() {
 					name := fmt.Sprintf("%s%s%dx%d", t.prefix, label, rows, cols)
 					t.kernel(name, func() { t.begin().tile(s) })
 					t.tablef("%d: %s, ", cols, name)
@@ -27,6 +27,18 @@ func (t target) tiles() {
 type shape struct {
 	rows, cols      int
 	vectors, masked bool // a's entries are vectors; only some lanes are in use
+	total           bool // the lanes are summed too, so out and c have scalars
+}
+
+// wanted leaves out the shapes that would seldom run.
+func (s shape) wanted() bool {
+	switch {
+	case s.total:
+		return (s.cols == 1 || s.cols == 4) && (s.rows == 1 || s.vectors && s.rows <= 5)
+	case s.masked:
+		return s.cols == 1
+	}
+	return s.cols < 8 || s.rows == 1
 }
 
 // tile writes out[i][j] = Σₖ a[i][k]·b[k][j], plus or times c[i][j].
@@ -52,6 +64,17 @@ func (f frame) tile(s shape) {
 				}
 				do(sum, row.rung(i%s.cols))
 			}
+		}
+		if s.total {
+			for _, sum := range sums {
+				f.m.zero(sum)
+			}
+			f.m.jumpIf(f.useOfC(), "EQ", immediate(0), "start")
+			visit(c, f.m.loadFirst)
+			f.label("start")
+			f.sum(s, sums, at, nil)
+			visit(out, func(sum *register, place address) { f.m.storeTotal(sum, place, f.size) })
+			return
 		}
 		// branch writes code for the two uses of c, as vectors and as scalars, that come after the given one.
 		branch := func(before int, labels [3]string, do func(sum *register, load func(to *register) *register)) {
@@ -94,6 +117,11 @@ func (f frame) sum(s shape, sums vec, at []word, lanes mask) {
 	right := f.newLadder(f.stride(tileCols, b), s.cols).from(at[b])
 	leftStep, rightStep := f.inRegister(f.stride(tileSum, a)), f.inRegister(f.stride(tileSum, b))
 	f.label("turn")
+	var bytes *register // that are left of a total's row
+	if s.total {
+		bytes = f.inRegister(f.maskBytes())
+		f.label("vector")
+	}
 	lefts, rights := make(vec, s.rows), make(vec, s.cols)
 	for n := range sums {
 		i, j := n/s.cols, n%s.cols
@@ -113,6 +141,13 @@ func (f frame) sum(s shape, sums vec, at []word, lanes mask) {
 		} else {
 			f.m.addScaled(sum, lefts[i], rights[j])
 		}
+	}
+	if s.total {
+		if right.move(immediate(f.width)); s.vectors {
+			left.move(immediate(f.width))
+		}
+		f.m.decrease(bytes, immediate(f.width))
+		f.m.jumpIf(bytes, "GT", immediate(0), "vector")
 	}
 	left.move(leftStep)
 	right.move(rightStep)

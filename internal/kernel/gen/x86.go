@@ -34,6 +34,7 @@ func (m x86) macros(size int) map[string]string {
 	p := size / 8
 	macros := map[string]string{
 		"SPLAT": "VBROADCAST" + []string{"SS", "SD"}[p],
+		"MOV1":  "VMOV" + []string{"SS", "SD"}[p],
 		"SIGNS": "VPMOV" + []string{"D", "Q"}[p] + "2M",
 	}
 	for name, stem := range map[string]string{"IADD": "VPADD", "SHL": "VPSLL", "SHR": "VPSRL"} {
@@ -134,12 +135,20 @@ func (m x86) loadPart(from address, lanes mask) *register {
 	return v
 }
 
-func (m x86) storeTotal(v *register, to word) {
+func (m x86) loadFirst(to *register, from address) {
+	m.emit(func() string { return fmt.Sprintf("MOV1 %v,X%s", from, to.name[1:]) }, from, to)
+}
+
+func (m x86) storeTotal(v *register, to word, size int) {
 	halves := "VEXTRACTF128 $1,Y%[1]s,X%[2]s; "
 	if m.wide {
 		halves = "VEXTRACTF64X4 $1,Z%[1]s,Y%[2]s; ADD Y%[2]s,Y%[1]s,Y%[1]s; VEXTRACTF64X2 $1,Y%[1]s,X%[2]s; "
 	}
-	halves += "ADD X%[2]s,X%[1]s,X%[1]s; ZIP2 X%[1]s,X%[1]s,X%[2]s; ADD X%[2]s,X%[1]s,X%[1]s; VMOVSD X%[1]s,%[3]v"
+	const add = "ADD X%[2]s,X%[1]s,X%[1]s; "
+	if halves += add + "VUNPCKHPD X%[1]s,X%[1]s,X%[2]s; " + add; size == 4 {
+		halves += "VMOVSHDUP X%[1]s,X%[2]s; " + add
+	}
+	halves += "MOV1 X%[1]s,%[3]v"
 	high := m.vector()
 	m.emit(func() string { return fmt.Sprintf(halves, v.name[1:], high.name[1:], to) }, v, high, to)
 }
