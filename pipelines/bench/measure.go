@@ -89,10 +89,10 @@ func peakRate() (best float64) {
 // Work that is repeated to save memory, and the objective, are not counted.
 func multiplyAdds(s subject, flows, reverse bool) float64 {
 	d, k, directions := float64(s.D), float64(s.K), float64(s.K*(s.Steps-1))/2
-	networks := 2*((d+1)*32+2*32*32) + 32*d*(1+k)
-	count := networks
-	if flows {
-		count += min(directions*networks, d*networks+d*d*directions)
+	trunks := 2 * ((d+1)*32 + 2*32*32)
+	count := trunks + 32*d*(1+k)
+	if tangent := trunks + 2*32*d; flows { // the diffusion's last layer meets Δw before the directions
+		count += min(directions*tangent, d*tangent+d*d*directions)
 	}
 	if reverse {
 		count *= 3

@@ -39,7 +39,7 @@ func tangle(r *rand.Rand, depth, n int, leaves []Value) Value {
 		}
 		return Const(normals(r, n*v.Len())...).Matrix(n, v.Len()).Apply(v.Scale(0.3))
 	}
-	switch r.IntN(16) {
+	switch r.IntN(17) {
 	case 0:
 		return sub(n).Add(sub(n).Mul(sub(n)))
 	case 1:
@@ -76,6 +76,8 @@ func tangle(r *rand.Rand, depth, n int, leaves []Value) Value {
 			entries[i] = sparse.Entry{Row: r.Int32N(int32(n)), Col: r.Int32N(int32(m)), Value: r.NormFloat64()}
 		}
 		return SparseMatrix(sparse.FromEntries(n, m, entries)).Apply(sub(m))
+	case 15:
+		return Const(normals(r, 3*n*m)...).Matrix(3, n*m).T().Apply(sub(3).Tanh()).Matrix(n, m).Apply(sub(m).Sin())
 	}
 	return sub(n).Tanh().Pow(Const(3)).Scale(-2)
 }

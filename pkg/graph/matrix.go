@@ -84,6 +84,12 @@ func (v Value) isBasis() bool {
 	return n.kind == reshaped && !n.varies && n.shape.Dirs.Fixed == n.shape.Len && v == Basis(n.shape.Len)
 }
 
+// spreadsDirections reports whether v is Wᵀ·u, where u has several directions and W has none.
+func (v Value) spreadsDirections() bool {
+	n := v.node()
+	return n.kind == product && n.form.cols == 1 && n.form.leftT && !n.args[0].Shape().has(directions) && (n.shape.Dirs.Open || n.shape.Dirs.Fixed > 1)
+}
+
 // A form gives the sizes of a product, and whether each side is stored by columns.
 // The zero form pairs the elements one to one.
 type form struct {
@@ -109,6 +115,10 @@ func multiply(a, b Value, f form) Value {
 		return a.Dot(b)
 	case f.cols == 1 && !f.leftT && !a.Shape().has(directions) && b.isBasis():
 		return a.reshape(f.rows, shape.Dirs)
+	case f.cols == 1 && !f.leftT && !b.Shape().has(directions) && a.spreadsDirections():
+		// Σₖ (Σₕ Wₕᵢₖ·uₕ)·bₖ = Σₕ (Σₖ Wₕᵢₖ·bₖ)·uₕ, in which only the smaller product has directions.
+		w, u := a.node().args[0], a.node().args[1]
+		return w.Matrix(u.Len()*f.rows, f.inner).Apply(b).Matrix(u.Len(), f.rows).T().Apply(u)
 	}
 	f.leftT = f.leftT && f.rows > 1 && f.inner > 1
 	f.rightT = f.rightT && f.cols > 1 && f.inner > 1
