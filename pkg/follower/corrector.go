@@ -74,63 +74,85 @@ func (c *Corrector) clone() *Corrector {
 
 // Start solves step 0.
 func (c *Corrector) Start(tick Tick, x []float64) error {
-	return c.eachLane(tick, x, func(_ int, path *optimum.Path) (optimum.Outcome, error) { return c.solver.Start(path, c.row, c.x) })
+	c.solver.Ready(tick.Lanes())
+	return c.solveStart(tick, x)
 }
 
-// Step corrects the guide's step.
+func (c *Corrector) solveStart(tick Tick, x []float64) error {
+	c.reserve(tick.Lanes())
+	return c.eachLane(tick, x, nil, func(path *optimum.Path) (optimum.Outcome, error) { return c.solver.Start(path, c.row, c.x) })
+}
+
+// Step corrects the guide's step. After an error a path of its own has the forces that it had.
 func (c *Corrector) Step(tick Tick, x []float64) error {
 	if c.plan.Guide != nil {
 		if err := c.plan.Guide.Step(tick, x); err != nil && !errors.Is(err, ErrNotFinite) {
 			return err
 		}
 	}
-	return c.eachLane(tick, x, func(lane int, path *optimum.Path) (optimum.Outcome, error) { return c.follow(tick, lane, path) })
-}
-
-// follow solves one lane. After an error its path has the forces that it had.
-func (c *Corrector) follow(tick Tick, lane int, path *optimum.Path) (optimum.Outcome, error) {
-	if c.plan.Predictor == nil || !path.Begun() {
-		return c.solver.Follow(path, c.row, c.x, c.plan.Goal)
-	}
-	if err := c.solver.PoseStairs(c.row); err != nil {
-		return optimum.Outcome{}, err
-	}
-	_, forces := path.Point()
+	c.reserve(tick.Lanes())
+	_, forces := c.paths[0].Point()
 	c.forces = append(c.forces[:0], forces...)
-	c.work += c.plan.Predictor.Predict(tick, lane, c.solver, path, c.x)
-	outcome, err := c.solver.Follow(path, c.row, c.x, c.plan.Goal)
+	err := c.predict(tick, x)
+	if err == nil {
+		solved := c.solver.FollowEasy(c.paths[:tick.Lanes()], tick.Rows(), x, c.plan.Goal, c.outcomes)
+		err = c.eachLane(tick, x, solved, func(path *optimum.Path) (optimum.Outcome, error) {
+			return c.solver.Follow(path, c.row, c.x, c.plan.Goal)
+		})
+	}
 	if err != nil {
 		copy(forces, c.forces)
 	}
-	return outcome, err
+	return err
 }
 
-func (c *Corrector) eachLane(tick Tick, x []float64, solve func(int, *optimum.Path) (optimum.Outcome, error)) error {
+// predict moves x and the forces on to the tick, if the plan has a predictor.
+func (c *Corrector) predict(tick Tick, x []float64) error {
+	for lane, path := range c.paths[:tick.Lanes()] {
+		if c.plan.Predictor == nil || !path.Begun() {
+			continue
+		}
+		c.take(tick, x, lane)
+		if err := c.solver.PoseStairs(c.row); err != nil {
+			return tick.Locate(lane, err)
+		}
+		c.work += c.plan.Predictor.Predict(tick, lane, c.solver, path, c.x)
+		process.SetLane(x, c.x, tick.Lanes(), lane)
+	}
+	return nil
+}
+
+func (c *Corrector) take(tick Tick, x []float64, lane int) {
+	tick.Lane(&c.row, lane)
+	c.x = process.Lane(c.x, x[:c.p.D*tick.Lanes()], tick.Lanes(), lane)
+}
+
+// eachLane solves those that are not solved yet, and counts the outcomes of all.
+func (c *Corrector) eachLane(tick Tick, x []float64, solved []bool, solve func(*optimum.Path) (optimum.Outcome, error)) (err error) {
 	lanes, ys := tick.Lanes(), c.p.Leaves.Y.Len()
-	c.reserve(lanes)
 	if c.priced {
 		c.multipliers, c.y = kernel.Resize(c.multipliers, ys*lanes), kernel.Resize(c.y, ys)
 	}
-	c.outcomes = c.outcomes[:0]
 	for lane, path := range c.paths[:lanes] {
-		tick.Lane(&c.row, lane)
-		c.x = process.Lane(c.x, x[:c.p.D*lanes], lanes, lane)
-		outcome, err := solve(lane, path)
-		if err != nil {
-			return tick.Locate(lane, err)
+		if solved == nil || !solved[lane] {
+			c.take(tick, x, lane)
+			if c.outcomes[lane], err = solve(path); err != nil {
+				return tick.Locate(lane, err)
+			}
+			if process.SetLane(x, c.x, lanes, lane); c.priced {
+				c.solver.Multipliers(path, c.y)
+				process.SetLane(c.multipliers, c.y, lanes, lane)
+			}
 		}
-		if c.outcomes, c.work = append(c.outcomes, outcome), c.work+outcome.Work; outcome.Lost {
+		if c.work += c.outcomes[lane].Work; c.outcomes[lane].Lost {
 			c.lost++
-		}
-		if process.SetLane(x, c.x, lanes, lane); c.priced {
-			c.solver.Multipliers(path, c.y)
-			process.SetLane(c.multipliers, c.y, lanes, lane)
 		}
 	}
 	return nil
 }
 
 func (c *Corrector) reserve(lanes int) {
+	c.outcomes = slices.Grow(c.outcomes[:0], lanes)[:lanes]
 	for len(c.paths) < lanes {
 		c.paths = append(c.paths, new(optimum.Path))
 	}

@@ -39,5 +39,5 @@ func (s *Starter) Start(tick Tick, x []float64) error {
 	if s.exact == nil {
 		s.exact = s.first().clone()
 	}
-	return s.exact.Start(tick, x)
+	return s.exact.solveStart(tick, x)
 }

@@ -2,44 +2,74 @@ package optimum
 
 import "math"
 
-// withinTolerance estimates the error after the step at hand, from the rate at which steps in one matrix
-// shrink. The first shrink faster than later ones would, so the rate counts by its root, or by the later ones of recent rows. A step
-// in a fresh matrix has no rate, and may be far too short in a curved valley: it must be tiny.
+// withinTolerance estimates the error after the step at hand, and reports whether that meets the goal.
 func (s *Solver) withinTolerance(rate float64) bool {
-	const leastRate, mostRate, tiny, shelf = 0.2, 0.9, 1.0 / 30, 1e-4
-	const trustedRate, mostUnrated = 0.05, 8
-	const fading, slowMargin, mostSlow = 0.97, 1.5, 0.8 // the slowest rate fades with each row, and counts with a margin
-	p := s.path
-	if s.steps == 0 {
-		p.unrated, p.slowest = p.unrated+1, fading*p.slowest
-	} else if s.steps == 1 && s.age > 1 && rate > 0 {
-		p.rate, p.unrated = rate, 0
-	} else if s.age > 1 && rate > p.slowest {
-		p.slowest = min(rate, 1)
-	}
+	const trusted, mostUnrated = 0.05, 8 // the mismatch, and the rows, up to which one step may stand on earlier rows' rates
+	p, step := s.path, s.step.units
+	s.noteRate(rate)
 	switch {
 	case s.damping > singular, !s.refreshed && !s.costly(), s.illConditioned(), s.outgrown(s.to):
 		return false
-	case s.path.wary == 1 && !s.costly(): // steps also dwindle on a shelf, from which f then falls away
-		s.estimate = s.step.units
-		return s.age == 0 && s.step.units <= min(shelf, tiny*s.goal.Tolerance)
-	case s.steps == 0 && s.age > 0 && s.curve == nil: // a good guess leaves one step, so the rate is that of recent rows
-		s.estimate = 2 * s.step.units * max(math.Sqrt(p.rate), leastRate)
-		return p.rate > 0 && p.rate <= trustedRate && p.unrated < mostUnrated && s.step.units <= s.goal.Tolerance
-	case s.age == 0 && !s.products() && (!s.quadratic || s.steps == 0):
-		s.estimate = s.step.units * leastRate
-		return s.step.units <= tiny*s.goal.Tolerance
+	case s.age == 0 && !s.products() && (!s.quadratic || s.steps == 0), p.wary == 1 && !s.costly():
+		s.estimate = leastRate * step
+		return s.age == 0 && step <= p.mostFreshStep(s.goal, s.costly())
+	case s.curve != nil:
+		s.estimate = s.leftByProducts(rate)
+	case s.steps == 0:
+		s.estimate = 2 * step * p.shortfall()
+		return p.mismatch > 0 && max(p.mismatch, p.lately) <= trusted && p.unrated < mostUnrated && max(s.estimate, step) <= s.goal.Tolerance
+	case rate > 0:
+		s.estimate = step * p.shortfall()
+	default:
+		return false
 	}
-	if s.step.corrected { // secants take the slow modes too, but at uneven rates
+	return s.estimate <= s.goal.Tolerance
+}
+
+// noteRate keeps the largest ratio of a step in the path's matrix to the step before. That is how far the matrix is from the true one along it.
+func (s *Solver) noteRate(rate float64) {
+	const fading = 0.95 // in a row
+	p := s.path
+	if s.steps == 0 {
+		p.unrated, p.lately = p.unrated+1, fading*p.lately
+	} else if s.age > 0 && rate > 0 && s.curve == nil {
+		if s.step.corrected {
+			rate = s.step.plain / s.last.units
+		}
+		p.mismatch, p.lately, p.unrated = max(p.mismatch, rate), max(p.lately, min(rate, 1)), 0
+	}
+}
+
+// shortfall is the error that a step in the path's matrix may leave, over that step. Steps show least of the directions in which
+// the matrix is too stiff, so the logarithm of its excess there is taken to be a multiple of the mismatch that they do show.
+// Where f is not convex, the mismatch of earlier matrices counts too. TestTheCheckIsRightWhereTheCurvatureChanges needs this.
+func (p *Path) shortfall() float64 {
+	const unseen, most = 12, 300
+	return clip(math.Expm1(unseen*max(p.mismatch, p.wary*p.lately)), leastRate/(1-leastRate), most)
+}
+
+// leftByProducts is the error after a step of a matrix-free Hessian. The first steps shrink fastest, so their rate counts by its root.
+func (s *Solver) leftByProducts(rate float64) float64 {
+	const mostRate, margin = 0.9, 2 // the lag is that of the first row
+	if s.step.corrected {           // secants take the slow modes too, but at uneven rates
 		rate = clip(max(rate, s.worstRate), 0.5, mostRate)
-	} else {
-		rate = max(math.Sqrt(rate), leastRate, min(slowMargin*p.slowest, mostSlow))
+	} else if rate = max(math.Sqrt(rate), leastRate); !(rate <= mostRate) {
+		return math.Inf(1)
 	}
-	s.estimate = s.step.units * rate / (1 - rate)
-	if s.curve != nil && !s.products() {
-		s.estimate = max(s.estimate, s.path.lag*s.step.plain)
+	return max(s.step.units*rate/(1-rate), margin*s.path.lag*s.step.plain)
+}
+
+// leastRate is the least at which a check counts on steps to shrink.
+const leastRate = 0.2
+
+// mostFreshStep is the longest step in a new matrix that ends a row, in the goal's units. It has
+// no rate, and may be far too short in a curved valley. Where f is not convex, steps also dwindle on a shelf, from which it then falls away.
+func (p *Path) mostFreshStep(goal Goal, costly bool) float64 {
+	const share, shelf = 1.0 / 30, 1e-4
+	if p.wary == 1 && !costly {
+		return min(shelf, share*goal.Tolerance)
 	}
-	return rate <= mostRate && s.estimate <= s.goal.Tolerance
+	return share * goal.Tolerance
 }
 
 // illConditioned reports whether the path has met curvature so slight that rounding blurs it.
@@ -71,17 +101,25 @@ func (s *Solver) finishChecked() bool {
 	return true
 }
 
-// keepOrigin goes back to the first x, if the goal asks for that and the steps have shown it to be within
-// the tolerance. It is unclear whether it is, while the error that is left could tip the balance.
+// keepOrigin goes back to the first x, if the goal keeps that.
 func (s *Solver) keepOrigin() (kept, unclear bool) {
 	if !s.goal.Keep || s.outside {
 		return false, false
 	}
 	moved := s.inUnits(s.minus(s.to.position[:s.n], s.origin))
-	if moved+s.estimate > s.goal.Tolerance {
-		return false, moved <= s.goal.Tolerance && s.estimate > moved/10
+	if kept, unclear = s.goal.keeps(moved, s.estimate); kept {
+		copy(s.at.position, s.origin[:s.d])
+		s.estimate, s.steps = keptError(moved, s.estimate), 0
 	}
-	copy(s.at.position, s.origin[:s.d])
-	s.estimate, s.steps = moved+s.estimate/8, 0
-	return true, false
+	return kept, unclear
 }
+
+// keeps reports whether the first x stays, given how far the steps have moved from it and the error that is left.
+// It is unclear whether it is within the tolerance, while that error could tip the balance.
+func (g Goal) keeps(moved, left float64) (kept, unclear bool) {
+	kept = g.Keep && moved+left <= g.Tolerance
+	return kept, g.Keep && !kept && moved <= g.Tolerance && left > moved/10
+}
+
+// keptError is that of a first x. The error that is left has a margin, and need not lie along the move.
+func keptError(moved, left float64) float64 { return moved + left/8 }

@@ -51,8 +51,8 @@ func (d *Derivative) Clone() *Derivative {
 }
 
 func (c *compiled) compilePartials() *partials {
-	l, y, p := c.problem.Leaves, graph.Input(c.m), &partials{size: c.n + c.m}
-	moving := []graph.Value{graph.Pullback{Of: []graph.Value{c.f, c.c}, Seeds: []graph.Value{graph.Const(1), y}}.To([]graph.Value{c.z}, nil)[0], c.c}
+	l, y, p := c.problem.Leaves, c.y, &partials{size: c.n + c.m}
+	moving := []graph.Value{c.gradient, c.c}
 	for field, blocks := range c.limits {
 		for _, v := range blocks {
 			at := -1

@@ -13,7 +13,7 @@ type extent struct {
 	fall                float64 // of the merit, to first order
 	noise               float64 // what of that the merit can't show
 	units               float64 // its size in the goal's units
-	plain               float64 // the same before secants corrected it
+	plain               float64 // the same before secants corrected it; after conjugate gradients, of the diagonal's step from where they stopped
 	largest             float64 // the largest ratio of an element to its own size; 0 where precision is coarse
 	whole               bool    // it is a full, undamped step, from which a rate can be taken
 	corrected           bool    // by secants
@@ -88,8 +88,10 @@ func (s *Solver) measure() bool {
 	if s.goal.Units != nil {
 		s.weighUnits(e)
 		e.units = s.inUnits(s.move)
-		if e.plain = e.units; e.corrected && s.curve != nil {
+		if e.plain = e.units; e.corrected {
 			e.plain = s.inUnits(s.lastPlain[:s.n])
+		} else if s.products() {
+			e.plain = s.inUnits(s.preconditioned[:s.n])
 		}
 	}
 	s.step = e

@@ -73,7 +73,7 @@ func (s *Solver) refresh() {
 	if s.curve != nil && !s.products() {
 		s.age = 1
 	}
-	s.worstRate, s.path.rate = 0, 0
+	s.worstRate, s.path.mismatch = 0, 0
 	s.work += (s.refreshWork - scalarWork*s.analysis.Work) / s.stepWork
 	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 || s.outgrown(s.at) {
 		s.rescale(m)

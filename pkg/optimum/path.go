@@ -17,19 +17,19 @@ type Path struct {
 
 // habits are what a path has learned of its problem.
 type habits struct {
-	rho, delta    float64
-	definite      float64 // 1 if H is constant and far from singular, so that one step solves a row
-	fewest, waste float64 // the steps of the easiest row since the matrix was taken, and the sum of the others' excess
-	lag           float64 // the most by which a step with a matrix-free Hessian's diagonal falls short
-	wary          float64 // 1 once f has been seen not to be convex
-	rate, unrated float64 // at which steps in the matrix last shrank, or 0; the rows since
-	slowest       float64 // of later steps in a kept matrix, lately
-	churn         float64 // the flips of a row, lately
-	blind         float64 // the elements on which f was flat
+	rho, delta        float64
+	definite          float64 // 1 if H is constant and far from singular, so that one step solves a row
+	fewest, waste     float64 // the steps of the easiest row since the matrix was taken, and the sum of the others' excess
+	lag               float64 // the most by which a step with a matrix-free Hessian's diagonal falls short
+	wary              float64 // 1 once f has been seen not to be convex
+	mismatch, unrated float64 // the slowest rate of steps in the matrix, or 0; the rows since one was measured
+	lately            float64 // the same in any matrix, fading with the rows
+	churn             float64 // the flips of a row, lately
+	blind             float64 // the elements on which f was flat
 }
 
 func (h *habits) fields() [12]*float64 {
-	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.rate, &h.unrated, &h.slowest, &h.churn, &h.blind}
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.mismatch, &h.lately, &h.unrated, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.
@@ -98,9 +98,8 @@ func (s *Solver) Start(path *Path, row Row, x []float64) (Outcome, error) {
 	return Outcome{Corrections: s.firstSteps}, s.pose(row)
 }
 
-// Predict moves x to the minimum of the row's quadratic model there, with the given gradient in place of f's.
-// It serves the classical predictor, for problems whose only constraints are the shorthands.
-func (s *Solver) Predict(path *Path, row Row, x, gradient []float64) {
+// predict is Predict for one lane, with damping and limits.
+func (s *Solver) predict(path *Path, row Row, x, gradient []float64) {
 	path.Reset()
 	s.use(path)
 	s.progress = progress{goal: Goal{Fresh: true}}

@@ -47,7 +47,7 @@ func (s *Solver) stepsLeft(rate float64, e extent) float64 {
 		ratio = max(ratio, e.largest/(1e3*precision))
 	}
 	if s.goal.Units != nil {
-		ratio = min(ratio, e.units/s.goal.Tolerance)
+		ratio = min(ratio, e.units*max(1, pickIf(s.curve == nil, s.path.shortfall()))/s.goal.Tolerance)
 	}
 	if !(rate < 1) {
 		return math.Inf(1)

@@ -59,6 +59,8 @@ const (
 	// sufficient is the share of the promised fall that a step must deliver. It is
 	// high so that a step which leaps over a hill into a deeper valley is cut short.
 	sufficient = 0.2
+	// tangentSlack of the promised fall is how far f may lie under a tangent before it counts as not convex.
+	tangentSlack = 0.01
 	// singular is the most damping that a singular matrix may need. More means that it is concave.
 	singular, mostDamping = 2e-6, 1e30
 	// roundingShare of the energy is the noise in f.
@@ -213,7 +215,7 @@ func (s *Solver) propose() error {
 func (s *Solver) advance() error {
 	share := s.stretch()
 	for cuts := 0; ; cuts++ {
-		if s.trials > mostTrials {
+		if s.trials > mostTrials || s.work > s.mostWork {
 			return s.exhausted()
 		}
 		ok, cut := s.evaluated && share == 1, 1/float64(2+cuts*cuts)
@@ -300,7 +302,7 @@ func (s *Solver) judge(share float64) (float64, error) {
 	s.bend = (kernel.Inner(s.move, trial.gradient) - slope) / share
 	bend, excess := share*s.bend, rise-share*slope
 	// A convex f lies above both its tangents.
-	if margin := noise + 0.01*promised; s.timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > 1e-4*s.firstFall {
+	if margin := noise + tangentSlack*promised; s.timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > 1e-4*s.firstFall {
 		return 0, errValley
 	}
 	// f may have lost digits to cancellation that noise does not show; then it moves not at all, or far too much.

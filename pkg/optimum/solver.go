@@ -4,6 +4,7 @@
 package optimum
 
 import (
+	"math"
 	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
@@ -47,6 +48,7 @@ type Solver struct {
 	scales
 	secants
 	progress
+	lockstep lockstep
 
 	path        *Path
 	at, trial   *point
@@ -62,6 +64,7 @@ type Solver struct {
 	capSpace    []float64
 	peak, terms []float64
 	work        float64 // on this row, in steps
+	mostWork    float64 // past which a search gives up
 
 	machines map[*program]*graph.Machine[float64]
 	in, out  [][]float64
@@ -69,7 +72,21 @@ type Solver struct {
 }
 
 // NewSolver compiles a problem.
-func NewSolver(p *problem.Problem) *Solver { return newSolver(compile(p)) }
+// Where a factor is dear, it tries the first row by the Hessian's products, and keeps to those if the conditioning makes them cheaper.
+func NewSolver(p *problem.Problem) *Solver {
+	const leastPrice, usualSteps = 4, 40 // of a factor that is dear; of a cold start with one
+	l := newLagrangian(newForm(p))
+	c := compile(p, l, false)
+	if c.curve == nil && !c.curved && c.n > smallSize && !c.quadratic && c.price > leastPrice {
+		s := newSolver(compile(p, l, true))
+		s.mostWork = (usualSteps + c.price) * c.stepWork / s.stepWork
+		if _, err := s.Start(&Path{}, FirstRow(p), make([]float64, p.D)); err == nil && s.work < s.mostWork {
+			s.mostWork = math.Inf(1)
+			return s
+		}
+	}
+	return newSolver(c)
+}
 
 // Clone returns a solver for another goroutine.
 func (s *Solver) Clone() *Solver { return newSolver(s.compiled) }
@@ -84,6 +101,7 @@ func newSolver(c *compiled) *Solver {
 	s := &Solver{
 		costs: newCosts(c), scales: newScales(c.n, c.m), model: newModel(), second: newModel(), at: newPoint(), trial: newPoint(),
 		given: vector(c.givenSize), origin: vector(c.n), peak: vector(c.n), terms: vector(c.m), machines: map[*program]*graph.Machine[float64]{},
+		mostWork: math.Inf(1),
 	}
 	for _, v := range []*[]float64{&s.prescribed, &s.rest, &s.baseIn, &s.baseOut, &s.responses, &s.unit, &s.penalties, &s.capSpace} {
 		*v = vector(nodes)

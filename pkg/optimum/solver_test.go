@@ -69,16 +69,21 @@ func (c *course) start(t testing.TB, number int) {
 	}
 }
 
-// pose moves the row on to step j.
+// poseStep moves the row on to step j.
 func (c *course) poseStep(j int) {
 	state := make([]float64, len(c.row.State))
 	c.next.Run(1, [][]float64{c.x, c.row.Xi, {c.row.T}, c.row.Seen, c.row.State}, [][]float64{state})
 	c.row = Row{c.xi.XiAt(j), c.row.Seen, state, c.problem.Time(j)}
 }
 
+// step follows the path to step j. One of an odd number tries a lockstep first, as a corrector does.
 func (c *course) step(t testing.TB, j int, goal Goal) Outcome {
 	t.Helper()
 	c.poseStep(j)
+	if easy := make([]Outcome, 1); c.xi.Paths[0]%2 == 1 && c.FollowEasy([]*Path{&c.path}, c.row, c.x, goal, easy)[0] {
+		c.corrections += easy[0].Corrections
+		return easy[0]
+	}
 	o, err := c.Follow(&c.path, c.row, c.x, goal)
 	if err != nil {
 		t.Fatalf("path %d, step %d: %v", c.xi.Paths[0], j, err)

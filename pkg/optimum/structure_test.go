@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testenv"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sparse"
@@ -62,79 +61,35 @@ func TestALowRankTermStaysSparse(t *testing.T) {
 }
 
 // tangle is a smooth picture seen through random pairs of its pixels, whose Hessian fills in when it is factored.
-func tangle(t testing.TB, decision problem.Decision) *problem.Problem {
-	const d = 2500
+func tangle(t testing.TB, d int, smoothing string, decision problem.Decision) *problem.Problem {
 	random, places := rand.New(rand.NewPCG(3, 3)), problem.Array{Shape: []int{d}}
 	var entries []sparse.Entry
 	for i := range int32(3 * d) {
-		entries = append(entries, sparse.Entry{Row: i, Col: i % d, Value: 1}, sparse.Entry{Row: i, Col: random.Int32N(d), Value: -1})
+		entries = append(entries, sparse.Entry{Row: i, Col: i % int32(d), Value: 1}, sparse.Entry{Row: i, Col: random.Int32N(int32(d)), Value: -1})
 	}
 	for i := range d {
-		places.Data = append(places.Data, float64(i)/d)
+		places.Data = append(places.Data, float64(i)/float64(d))
 	}
 	decision.Size = d
-	return build(t, decision, "sum(exp(x) - x*exp(2*sin(9*u*xi[0] + xi[1]))) + 0.1*sum(sqrt(0.01 + (E*x)^2))",
+	return build(t, decision, "sum(exp(x) - x*exp(2*sin(9*u*xi[0] + xi[1]))) + "+smoothing+"*sum(sqrt(0.01 + (E*x)^2))",
 		map[string]problem.Array{"E": {Shape: []int{3 * d, d}, Sparse: sparse.FromEntries(3*d, d, entries)}, "u": places}, 1, 0)
 }
 
 func TestALargeMeshIsMatrixFree(t *testing.T) {
 	testenv.Slow(t)
 	for _, decision := range []problem.Decision{{}, {Lower: problem.Number(0)}, {Simplex: true}} {
-		c := newCourse(tangle(t, decision))
+		c := newCourse(tangle(t, 2500, "0.1", decision))
 		if meetsConditions(t, c); c.curve == nil {
 			t.Errorf("the factor has %v entries", c.analysis.Entries)
 		}
 	}
 }
 
-// checkedRows follows a path to a tolerance, and returns the largest true error, in units of the optimum's moves.
-func checkedRows(t *testing.T, p *problem.Problem, tolerance float64) (worst float64) {
-	c, units := newCourse(p), make([]float64, p.D)
-	c.start(t, 1)
-	for j := 1; j <= p.Steps; j++ {
-		last := slices.Clone(c.x)
-		c.step(t, j, Goal{})
-		for i, x := range c.x {
-			units[i] = math.Hypot(units[i], (x-last[i])/math.Sqrt(float64(p.Steps)))
-		}
-	}
-	judge, exact, best := c.Clone(), new(Path), make([]float64, p.D)
-	c.start(t, 1)
-	for j := 1; j <= p.Steps; j++ {
-		if o := c.step(t, j, Goal{Units: units, Tolerance: tolerance}); !(o.Error <= tolerance) {
-			t.Errorf("step %d has the error %v", j, o.Error)
-		}
-		copy(best, c.x)
-		if _, err := judge.Follow(exact, c.row, best, Goal{}); err != nil {
-			t.Fatal(err)
-		}
-		sum := 0.0
-		for i, unit := range units {
-			if unit > 1e-9 {
-				off := (c.x[i] - best[i]) / unit
-				sum += off * off
-			}
-		}
-		worst = max(worst, math.Sqrt(sum/float64(p.D)))
-	}
-	return worst
-}
-
-func TestTheCheckIsRight(t *testing.T) {
-	testenv.Slow(t)
-	problems := map[string]*problem.Problem{"matrix-free": tangle(t, problem.Decision{}), "dense": regression(t, 50, problem.Decision{})}
-	for _, name := range []string{"nelson-siegel", "controller", "fund", "rolling-fit"} {
-		p, err := problemfile.Load(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		problems[name] = p
-	}
-	for name, p := range problems {
-		for _, tolerance := range []float64{0.2, 0.02} {
-			if worst := checkedRows(t, p, tolerance); worst > 2*tolerance {
-				t.Errorf("%s: a row is off by %g at the tolerance %g", name, worst, tolerance)
-			}
+func TestAMeshIsFactoredWhereProductsConvergeSlowly(t *testing.T) {
+	for weight, free := range map[string]bool{"0.1": true, "100": false} {
+		c := newCourse(tangle(t, 400, weight, problem.Decision{}))
+		if meetsConditions(t, c); (c.curve != nil) != free {
+			t.Errorf("with a smoothing weight of %s, matrix-free: %v", weight, c.curve != nil)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/process"
 )
 
 // A prediction is the classical one, by the derivatives at step j−1. It leaves the gradient as it was:
@@ -17,12 +16,10 @@ import (
 // feasible set. The model's gradient then includes g − G, the part of g that the constraints bear.
 type prediction struct {
 	*follower.Starter
-	solver              *optimum.Solver
-	drift               *graph.Machine[float64]
-	d                   int
-	path                optimum.Path
-	row                 optimum.Row
-	drifts, x, gradient []float64
+	solver *optimum.Solver
+	drift  *graph.Machine[float64]
+	d      int
+	drifts []float64
 }
 
 // newPrediction takes the step size of the gradient mapping G.
@@ -47,17 +44,16 @@ func (f *prediction) Clone() follower.Follower {
 	return &prediction{Starter: f.Starter.Clone(), solver: f.solver.Clone(), d: f.d, drift: f.drift.Program().NewMachine()}
 }
 
+func (f *prediction) Start(tick follower.Tick, x []float64) error {
+	f.solver.Ready(tick.Lanes())
+	return f.Starter.Start(tick, x)
+}
+
 func (f *prediction) Step(tick follower.Tick, x []float64) error {
 	lanes := tick.Lanes()
 	f.drifts = kernel.Resize(f.drifts, f.d*lanes)
 	f.drift.Run(lanes, [][]float64{x, tick.LastXi, tick.LastSeen, tick.LastState, tick.Xi, tick.Seen, tick.State, {tick.LastT}, {tick.T - tick.LastT}}, [][]float64{f.drifts})
-	last := follower.Tick{Paths: tick.Paths, T: tick.LastT, Xi: tick.LastXi, Seen: tick.LastSeen, State: tick.LastState}
-	for lane := range lanes {
-		last.Lane(&f.row, lane)
-		f.x, f.gradient = process.Lane(f.x, x[:f.d*lanes], lanes, lane), process.Lane(f.gradient, f.drifts, lanes, lane)
-		f.solver.Predict(&f.path, f.row, f.x, f.gradient)
-		process.SetLane(x, f.x, lanes, lane)
-	}
+	f.solver.Predict(optimum.Row{Xi: tick.LastXi, Seen: tick.LastSeen, State: tick.LastState, T: tick.LastT}, lanes, x, f.drifts)
 	return nil
 }
 

@@ -1,0 +1,118 @@
+package optimum
+
+import (
+	"math"
+
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/sparse"
+)
+
+const (
+	// A Hessian is used through its products where factoring costs more than this many gradients, and than mostFreeWork.
+	// TestALargeMeshIsMatrixFree needs them.
+	gradientsPerFactor, mostFreeWork = 100, 4e6
+	// mostDense bounds the side of a dense Hessian, and mostWork the factoring of any.
+	mostDense, mostWork = 4000, 2e10
+)
+
+// A lagrangian is f + yᵀc of a form, by its derivatives in z.
+type lagrangian struct {
+	*form
+	y, gradient graph.Value
+	factored    graph.Factored // the Hessian, if it isSparse
+	isSparse    bool
+	denseWork   float64 // of the Hessian as a dense matrix
+}
+
+func newLagrangian(f *form) lagrangian {
+	l, budget := lagrangian{form: f, y: graph.Input(f.m), denseWork: math.Inf(1)}, mostEntries
+	l.gradient = graph.Pullback{Of: []graph.Value{f.f, f.c}, Seeds: []graph.Value{graph.Const(1), l.y}}.To([]graph.Value{f.z}, nil)[0]
+	if f.n <= mostDense {
+		l.denseWork = graph.Cost(graph.Tangent(l.gradient, f.z, graph.Leaf(graph.Shape{Len: f.n, Dirs: graph.Extent{Fixed: f.n}, PerPath: true})))
+		budget = int(min(l.denseWork/scalarWork, mostEntries))
+	}
+	l.factored, l.isSparse = graph.SparseJacobian(l.gradient, f.z, budget)
+	return l
+}
+
+// layOutMatrix chooses a dense, sparse or matrix-free Hessian, and returns the expression for K's numbers.
+func (c *compiled) layOutMatrix(matrixFree bool) graph.Value {
+	var hessian block
+	gradient, factored, isSparse := c.gradient, c.factored, c.isSparse
+	if isSparse && !matrixFree {
+		hessian.pattern, hessian.values = factored.Entries(func(row, col int32) bool { return row >= col })
+	}
+	allowed := mostWork
+	switch {
+	case matrixFree:
+	case c.n <= mostDense && (!isSparse || !hessian.values.IsConstant() && graph.Cost(hessian.values) > c.denseWork):
+		hessian, allowed = denseJacobian(gradient, c.z), math.Inf(1)
+	case isSparse && !hessian.values.IsConstant():
+		allowed = min(allowed, max(gradientsPerFactor*graph.Cost(gradient)/scalarWork, mostFreeWork))
+	}
+	if hessian.pattern != nil {
+		if numbers := c.analyse(hessian, allowed); c.analysis != nil {
+			return numbers
+		}
+	}
+
+	if isSparse {
+		hessian.pattern, hessian.values = factored.Entries(func(row, col int32) bool { return row == col })
+	} else { // the mean of the diagonal, from one product with a vector of signs
+		signs := make([]float64, c.n)
+		for i := range signs {
+			signs[i] = math.Copysign(1, scatter(0, i))
+		}
+		probe := graph.Const(signs...)
+		hessian = block{sparse.Identity(c.n), graph.Tangent(gradient, c.z, probe).Mul(probe).Mean().Repeat(c.n)}
+	}
+	numbers, v := c.analyse(hessian, math.Inf(1)), graph.Input(c.n)
+	product, leaf, fixed := graph.Hoist([]graph.Value{graph.Tangent(gradient, c.z, v)}, []graph.Value{v})
+	all := graph.Input(numbers.Len() + fixed.Len())
+	c.curve = graph.Compile[float64]([]graph.Value{all, v},
+		graph.SubstituteAll(product, []graph.Value{leaf}, []graph.Value{all.Slice(numbers.Len(), all.Len())}))
+	return graph.Concat(numbers, fixed)
+}
+
+// analyse lays out K for the lower triangle of a Hessian, and orders it if factoring takes at most the given work.
+func (c *compiled) analyse(hessian block, work float64) (numbers graph.Value) {
+	nodes := c.n + c.m
+	var entries []sparse.Entry
+	for i := range int32(nodes) {
+		entries = append(entries, sparse.Entry{Row: i, Col: i}) // number 0 is a zero, for the diagonal where H has none
+	}
+	parts, first, at := []graph.Value{graph.Const(0)}, int32(0), 1.0
+	for _, b := range append([]block{hessian}, c.jacobians...) {
+		b.pattern.Each(func(row, col int32, _ float64) {
+			if row += first; row >= col {
+				entries = append(entries, sparse.Entry{Row: row, Col: col, Value: at})
+			}
+			if row > col {
+				entries = append(entries, sparse.Entry{Row: col, Col: row, Value: at})
+			}
+			at++
+		})
+		parts, first = append(parts, b.values), first+int32(b.pattern.Rows)
+	}
+	pattern := sparse.FromEntries(nodes, nodes, entries)
+	numbers = graph.Concat(parts...)
+	if c.analysis = sparse.Analyse(pattern, nodes, work); c.analysis != nil {
+		// With the variables first, no pivot is δ alone, which then can be tiny. That is worth some fill.
+		if c.m > 0 && numbers.IsConstant() {
+			if first := sparse.Analyse(pattern, c.n, 2*c.analysis.Work); first != nil {
+				c.analysis, c.variablesFirst = first, true
+			}
+		}
+		c.entries, c.diagonal = make([][]sparse.Source, nodes), make([]int32, nodes)
+		all := make([]sparse.Source, 0, len(pattern.Index))
+		pattern.Each(func(row, col int32, at float64) {
+			if row == col {
+				c.diagonal[row] = int32(at)
+				return
+			}
+			all = append(all, sparse.Source{Col: col, At: int32(at)})
+			c.entries[row] = all[len(all)-len(c.entries[row])-1:]
+		})
+	}
+	return numbers
+}

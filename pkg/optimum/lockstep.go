@@ -1,0 +1,198 @@
+package optimum
+
+import (
+	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/process"
+)
+
+// A lockstep takes whole Newton steps on all the lanes of a block at once, which is all that most rows of
+// a small problem with no limits need. A lane that needs a safeguard is left to Follow.
+type lockstep struct {
+	preparer, stepper, checker, predictor *graph.Machine[float64]
+
+	// The programs' buffers have a slot for each of so many lanes.
+	width                     int
+	origin, before, now, next []float64
+	fixed, signs, lastSigns   []float64
+	lanes                     []int // by slot
+	going                     []int // slots
+
+	weights []float64
+	solved  []bool
+
+	path        Path // these serve the prediction of one lane
+	row         Row
+	x, gradient []float64
+}
+
+// What a step's program tells of each lane.
+const (
+	valueSign  = iota // f
+	fallSign          // that the step promises, to first order
+	behindSign        // the slope of f here, along the step before
+	heldSign          // Σ Hᵢᵢ·xᵢ²
+	sizeSign          // Σ (Δᵢ/xᵢ)²
+	unitsSign         // the square of the step, in the goal's units
+	movedSign         // the same from the first x to the step's end
+	signCount
+)
+
+// FollowEasy is Follow for the lanes of a block on which whole Newton steps meet the goal. Element i of lane p is
+// at i·len(paths) + p, in the rows and in x. It marks the lanes that it solved; the others are as they were.
+func (s *Solver) FollowEasy(paths []*Path, rows Row, x []float64, goal Goal, outcomes []Outcome) (solved []bool) {
+	const mostSteps = 8 // more than Newton's method takes once it converges quadratically
+	l := &s.lockstep
+	if l.solved = append(l.solved[:0], make([]bool, len(paths))...); s.newton == nil {
+		return l.solved
+	}
+	s.poseLanes(rows, len(paths), goal.Units)
+	l.begin(paths, x)
+	for step := 1; len(l.going) > 0 && step <= mostSteps; step++ {
+		machine, o := l.stepper, Outcome{Corrections: step, Work: float64(step) * s.newton().work}
+		if goal.Steps > 0 && step > goal.Steps {
+			machine, o.Corrections = l.checker, goal.Steps
+		}
+		s.in, s.out = append(s.in[:0], l.now, l.before, l.origin, l.fixed, l.weights), append(s.out[:0], l.next, l.signs)
+		machine.Run(l.width, s.in, s.out)
+		going := l.going[:0]
+		for _, slot := range l.going {
+			if !l.sound(slot, step) {
+				continue
+			}
+			lane, left := l.lanes[slot], 0.0
+			if !l.negligible(slot, step) {
+				if left = math.Sqrt(l.sign(unitsSign, slot)); goal.Units == nil || s.quadratic || !(left <= paths[lane].mostFreshStep(goal, false)) {
+					going = append(going, slot)
+					continue
+				}
+			}
+			outcome, result, moved := o, l.next, math.Sqrt(l.sign(movedSign, slot))
+			outcome.Error = leastRate * left
+			if kept, unclear := goal.keeps(moved, outcome.Error); unclear {
+				going = append(going, slot)
+				continue
+			} else if kept {
+				outcome.Error, outcome.Corrections, result = keptError(moved, outcome.Error), 0, l.origin
+			}
+			p := paths[lane]
+			p.row.SetToLane(rows, len(paths), lane)
+			p.position, p.unrated = process.Lane(p.position, result, l.width, slot), p.unrated+1
+			process.SetLane(x, p.position, len(paths), lane)
+			outcomes[lane], l.solved[lane] = outcome, true
+		}
+		l.going, l.before, l.now, l.next, l.signs, l.lastSigns = going, l.now, l.next, l.before, l.lastSigns, l.signs
+		l.narrow()
+	}
+	return l.solved
+}
+
+// Ready compiles what FollowEasy and Predict need for so many lanes, so that no row waits for that.
+func (s *Solver) Ready(lanes int) {
+	if s.newton != nil {
+		n := s.newton()
+		for _, p := range [...]*program{n.prepare, n.step, n.check, n.predict} {
+			p.Scratch(lanes, 0)
+		}
+	}
+}
+
+// poseLanes is pose for a block.
+func (s *Solver) poseLanes(rows Row, lanes int, units []float64) {
+	l, n := &s.lockstep, s.newton()
+	if l.stepper == nil {
+		l.preparer, l.stepper, l.checker, l.predictor = n.prepare.NewMachine(), n.step.NewMachine(), n.check.NewMachine(), n.predict.NewMachine()
+	}
+	l.width, l.fixed, l.next, l.weights = lanes, kernel.Resize(l.fixed, n.fixed*lanes), kernel.Resize(l.next, s.d*lanes), kernel.Resize(l.weights, s.d)
+	const mostWeight = 1e150 // an element whose unit is 0 must have stopped moving
+	for j, unit := range units {
+		l.weights[j] = min(1/(unit*unit*float64(s.d)), mostWeight)
+	}
+	s.time[0] = rows.T
+	s.in, s.out = append(s.in[:0], rows.Xi, s.time[:], rows.Seen, rows.State), append(s.out[:0], l.fixed)
+	l.preparer.Run(lanes, s.in, s.out)
+}
+
+// begin sets going, from x, the paths that have begun.
+func (l *lockstep) begin(paths []*Path, x []float64) {
+	for _, v := range [...]*[]float64{&l.origin, &l.before, &l.now} {
+		*v = kernel.Resize(*v, len(l.next))
+		copy(*v, x)
+	}
+	l.signs, l.lastSigns = kernel.Resize(l.signs, signCount*l.width), kernel.Resize(l.lastSigns, signCount*l.width)
+	l.lanes, l.going = l.lanes[:0], l.going[:0]
+	for lane, path := range paths {
+		if l.lanes = append(l.lanes, lane); path.Begun() {
+			l.going = append(l.going, lane)
+		}
+	}
+}
+
+func (l *lockstep) sign(kind, slot int) float64     { return l.signs[kind*l.width+slot] }
+func (l *lockstep) lastSign(kind, slot int) float64 { return l.lastSigns[kind*l.width+slot] }
+
+// sound reports whether the step goes downhill, and the one before it did what a convex f promises: to fall enough, and stay above both tangents.
+func (l *lockstep) sound(slot, step int) bool {
+	const drowned = 1e-6 // the size of a step whose fall cancellation in f may hide
+	f := l.sign(valueSign, slot)
+	if ok := l.sign(fallSign, slot) >= 0 && f-f == 0; !ok || step == 1 || l.lastSign(sizeSign, slot) < drowned*drowned {
+		return ok
+	}
+	change, fall, noise := f-l.lastSign(valueSign, slot), l.lastSign(fallSign, slot), roundingShare*(l.lastSign(heldSign, slot)+math.Abs(f))
+	margin := noise + tangentSlack*fall
+	return change <= noise-sufficient*fall && change >= -fall-margin && change <= l.sign(behindSign, slot)+margin
+}
+
+// negligible reports whether the step is within the precision, or else the next at the rate at which this one followed the last.
+func (l *lockstep) negligible(slot, step int) bool {
+	const quadratic = 1e-7 // the size from which that rate is trusted
+	size := l.sign(sizeSign, slot)
+	return size <= precision*precision || step > 1 && size <= quadratic*quadratic && size*size <= precision*precision*l.lastSign(sizeSign, slot)
+}
+
+// narrow packs the slots that are still going into whole vectors, once that halves the width.
+func (l *lockstep) narrow() {
+	const vector = 8
+	width := (len(l.going) + vector - 1) &^ (vector - 1)
+	if width == 0 || 2*width > l.width {
+		return
+	}
+	for _, v := range [...]*[]float64{&l.origin, &l.before, &l.now, &l.next, &l.fixed, &l.lastSigns} {
+		elements := len(*v) / l.width
+		for i := range elements {
+			from, to := (*v)[i*l.width:], (*v)[i*width:]
+			for k, slot := range l.going {
+				to[k] = from[slot]
+			}
+		}
+		*v = (*v)[:elements*width]
+	}
+	for k, slot := range l.going {
+		l.lanes[k], l.going[k] = l.lanes[slot], k
+	}
+	l.width, l.signs = width, l.signs[:signCount*width]
+}
+
+// Predict moves each lane's x to the minimum of its row's quadratic model there, with the given gradient in place of f's.
+// It serves the classical predictor, for problems whose only constraints are the shorthands. The layout is FollowEasy's.
+func (s *Solver) Predict(rows Row, lanes int, x, gradients []float64) {
+	l := &s.lockstep
+	if s.newton != nil {
+		s.poseLanes(rows, lanes, nil)
+		s.in, s.out = append(s.in[:0], x, gradients, l.fixed), append(s.out[:0], l.next)
+		if l.predictor.Run(lanes, s.in, s.out); finite(l.next) {
+			copy(x, l.next)
+			return
+		}
+	}
+	for lane := range lanes {
+		if l.x = process.Lane(l.x, l.next, lanes, lane); s.newton == nil || !finite(l.x) {
+			l.row.SetToLane(rows, lanes, lane)
+			l.x, l.gradient = process.Lane(l.x, x[:s.d*lanes], lanes, lane), process.Lane(l.gradient, gradients, lanes, lane)
+			s.predict(&l.path, l.row, l.x, l.gradient)
+		}
+		process.SetLane(x, l.x, lanes, lane)
+	}
+}
