@@ -49,7 +49,7 @@ func checkedRows(t *testing.T, p *problem.Problem, paths int, tolerance float64)
 
 func TestTheCheckIsRight(t *testing.T) {
 	testenv.Slow(t)
-	problems := map[string]*problem.Problem{"matrix-free": tangle(t, 2500, "0.1", problem.Decision{}), "dense": regression(t, 50, problem.Decision{})}
+	problems := map[string]*problem.Problem{"matrix-free": tangle(t, 2500, "1", problem.Decision{}), "dense": regression(t, 50, problem.Decision{})}
 	for _, name := range []string{"nelson-siegel", "controller", "fund", "rolling-fit"} {
 		p, err := problemfile.Load(name)
 		if err != nil {

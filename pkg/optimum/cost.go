@@ -88,8 +88,15 @@ type interval struct{ low, high float64 }
 
 func (i interval) clip(v float64) float64 { return clip(v, i.low, i.high) }
 
-// excess is how far v lies outside.
-func (i interval) excess(v float64) float64 { return math.Abs(v - i.clip(v)) }
+func (i interval) holds(v float64) bool { return i.low <= v && v <= i.high }
+
+// excess is how far v lies outside. An equality is missed on either side at random, so it takes no branch on that.
+func (i interval) excess(v float64) float64 {
+	if i.low == i.high {
+		return math.Abs(v - i.low)
+	}
+	return math.Abs(v - i.clip(v))
+}
 
 // A piece is where a node is on its staircase. One of the two intervals is a point.
 type piece struct {

@@ -11,12 +11,13 @@ func (s *Solver) holds(p *point, linear, curved float64) bool {
 	s.work += 0.3
 	// A row whose terms are all nearly zero is judged by the rounding of the others.
 	floor := 1e-15 * math.Sqrt(s.step.span)
+	hard, positions, isLinear := s.hard[s.n:][:len(s.terms)], p.position[s.n:][:len(s.terms)], s.linear[:len(s.terms)]
 	for i, terms := range s.terms {
 		node, allowed := s.n+i, curved
-		if s.linear[i] {
+		if isLinear[i] {
 			allowed = linear
 		}
-		if excess := s.hard[node].excess(p.position[node]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) && !(excess <= min(allowed, spent)*s.reachOf(node)) {
+		if excess := hard[i].excess(positions[i]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) && !(excess <= min(allowed, spent)*s.reachOf(node)) {
 			return false
 		}
 	}
@@ -40,9 +41,9 @@ const firstCap, capGrowth, mostTries = 1e2, 1e2, 4
 
 // strained reports whether some row's force shows that the model can't meet its limits.
 func (s *Solver) strained() bool {
-	most := firstCap * math.Sqrt(s.path.energy)
-	for i := s.n; i < s.n+s.m; i++ {
-		if math.Abs(s.to.force[i]) > most*s.path.root[i] {
+	most, roots := firstCap*math.Sqrt(s.path.energy), s.path.root[s.n:]
+	for i, force := range s.to.force[s.n:][:len(roots)] {
+		if math.Abs(force) > most*roots[i] {
 			return true
 		}
 	}

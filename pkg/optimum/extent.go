@@ -66,23 +66,8 @@ func (s *Solver) measure() bool {
 	if e.span = e.held + e.moved; s.precision() == precision {
 		e.largest = s.largestShare()
 	}
-	penalties, shift, from, to := s.penalties[s.n:], s.path.shift[s.n:], s.at.force[s.n:], s.to.force[s.n:]
-	for i, y := range to {
-		if y == 0 && from[i] == 0 {
-			continue
-		}
-		// Powell's rule for the penalty, and how far δ leaves the row from its place.
-		node, penalty, give := s.n+i, 2*math.Abs(y), shift[i]*(from[i]-y)
-		if penalties[i] > penalty {
-			penalty = (penalties[i] + penalty) / 2
-		}
-		if s.caps != nil && penalty > s.caps[node] {
-			penalty = s.caps[node]
-		}
-		penalties[i] = penalty
-		e.fall += from[i] * (s.to.position[node] + give - s.at.position[node])
-		e.noise += (2*penalty + math.Abs(from[i])) * math.Abs(give)
-	}
+	fall, noise := s.weighRows()
+	e.fall, e.noise = e.fall+fall, noise
 	e.fall -= s.costRise(s.to.position)
 	e.noise += roundingShare * (e.span + math.Abs(s.at.f[0]))
 	if s.goal.Units != nil {
@@ -96,6 +81,28 @@ func (s *Solver) measure() bool {
 	}
 	s.step = e
 	return e.fall >= -e.noise || e.length <= stalled*stalled*e.span
+}
+
+// weighRows sets the general rows' penalties by Powell's rule. It returns their share of the step's fall, and of its noise.
+func (s *Solver) weighRows() (fall, noise float64) {
+	forces := s.to.force[s.n:]
+	rows := func(v []float64) []float64 { return v[s.n:][:len(forces)] }
+	penalties, shift, from, here, there := rows(s.penalties), rows(s.path.shift), rows(s.at.force), rows(s.at.position), rows(s.to.position)
+	for i, y := range forces {
+		if y == 0 && from[i] == 0 {
+			continue
+		}
+		least, give := 2*math.Abs(y), shift[i]*(from[i]-y) // how far δ leaves the row from its place
+		above := penalties[i] - least
+		penalty := least + (above+math.Abs(above))/4
+		if s.caps != nil {
+			penalty = min(penalty, s.caps[s.n+i])
+		}
+		penalties[i] = penalty
+		fall += from[i] * (there[i] + give - here[i])
+		noise += (2*penalty + math.Abs(from[i])) * math.Abs(give)
+	}
+	return fall, noise
 }
 
 // largestShare is the largest ratio of an element's step to its own size.

@@ -116,3 +116,21 @@ func (c *compiled) analyse(hessian block, work float64) (numbers graph.Value) {
 	}
 	return numbers
 }
+
+// tryProducts solves the first row without a factor that is dear, and returns that solver if the conditioning makes
+// its rows cheaper. Their steps grow as the root of the condition, unless few modes are slow, and are no more than the first row's.
+// TestAMeshIsFactoredWhereProductsConvergeSlowly needs these numbers.
+func (c *compiled) tryProducts() *Solver {
+	const leastPrice, usualSteps, coldRows = 4, 15, 5 // of a factor that is dear; of an exact row; that a cold start is worth
+	if c.curve != nil || c.curved || c.quadratic || c.n <= smallSize || c.price < leastPrice {
+		return nil
+	}
+	s, path := newSolver(compile(c.problem, c.lagrangian, true)), new(Path)
+	factored := (usualSteps + c.price/2) * c.stepWork / s.stepWork
+	s.mostWork = coldRows * factored
+	if _, err := s.Start(path, FirstRow(c.problem), make([]float64, c.d)); err != nil || path.lag == 0 || min(usualSteps*math.Sqrt(path.lag), s.work) > factored {
+		return nil
+	}
+	s.mostWork = math.Inf(1)
+	return s
+}

@@ -53,13 +53,7 @@ func (s *Solver) minimise() bool {
 			break
 		}
 		slack := s.slack()
-		s.changed = s.changed[:0]
-		for _, node := range s.movable {
-			if s.misplacement(node, slack) != 0 {
-				s.changed = append(s.changed, node)
-			}
-		}
-		if len(s.changed) == 0 {
+		if s.findMisplaced(slack); len(s.changed) == 0 {
 			return s.finishModel(slack)
 		}
 		if chances--; len(s.changed) < fewest {
@@ -125,14 +119,16 @@ func (s *Solver) solvePieces() bool {
 	clear(to.force[:n])
 	copy(to.force[n:], at.force[n:])
 	kernel.AddScaled(to.force[n:], 1, rest[n:])
+	pieces := s.pieces
+	from, positions, forces, rest := at.position[:len(pieces)], to.position[:len(pieces)], to.force[:len(pieces)], rest[:len(pieces)]
 	for _, node := range s.movable {
-		switch p := &s.pieces[node]; {
+		switch p := &pieces[node]; {
 		case !p.isKink():
-			to.position[node], to.force[node] = at.position[node]+rest[node], p.force.low
+			positions[node], forces[node] = from[node]+rest[node], p.force.low
 		case int(node) < n:
-			s.move[node], to.position[node], to.force[node] = s.prescribed[node], p.position.low, -at.gradient[node]-rest[node]
+			s.move[node], positions[node], forces[node] = s.prescribed[node], p.position.low, -at.gradient[node]-rest[node]
 		default:
-			to.position[node] = p.position.low
+			positions[node] = p.position.low
 		}
 	}
 	return true
@@ -168,6 +164,19 @@ func (s *Solver) slack() float64 {
 	}
 	step := s.square(overVariables, s.path.stiffness, s.move) + s.square(overRows, s.path.shift[s.n:], s.minus(s.to.force[s.n:], s.at.force[s.n:]))/-s.path.delta
 	return stepSlack*math.Sqrt(step) + pointSlack*math.Sqrt(s.held)
+}
+
+// findMisplaced lists in changed the nodes that are off their pieces. Most are well inside, which is quickly seen.
+func (s *Solver) findMisplaced(slack float64) {
+	pieces, misplaced := s.pieces, s.changed[:0]
+	positions, forces := s.to.position[:len(pieces)], s.to.force[:len(pieces)]
+	for _, node := range s.movable {
+		p := &pieces[node]
+		if !(p.position.holds(positions[node]) && p.force.holds(forces[node])) && s.misplacement(node, slack) != 0 {
+			misplaced = append(misplaced, node)
+		}
+	}
+	s.changed = misplaced
 }
 
 // misplacement is 1 or −1 if a node lies past the end or the start of its piece, else 0.
@@ -208,15 +217,14 @@ func (s *Solver) walk() bool {
 		}
 		share, corner, turn := math.Inf(1), int32(0), int32(0)
 		slack = s.slack()
-		for _, node := range s.movable {
-			if by := s.misplacement(node, slack); by != 0 {
-				from, to, within := w.position[node], s.to.position[node], s.pieces[node].position
-				if s.pieces[node].isKink() {
-					from, to, within = w.force[node], s.to.force[node], s.pieces[node].force
-				}
-				if reach := (within.clip(to) - from) / (to - from); reach < share {
-					share, corner, turn = reach, node, by
-				}
+		s.findMisplaced(slack)
+		for _, node := range s.changed {
+			from, to, within := w.position[node], s.to.position[node], s.pieces[node].position
+			if s.pieces[node].isKink() {
+				from, to, within = w.force[node], s.to.force[node], s.pieces[node].force
+			}
+			if reach := (within.clip(to) - from) / (to - from); reach < share {
+				share, corner, turn = reach, node, s.misplacement(node, slack)
 			}
 		}
 		if turn == 0 {

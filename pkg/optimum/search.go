@@ -277,9 +277,11 @@ func (s *Solver) costRise(to []float64) (rise float64) {
 		node := s.ramps[i].node
 		rise += s.hinges[i].rise(from[node], to[node])
 	}
-	for i := s.n; i < len(from); i++ {
-		if penalty := s.penalties[i]; penalty > 0 {
-			rise += penalty * (s.hard[i].excess(to[i]) - s.hard[i].excess(from[i]))
+	penalties := s.penalties[s.n:]
+	hard, from, to := s.hard[s.n:][:len(penalties)], from[s.n:][:len(penalties)], to[s.n:][:len(penalties)]
+	for i, penalty := range penalties {
+		if penalty > 0 {
+			rise += penalty * (hard[i].excess(to[i]) - hard[i].excess(from[i]))
 		}
 	}
 	return rise

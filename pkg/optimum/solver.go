@@ -72,18 +72,10 @@ type Solver struct {
 }
 
 // NewSolver compiles a problem.
-// Where a factor is dear, it tries the first row by the Hessian's products, and keeps to those if the conditioning makes them cheaper.
 func NewSolver(p *problem.Problem) *Solver {
-	const leastPrice, usualSteps = 4, 40 // of a factor that is dear; of a cold start with one
-	l := newLagrangian(newForm(p))
-	c := compile(p, l, false)
-	if c.curve == nil && !c.curved && c.n > smallSize && !c.quadratic && c.price > leastPrice {
-		s := newSolver(compile(p, l, true))
-		s.mostWork = (usualSteps + c.price) * c.stepWork / s.stepWork
-		if _, err := s.Start(&Path{}, FirstRow(p), make([]float64, p.D)); err == nil && s.work < s.mostWork {
-			s.mostWork = math.Inf(1)
-			return s
-		}
+	c := compile(p, newLagrangian(newForm(p)), false)
+	if s := c.tryProducts(); s != nil {
+		return s
 	}
 	return newSolver(c)
 }

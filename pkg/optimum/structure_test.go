@@ -60,25 +60,26 @@ func TestALowRankTermStaysSparse(t *testing.T) {
 	}
 }
 
-// tangle is a smooth picture seen through random pairs of its pixels, whose Hessian fills in when it is factored.
-func tangle(t testing.TB, d int, smoothing string, decision problem.Decision) *problem.Problem {
+// tangle is a smooth picture seen through random pairs of its pixels within some reach, whose Hessian fills in when it is factored.
+func tangle(t testing.TB, reach int32, trust string, decision problem.Decision) *problem.Problem {
+	const d = 2500
 	random, places := rand.New(rand.NewPCG(3, 3)), problem.Array{Shape: []int{d}}
 	var entries []sparse.Entry
 	for i := range int32(3 * d) {
-		entries = append(entries, sparse.Entry{Row: i, Col: i % int32(d), Value: 1}, sparse.Entry{Row: i, Col: random.Int32N(int32(d)), Value: -1})
+		entries = append(entries, sparse.Entry{Row: i, Col: i % d, Value: 1}, sparse.Entry{Row: i, Col: (i + random.Int32N(reach)) % d, Value: -1})
 	}
 	for i := range d {
-		places.Data = append(places.Data, float64(i)/float64(d))
+		places.Data = append(places.Data, float64(i)/d)
 	}
 	decision.Size = d
-	return build(t, decision, "sum(exp(x) - x*exp(2*sin(9*u*xi[0] + xi[1]))) + "+smoothing+"*sum(sqrt(0.01 + (E*x)^2))",
+	return build(t, decision, trust+"*sum(exp(x) - x*exp(2*sin(9*u*xi[0] + xi[1]))) + 0.1*sum(sqrt(0.01 + (E*x)^2))",
 		map[string]problem.Array{"E": {Shape: []int{3 * d, d}, Sparse: sparse.FromEntries(3*d, d, entries)}, "u": places}, 1, 0)
 }
 
 func TestALargeMeshIsMatrixFree(t *testing.T) {
 	testenv.Slow(t)
 	for _, decision := range []problem.Decision{{}, {Lower: problem.Number(0)}, {Simplex: true}} {
-		c := newCourse(tangle(t, 2500, "0.1", decision))
+		c := newCourse(tangle(t, 2500, "1", decision))
 		if meetsConditions(t, c); c.curve == nil {
 			t.Errorf("the factor has %v entries", c.analysis.Entries)
 		}
@@ -86,10 +87,10 @@ func TestALargeMeshIsMatrixFree(t *testing.T) {
 }
 
 func TestAMeshIsFactoredWhereProductsConvergeSlowly(t *testing.T) {
-	for weight, free := range map[string]bool{"0.1": true, "100": false} {
-		c := newCourse(tangle(t, 400, weight, problem.Decision{}))
+	for weight, free := range map[string]bool{"30": true, "1e-5": false} {
+		c := newCourse(tangle(t, 70, weight, problem.Decision{}))
 		if meetsConditions(t, c); (c.curve != nil) != free {
-			t.Errorf("with a smoothing weight of %s, matrix-free: %v", weight, c.curve != nil)
+			t.Errorf("with the data weighted by %s, matrix-free: %v", weight, c.curve != nil)
 		}
 	}
 }
