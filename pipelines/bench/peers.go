@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/process"
 )
 
@@ -104,11 +105,20 @@ func (s *solutions) nearMiss(chosen setting) (best setting, found bool) {
 	return best, found
 }
 
+// jaxLimits holds JAX to AVX2 where we run on it, as under GODEBUG=cpu.avx512f=off. That binds only the code which XLA
+// compiles: its library of products still takes AVX-512 if that is there, so the ratio then errs in JAX's favour.
+func jaxLimits() []string {
+	if kernel.Name() != "avx2" {
+		return nil
+	}
+	return []string{"XLA_FLAGS=--xla_cpu_max_isa=AVX2 " + os.Getenv("XLA_FLAGS")}
+}
+
 // jaxMs is the median time of a job in JAX, without its compilation; NaN if there is no JAX.
 func jaxMs(s subject, job string, paths int) float64 {
 	answer := struct{ Ms float64 }{math.NaN()}
 	if hasJAX() {
-		ask(&answer, nil, nil, "jax_peer.py", s.argument, job, "--paths", strconv.Itoa(paths))
+		ask(&answer, nil, jaxLimits(), "jax_peer.py", s.argument, job, "--paths", strconv.Itoa(paths))
 	}
 	return answer.Ms
 }
