@@ -55,10 +55,10 @@ func fuse(roots []Value) []Value {
 		}
 		return intern(n)
 	})
-	uses, added := countUses(roots), map[Value]bool{} // added: a term of a sum, with which it may fuse instead
+	uses, added := countUses(roots), map[Value]bool{} // added: used only in a sum, with which it may fuse instead
 	for v := range uses {
 		if n := v.node(); n.is(kernel.Add) || n.is(kernel.Sub) || n.kind == summed {
-			added[n.args[0]], added[n.args[1]] = true, true
+			added[n.args[0]], added[n.args[1]] = uses[n.args[0]] == 1, uses[n.args[1]] == 1
 		}
 	}
 	return rewrite(roots, func(v Value, n node) Value {
