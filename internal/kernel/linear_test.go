@@ -42,6 +42,20 @@ func TestLinearKernelsEqualTheirTwins(t *testing.T) {
 	}
 }
 
+func TestConvertRoundsAsGoDoes(t *testing.T) { eachSet(t, testConvert[float32], testConvert[float64]) }
+
+func testConvert[T Float](t *testing.T) {
+	for n := range 40 {
+		from, got := random[float64](rand.New(rand.NewPCG(uint64(n), 9)), n, true), make([]T, n+1)
+		Convert(got, from)
+		for i, v := range append(from, 0) {
+			if want := T(v); got[i] != want && (v == v || got[i] == got[i]) {
+				t.Fatalf("element %d of %d is %g, not %g", i, n, got[i], want)
+			}
+		}
+	}
+}
+
 func TestLinearKernelsByHand(t *testing.T) {
 	y, out, array := []float64{1, 2}, make([]float64, 2), []float64{1, 0, 2, 3, 5}
 	var four [4]float64

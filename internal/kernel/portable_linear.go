@@ -15,6 +15,11 @@ func portableLinear[T Float]() linearSet {
 			}
 			return 1
 		},
+		narrow: func(out, x pointer, bytes int) {
+			for i, v := range floatsAt[float64](x, bytes) {
+				*at[float32](out, 4*i) = float32(v)
+			}
+		},
 		scale: func(y pointer, bytes int, a float64) {
 			for i := 0; i < bytes; i += 8 {
 				*at[float64](y, i) *= a

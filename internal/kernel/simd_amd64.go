@@ -276,6 +276,7 @@ func avx2F64VectorTotal4x1(l *loops, out, a, b, c pointer)
 func avx2F64VectorTotal5x1(l *loops, out, a, b, c pointer)
 func avx2F64Transpose(l *loops, out, a, b, c pointer)
 func avx2F64Finite(x pointer, bytes int) int
+func avx2F64Narrow(out, x pointer, bytes int)
 func avx2F64Scale(y pointer, bytes int, a float64)
 func avx2F64AddScaled(y, x pointer, bytes int, a float64)
 func avx2F64Shear(out, y, x pointer, bytes int, a, b float64)
@@ -592,6 +593,7 @@ func avx512F64VectorTotal5x1(l *loops, out, a, b, c pointer)
 func avx512F64VectorTotal5x4(l *loops, out, a, b, c pointer)
 func avx512F64Transpose(l *loops, out, a, b, c pointer)
 func avx512F64Finite(x pointer, bytes int) int
+func avx512F64Narrow(out, x pointer, bytes int)
 func avx512F64Scale(y pointer, bytes int, a float64)
 func avx512F64AddScaled(y, x pointer, bytes int, a float64)
 func avx512F64Shear(out, y, x pointer, bytes int, a, b float64)
@@ -796,6 +798,7 @@ var avx2F64 = set{
 	transpose: avx2F64Transpose,
 	linearSet: linearSet{
 		finite:    avx2F64Finite,
+		narrow:    avx2F64Narrow,
 		scale:     avx2F64Scale,
 		addScaled: avx2F64AddScaled,
 		shear:     avx2F64Shear,
@@ -1004,6 +1007,7 @@ var avx512F64 = set{
 	transpose: avx512F64Transpose,
 	linearSet: linearSet{
 		finite:    avx512F64Finite,
+		narrow:    avx512F64Narrow,
 		scale:     avx512F64Scale,
 		addScaled: avx512F64AddScaled,
 		shear:     avx512F64Shear,

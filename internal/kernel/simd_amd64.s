@@ -4208,6 +4208,11 @@ swept:
 	MOVQ $0,AX; ADD Y2,Y0,Y0; ADD Y3,Y1,Y1; ADD Y1,Y0,Y0; SPLAT pool<>+1040(SB),Y1; CMP $21,Y1,Y0,Y0; VPTEST Y0,Y0; JNE answer; ADDQ $1,AX;
 answer: ANSWER_1;
 
+TEXT ·avx2F64Narrow(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP),AX; MOVQ x+8(FP),BX; MOVQ bytes+16(FP),CX; CMPQ CX,$32; JLT vectorDone;
+vector:
+	MOVU (BX),Y0; VCVTPD2PSY Y0,X0; VMOVUPS X0,(AX); ADDQ $16,AX; ADDQ $32,BX; SUBQ $32,CX; CMPQ CX,$32; JGE vector; vectorDone: DONE_1;
+
 TEXT ·avx2F64Scale(SB), NOSPLIT, $0-24
 	MOVQ y+0(FP),AX; SPLAT a+16(FP),Y0; MOVQ bytes+8(FP),BX; CMPQ BX,$128; JLT manyDone;
 many:
@@ -7078,6 +7083,11 @@ TEXT ·avx512F64Finite(SB), NOSPLIT, $0-24
 swept:
 	MOVQ $0,AX; ADD Z2,Z0,Z0; ADD Z3,Z1,Z1; ADD Z1,Z0,Z0; SPLAT pool<>+1040(SB),Z1; CMP $21,Z1,Z0,K1; KORTESTW K1,K1; JNE answer; ADDQ $1,AX;
 answer: ANSWER_1;
+
+TEXT ·avx512F64Narrow(SB), NOSPLIT, $0-24
+	MOVQ out+0(FP),AX; MOVQ x+8(FP),BX; MOVQ bytes+16(FP),CX; CMPQ CX,$64; JLT vectorDone;
+vector:
+	MOVU (BX),Z0; VCVTPD2PS Z0,Y0; VMOVUPS Y0,(AX); ADDQ $32,AX; ADDQ $64,BX; SUBQ $64,CX; CMPQ CX,$64; JGE vector; vectorDone: DONE_1;
 
 TEXT ·avx512F64Scale(SB), NOSPLIT, $0-24
 	MOVQ y+0(FP),AX; SPLAT a+16(FP),Z0; MOVQ bytes+8(FP),BX; CMPQ BX,$256; JLT manyDone;

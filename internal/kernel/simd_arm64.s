@@ -31,6 +31,7 @@
 #define FROUND(n, d) WORD $(0x4e218800|SZ<<22|n<<5|d)
 #define FSQRT(n, d) WORD $(0x6ea1f800|SZ<<22|n<<5|d)
 #define SIGNS(n, d) WORD $(0x4ea0a800|SZ<<22|n<<5|d)
+#define FCVTN(n, d) WORD $(0xe616800|0|n<<5|d)
 #define UMINV(n, d) WORD $(0x6eb1a800|0|n<<5|d)
 
 CONSTANT(0, 0x7fffffff7fffffff)
@@ -4009,6 +4010,11 @@ TEXT ·neonF64Finite(SB), NOSPLIT, $0-24
 swept:
 	MOVD $pool<>(SB),R26; MOVD $0,R0; FADD(2,0,0); FADD(3,1,1); FADD(1,0,0); FMOVQ 2080(R26),F1; FCMGT(0,1,1); UMINV(1,1); FMOVS F1,R1; CBZW R1,answer; ADD $1,R0;
 answer: ANSWER_1;
+
+TEXT ·neonF64Narrow(SB), NOSPLIT, $0-24
+	MOVD out+0(FP),R0; MOVD x+8(FP),R1; MOVD bytes+16(FP),R2; CMP $16,R2; BLT vectorDone;
+vector:
+	FMOVQ (R1),F0; FCVTN(0,0); FMOVD F0,(R0); ADD $8,R0; ADD $16,R1; SUB $16,R2; CMP $16,R2; BGE vector; vectorDone: DONE_1;
 
 TEXT ·neonF64Scale(SB), NOSPLIT, $0-24
 	MOVD y+0(FP),R0; MOV1 a+16(FP),F0; MOVD bytes+8(FP),R1; CMP $64,R1; BLT manyDone;

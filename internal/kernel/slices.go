@@ -15,7 +15,11 @@ func Aligned[T Float](n int) []T {
 
 // Convert copies src to dst, changing the precision.
 func Convert[To, From Float](dst []To, src []From) {
-	dst = dst[:len(src)]
+	if dst = dst[:len(src)]; SizeOf[To]() < SizeOf[From]() {
+		whole := len(src) / 8 * 8
+		chosen[1].narrow(first(dst), first(src), 8*whole)
+		dst, src = dst[whole:], src[whole:]
+	}
 	for i, v := range src {
 		dst[i] = To(v)
 	}

@@ -80,6 +80,7 @@ func (t target) linear() {
 	t.tablef("linearSet: linearSet{\n")
 	t.direct("finite", "x pointer, bytes int", "int", direct.finite)
 	if t.size == 8 {
+		t.direct("narrow", "out, x pointer, bytes int", "", direct.narrow)
 		t.direct("scale", "y pointer, bytes int, a float64", "", direct.scale)
 		t.direct("addScaled", "y, x pointer, bytes int, a float64", "", direct.addScaled)
 		t.direct("shear", "out, y, x pointer, bytes int, a, b float64", "", direct.shear)
@@ -112,6 +113,15 @@ func (t target) fold(v vec) *register {
 		v = t.add(v[:len(v)/2], v[len(v)/2:])
 	}
 	return v[0]
+}
+
+// narrow rounds whole vectors of doubles to singles.
+func (d direct) narrow() {
+	out, x := d.argument("out"), d.argument("x")
+	d.strides("vector", 1, d.argument("bytes"), []*register{x}, func() {
+		d.m.storeSingles(d.load(at(x, 0), nil), at(out, 0))
+		d.m.increase(out, immediate(d.width/2))
+	})
 }
 
 func (d direct) scale() {

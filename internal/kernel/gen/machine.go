@@ -48,6 +48,8 @@ type memoryUnit interface {
 	loadFirst(to *register, from address)
 	// storeTotal adds up a vector's elements, of the given size, half to half, and stores the sum. It overwrites the vector.
 	storeTotal(v *register, to word, size int)
+	// storeSingles rounds a vector of doubles, and stores the half vector that they make. It overwrites the vector.
+	storeSingles(v *register, to address)
 	broadcast(to *register, from address)
 	// gather loads the elements of an array, of the given size, that a list of int32s names.
 	gather(array *register, list address, size int) *register

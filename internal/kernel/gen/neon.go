@@ -27,7 +27,7 @@ func neonPreamble() string {
 		"LDRQ": 0x3ce06800, "STRQ": 0x3ca06800,
 	})
 	define("n, d", "SZ<<22", map[string]uint32{"FSQRT": 0x6ea1f800, "FROUND": 0x4e218800, "SIGNS": 0x4ea0a800})
-	define("n, d", "0", map[string]uint32{"UMINV": 0x6eb1a800})
+	define("n, d", "0", map[string]uint32{"UMINV": 0x6eb1a800, "FCVTN": 0x0e616800})
 	return text
 }
 
@@ -159,6 +159,10 @@ func (m neon) loadFirst(to *register, from address) { m.emitf("MOV1 %v,F%v", fro
 
 func (m neon) storeTotal(v *register, to word, size int) {
 	m.emitf(strings.Repeat("FADDP(%[1]v,%[1]v,%[1]v); ", 8/size)+"MOV1 F%[1]v,%[2]v", v, to)
+}
+
+func (m neon) storeSingles(v *register, to address) {
+	m.emitf("FCVTN(%v,%[1]v); FMOVD F%[1]v,%v", v, to)
 }
 
 func (m neon) broadcast(to *register, from address) {

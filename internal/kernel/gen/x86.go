@@ -153,6 +153,11 @@ func (m x86) storeTotal(v *register, to word, size int) {
 	m.emit(func() string { return fmt.Sprintf(halves, v.name[1:], high.name[1:], to) }, v, high, to)
 }
 
+func (m x86) storeSingles(v *register, to address) {
+	format := map[bool]string{false: "VCVTPD2PSY Y%s,X%[1]s; VMOVUPS X%[1]s,%v", true: "VCVTPD2PS Z%s,Y%[1]s; VMOVUPS Y%[1]s,%v"}[m.wide]
+	m.emit(func() string { return fmt.Sprintf(format, v.name[1:], to) }, v, to)
+}
+
 func (m x86) broadcast(to *register, from address) { m.emitf("SPLAT %v,%v", from, to) }
 
 // gather takes the elements one by one, which on AMD's processors is faster than the instruction for it.
