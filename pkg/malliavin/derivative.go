@@ -16,6 +16,9 @@ type Derivative struct {
 // Values returns the entries.
 func (d *Derivative) Values() []float64 { return d.values }
 
+// Shared reports whether all paths have the same entries, as those of a linear process do.
+func (d *Derivative) Shared() bool { return !d.shape.PerPath }
+
 func (d *Derivative) lanes() int {
 	if d.shape.PerPath {
 		return d.layout.Lanes

@@ -22,6 +22,7 @@ type worker struct {
 
 	lastX    []float64 // in the row before a block that continues
 	repaired []bool    // at one step
+	dxi      []float64 // the latest block's column, which the reader does not overwrite
 	checked  int       // the step up to which the memory suffices
 }
 
@@ -42,7 +43,8 @@ func (w *worker) work(b *stream.Batch) (func() error, error) {
 		entries += h.Entries(step)
 	}
 	dx, dxi := h.Width(stream.DX), h.Width(stream.DXi)
-	b.DX, b.DXi = kernel.Resize(b.DX, lanes*entries*dx), kernel.Resize(b.DXi, lanes*entries*dxi)
+	known := h.Whole() && w.flow.DXi.Shared() && lanes*entries*dxi <= len(w.dxi) // from earlier paths
+	b.DX, w.dxi = kernel.Resize(b.DX, lanes*entries*dx), kernel.Resize(w.dxi, lanes*entries*dxi)
 
 	lastX, written := w.lastX, 0
 	for j := range b.Rows() {
@@ -56,11 +58,14 @@ func (w *worker) work(b *stream.Batch) (func() error, error) {
 		if lane := w.strays(b.XAt(j), lastX, lanes); lane >= 0 {
 			return nil, fmt.Errorf("%s: x is not the decision that this model makes; run spf-sim with the same -m and --solver, and keep its column repaired", b.Place(lane*b.Rows()+j))
 		}
-		w.flow.DX.Write(b.DX[written*dx:], entries*dx)
-		w.flow.DXi.Write(b.DXi[written*dxi:], entries*dxi)
+		if w.flow.DX.Write(b.DX[written*dx:], entries*dx); !known {
+			w.flow.DXi.Write(w.dxi[written*dxi:], entries*dxi)
+		}
 		written, lastX = written+w.flow.Entries(), b.XAt(j)
 	}
 	w.lastX = append(w.lastX[:0], lastX...)
+	defer func(read []float64) { b.DXi = read }(b.DXi)
+	b.DXi = w.dxi
 	return w.encoder.Prepare(b), nil
 }
 
