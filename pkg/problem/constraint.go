@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf-project/spf/pkg/formula"
 	"github.com/spf-project/spf/pkg/graph"
+	"github.com/spf-project/spf/pkg/sparse"
 )
 
 // A constraint is a relation, with the leaf that stands for its dual.
@@ -142,6 +143,9 @@ func (d *draft) atMost(small, large graph.Value) (pressure graph.Value, err erro
 	if k, ok := d.exactKink(large); ok && k.Min {
 		return d.both(small, k.A, small, k.B)
 	}
+	if lone, others := d.loneKinks(small.Sub(large)); lone != nil {
+		return d.unfold(small, large, lone, others)
+	}
 	if small, err = d.withHelpers(small, 1); err != nil {
 		return small, err
 	}
@@ -155,6 +159,63 @@ func (d *draft) atMost(small, large graph.Value) (pressure graph.Value, err erro
 		return d.limit(small, large, infinity).Neg(), nil
 	}
 	return d.limit(negInfinity, small.Sub(large), zero), nil
+}
+
+// loneKinks finds the elements of v in which all that moves is one element of one exact kink, with a constant weight.
+func (d *draft) loneKinks(v graph.Value) (lone, others []int) {
+	rest, kinks, leaves := d.split(v)
+	if len(kinks) == 0 {
+		return nil, nil
+	}
+	parts := slices.Concat(leaves, d.helpers, []graph.Value{d.Leaves.X})
+	all, slots := merge(parts)
+	jacobian, ok := graph.SparseJacobian(graph.Substitute(rest, parts, slots), all, maxLoneWork)
+	if !ok {
+		return nil, nil
+	}
+	pattern, weights := jacobian.Entries(func(_, _ int32) bool { return true })
+	constant, kinked := weights.IsConstant(), graph.Concat(leaves...).Len()
+	for i := range v.Len() {
+		if columns, _ := pattern.Row(i); constant && len(columns) == 1 && int(columns[0]) < kinked {
+			lone = append(lone, i)
+		} else {
+			others = append(others, i)
+		}
+	}
+	return lone, others
+}
+
+// unfold is atMost where some elements have a lone kink: w·max(a, b) ≤ c is w·a ≤ c and w·b ≤ c.
+// A helper would get a bound of its own there, which a solver that moves only x cannot keep.
+func (d *draft) unfold(small, large graph.Value, lone, others []int) (graph.Value, error) {
+	rest, kinks, leaves := d.split(small.Sub(large))
+	var as, bs []graph.Value
+	for i, k := range kinks {
+		if _, err := d.checkSlope(k, leastWeight(rest.Scale(convexSign(k)), leaves[i])); err != nil {
+			return rest, err
+		}
+		if k.Abs {
+			k.B = k.A.Neg()
+		}
+		as, bs = append(as, k.A.Repeat(leaves[i].Len())), append(bs, k.B.Repeat(leaves[i].Len()))
+	}
+	pick, place := selection(lone, rest.Len())
+	pressure, err := d.both(pick(graph.Substitute(rest, leaves, as)), zero, pick(graph.Substitute(rest, leaves, bs)), zero)
+	if err != nil || others == nil {
+		return pressure, err
+	}
+	pickOthers, placeOthers := selection(others, rest.Len())
+	more, err := d.atMost(pickOthers(small), pickOthers(large))
+	if err != nil {
+		return more, err
+	}
+	return place(pressure).Add(placeOthers(more)), nil
+}
+
+// selection returns functions that pick some of n elements, and put them back among zeros.
+func selection(chosen []int, n int) (pick, place func(graph.Value) graph.Value) {
+	m := sparse.Selection(len(chosen), n, func(i int) int { return chosen[i] })
+	return graph.SparseMatrix(m).Apply, graph.SparseMatrix(m.T()).Apply
 }
 
 // both adds a ≤ b and c ≤ e, and returns the sum of their pressures.
@@ -175,3 +236,6 @@ func (d *draft) both(a, b, c, e graph.Value) (graph.Value, error) {
 
 // maxRows bounds the Rows into which nested kinks unfold, as each level may double them.
 const maxRows = 10 * MaxFormulas
+
+// maxLoneWork bounds the multiplications of loneKinks. A constraint that needs more is dense.
+const maxLoneWork = 60_000_000

@@ -143,6 +143,9 @@ func TestProgrammeIsTheProblem(t *testing.T) {
 		{square, "constraints = {a = 'max(x, -2*x) <= xi', b = 'min(x[0], x[1]) >= abs(x[2])'}", 10, 0},
 		{square, "constraints = {a = 'sum(abs(x)) <= 1', b = '1 >= P*abs(x)'}", 9, 3},
 		{square, "constraints.a = 'x[0] <= sum(min(x, 1)) - abs(x[1])'", 9, 4},
+		{square, "constraints = {a = '0.5*abs(x - 2) <= 0.1', b = 'xi - max(x, 1)/2 >= t', c = '2*min(x[0], x[1]) >= 1'}", 14, 0},
+		{square, "constraints.a = '2*max(abs(x), 1) + xi <= 3'", 9, 0},
+		{square, "constraints.a = 'matrix([2, 0, 0, 0, 1, 1], 2, 3)*abs(x) <= [1, 2]'", 9, 3},
 		{square, "constraints.a = 'max(x, 0)^2 == xi'", 3, 0},
 	} {
 		t.Run(c.f+c.more, func(t *testing.T) {
@@ -205,6 +208,7 @@ func TestDualIsTheRiseOfF(t *testing.T) {
 		{"[3, 0] <= x[:2] <= [4, 1]", []float64{-2, 2}, []float64{2, -2}},
 		{"x[1] + 2 <= x[0] <= 9", []float64{2, 0}, []float64{2}},
 		{"abs(x[:2] - [4, 0]) <= 1", []float64{-2, 2}, []float64{-2, -2}},
+		{"2*abs(x[0]) <= 2", []float64{1, 0}, []float64{-1}},
 		{"max(x[0], x[1]) <= 1", []float64{2, 2}, []float64{-4}},
 	} {
 		p := parse(t, text("sum((x - 2)^2)", "constraints.a = '"+c.constraint+"'\ndefine.price = 'dual(a)'\noutputs.p = 'price'"))
@@ -224,6 +228,7 @@ func TestFormulaFaults(t *testing.T) {
 		{"max(x[0], gain)", "define.gain = 'min(x[1], 0)'", "objective.f: in define.gain, min(x[1], 0) " + concave},
 		{f, "constraints.a = 'abs(x) >= 1'", "p.toml:2: constraints.a: abs(x) " + concave},
 		{f, "constraints.a = 'A*abs(x) <= 1'", concave},
+		{f, "constraints.a = '2*abs(x) >= 1'", concave},
 		{f, "constraints.a = '0.1 <= sum(abs(x)) <= 1'", concave},
 		{f, "constraints.a = 'sum(abs(x)) == 1'", "abs(x) makes a kink in an equality"},
 		{f, "constraints.a = 'sum(x)'", "compares two sides"},
