@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/spf-project/spf/internal/draft"
 	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/stream"
 )
@@ -24,6 +26,23 @@ func (c *Call) Protect(input string) error {
 		if written, err := os.Stat(c.values[flag.name]); flag.isOutput && err == nil && os.SameFile(read, written) {
 			return Usagef("--%s would replace %s, which this stage reads; name another file", flag.name, input)
 		}
+	}
+	return nil
+}
+
+// Lock keeps other jobs from locking the same file until the call ends.
+func (c *Call) Lock(path string) error {
+	switch unlock, err := draft.Lock(path); {
+	case errors.Is(err, draft.ErrLocked):
+		return fmt.Errorf("another job is using %s; run this one again when that has ended", path)
+	case errors.Is(err, errors.ErrUnsupported):
+		c.Notef("the file system of %s has no locks, so see that no two jobs use it at once", path)
+	case errors.Is(err, fs.ErrNotExist):
+		return fileError("write", path, err)
+	case err != nil:
+		return fileError("lock", path, err)
+	default:
+		c.atEnd(unlock)
 	}
 	return nil
 }

@@ -1,11 +1,13 @@
 package spf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
 	"github.com/spf-project/spf/internal/decide"
+	"github.com/spf-project/spf/internal/draft"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
@@ -168,6 +170,7 @@ func (s *Session) Repaired() bool { return s.answer.repaired }
 func (s *Session) Outputs() map[string][]float64 { return s.answer.outputs }
 
 // Save writes a state file, whole or not at all, from which Resume or a daily job of spf-sim goes on.
+// It fails while such a job, or another Save, holds the file.
 func (s *Session) Save(path string) error {
 	if s.Rows() == 0 {
 		return errors.New("the session has answered no row, so there is no state to save")
@@ -176,6 +179,14 @@ func (s *Session) Save(path string) error {
 	rows, err := s.state.Table()
 	if err != nil {
 		return err
+	}
+	switch unlock, err := draft.Lock(path); {
+	case err == nil:
+		defer unlock()
+	case errors.Is(err, draft.ErrLocked):
+		return fmt.Errorf("another job is using %s; save when that has ended, or under another name", path)
+	case !errors.Is(err, errors.ErrUnsupported):
+		return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return write(path, rows)
 }

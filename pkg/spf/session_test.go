@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf-project/spf/internal/draft"
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/spf"
 	"github.com/spf-project/spf/pkg/train"
@@ -125,5 +126,19 @@ func BenchmarkStep(b *testing.B) {
 	s := must(spf.NewSession(m))
 	for j := 0.0; b.Loop(); j++ {
 		must(s.Step(2+0.1*math.Sin(j), 1))
+	}
+}
+
+func TestSavingLeavesTheStateOfARunningJob(t *testing.T) {
+	s, state := must(spf.NewSession(trained(t, plant))), filepath.Join(t.TempDir(), "state")
+	must(s.Step(1.5, 1))
+	unlock := must(draft.Lock(state))
+	if err := s.Save(state); err == nil || !strings.Contains(err.Error(), "another job is using") {
+		t.Errorf("saving under a lock gave %v", err)
+	}
+	unlock()
+	check(s.Save(state))
+	if files := must(os.ReadDir(filepath.Dir(state))); len(files) != 1 {
+		t.Errorf("saving left %v", files)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package cli
+package draft
 
 import (
 	"errors"
@@ -20,7 +20,7 @@ func lock(path string) (unlock func(), err error) {
 		switch err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
 		case errors.Is(err, unix.EWOULDBLOCK):
 			_ = file.Close()
-			return nil, errLocked
+			return nil, ErrLocked
 		case err != nil:
 			unlock()
 			return nil, errors.ErrUnsupported

@@ -1,4 +1,4 @@
-package cli
+package draft
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ func lock(path string) (unlock func(), err error) {
 	}
 	handle, err := windows.CreateFile(name, windows.GENERIC_WRITE, 0, nil, windows.OPEN_ALWAYS, windows.FILE_FLAG_DELETE_ON_CLOSE, 0)
 	if errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
-		return nil, errLocked
+		return nil, ErrLocked
 	}
 	return func() { _ = windows.CloseHandle(handle) }, err
 }
