@@ -102,6 +102,7 @@ func TestDualsAreTheSlopesOfTheLeastCost(t *testing.T) {
 		"x[0] - x[1] >= 0.1 + SHIFT",
 		"-0.7 + SHIFT <= x[0] + x[2] <= 0.4 + SHIFT",
 		"sum(abs(x)) <= 1.3 + SHIFT",
+		"2*abs(x[1]) <= 1 + SHIFT",
 	} {
 		prices := f.checkDual(constraint, `
 time = {horizon = 6, steps = 6}
@@ -205,6 +206,30 @@ func TestARollingFitIsAPlainRefitFromAnyRow(t *testing.T) {
 			if f.check(err); !floats.EqualApprox(x, want, 1e-8) {
 				t.Errorf("from row %d, step %d:\n got %v\nwant %v", from, j, x, want)
 			}
+		}
+	}
+}
+
+func TestAWeightedKinkIsAConvexLimit(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t)
+	for _, constraint := range []string{ // each holds x within 0.2 of 2
+		"0.5*abs(x - 2) <= 0.1", "abs(x - 2) + 1 <= 1.2", "-3*max(x - 2, 2 - x) >= -0.6", "2*min(x - 2, 2 - x) >= -0.4",
+		"2*max(abs(x - 2), 0.1) <= 0.4", "matrix([2, 0, 0, 2, 1, 1], 3, 2)*abs(x - 2) <= [0.4, 0.4, 9]",
+	} {
+		f.write("p.toml", `
+time = {horizon = 1, steps = 10}
+decision.size = 2
+objective.f = "sum((x - xi)^2)"
+process = {kind = "ou", reversion = 1, mean = [2, 2], volatility = 1}
+constraints.c = "`+constraint+`"`)
+		for _, row := range f.optimum("p.toml --paths 20", "xi,x 2> notes") {
+			if want := min(max(row[0], 1.8), 2.2); !(math.Abs(row[2]-want) < 1e-10) {
+				t.Fatalf("%s: x is %v, want %v", constraint, row[2], want)
+			}
+		}
+		if notes := f.run("cat notes"); notes != "" {
+			t.Errorf("%s: %s", constraint, notes)
 		}
 	}
 }
