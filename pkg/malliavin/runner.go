@@ -49,7 +49,7 @@ func New(model *neural.Model, p *problem.Problem, lags int, checked bool) (*Runn
 		return nil, errors.New("the problem has no noise, so there are no Malliavin derivatives; leave this stage out")
 	}
 	if model.IsOnline() {
-		return nil, errors.New("derivatives are not given for a model of the method online, which never sees dw; score its decisions with spf-eval")
+		return nil, errors.New("a model of the method online carries a memory of past gradients, which the derivatives do not go through; leave this stage out, and score its decisions with spf-eval")
 	}
 	if lags == 0 {
 		lags = math.MaxInt
