@@ -186,9 +186,9 @@ func (s *supervisor) end() {
 	}
 }
 
-// Until returns what next does, or io.EOF once stop is closed. It makes a read
+// until returns what next does, or io.EOF once stop is closed. It makes a read
 // that may wait for ever stoppable. After io.EOF, next may still be running.
-func Until[T any](stop <-chan struct{}, next func() (T, error)) (T, error) {
+func until[T any](stop <-chan struct{}, next func() (T, error)) (T, error) {
 	var value, zero T
 	done := make(chan error, 1)
 	go func() { done <- parallel.Safely(func() (err error) { value, err = next(); return err }) }()

@@ -64,7 +64,7 @@ func (c *Call) OpenStream(options stream.Options) (r *stream.Reader, err error) 
 		context.AfterFunc(c.WindDown(), func() { time.AfterFunc(lastRows, func() { close(stop) }) })
 		r.Fetch = func(read func() (arrow.Record, error)) (arrow.Record, error) {
 			c.Graceful() // only now can the stage have rows to lose
-			return Until(stop, read)
+			return until(stop, read)
 		}
 	}
 	return r, nil
@@ -82,7 +82,7 @@ type StreamOutput struct {
 func (c *Call) CreateStream(h stream.Header) (s *StreamOutput, err error) {
 	h.Metadata = c.Provenance(h.Metadata)
 	s = &StreamOutput{Header: h}
-	if s.Output, s.Format, err = c.CreateTable(c.Output()); err != nil {
+	if s.Output, s.Format, err = c.createTable(c.Output()); err != nil {
 		return nil, err
 	}
 	if c.IsSet("columns") && s.Format != table.CSV && s.Format != table.Preview {

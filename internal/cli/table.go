@@ -12,10 +12,10 @@ import (
 	"github.com/spf-project/spf/internal/table"
 )
 
-// CreateTable starts an output, and chooses its format: by --format for -o,
+// createTable starts an output, and chooses its format: by --format for -o,
 // else CSV by the name, Arrow's file format for a file and its stream format for
 // a pipe. A terminal never gets Arrow.
-func (c *Call) CreateTable(path string) (*Output, table.Format, error) {
+func (c *Call) createTable(path string) (*Output, table.Format, error) {
 	var format table.Format
 	if path == c.Output() {
 		format = table.Format(c.String("format"))
@@ -46,7 +46,7 @@ func (c *Call) CreateTable(path string) (*Output, table.Format, error) {
 
 // WriteTable writes a table of one batch, and adds this call's Provenance to its metadata.
 func (c *Call) WriteTable(path string, rows arrow.Record) error {
-	o, format, err := c.CreateTable(path)
+	o, format, err := c.createTable(path)
 	if err != nil {
 		return err
 	}

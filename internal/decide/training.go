@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
-	"github.com/spf-project/spf/pkg/process"
 )
 
 // The tensors that stand for a model's real training rows.
@@ -88,8 +87,7 @@ func followTraining(m *neural.Model, tolerance float64) float64 {
 		if rows >= usualRows {
 			break
 		}
-		from := max(run[0], run[1]-1-(usualRows-rows))
-		_ = r.Run(&process.Block{Lanes: 1, Steps: run[1] - 1 - from, Paths: []int64{0}, Xi: p.Rows().Values[from*p.M : run[1]*p.M], History: p.HistoryAt(nil, from)})
+		_ = r.Run(new(p.RealPath(max(run[0], run[1]-1-(usualRows-rows)), run[1])))
 	}
 	return float64(repairs) / float64(max(rows, 1))
 }

@@ -55,7 +55,7 @@ type column struct {
 }
 
 // byFollower has a row for each follower, and the columns in which any has a number.
-func (c Comparison) byFollower(columns ...column) sheet {
+func (c Comparison) byFollower(columns ...column) textTable {
 	rows := [][]string{{"follower"}}
 	for _, f := range c.Followers {
 		rows = append(rows, []string{f.Label})
@@ -70,13 +70,13 @@ func (c Comparison) byFollower(columns ...column) sheet {
 		}
 	}
 	if len(rows[0]) == 1 {
-		return sheet{}
+		return textTable{}
 	}
-	return sheet{Cells: rows}
+	return textTable{Cells: rows}
 }
 
 // scores is the table of what matters most.
-func (c Comparison) scores() sheet {
+func (c Comparison) scores() textTable {
 	columns := []column{
 		{"relative distance", func(f eval.Scores) string { return estimate(f.RelativeDistance) }},
 		{"distance", func(f eval.Scores) string { return estimate(f.Distance) }},
@@ -100,7 +100,7 @@ func (c Comparison) scores() sheet {
 }
 
 // details is the table of the other scores.
-func (c Comparison) details() sheet {
+func (c Comparison) details() textTable {
 	columns := []column{
 		{"median distance", func(f eval.Scores) string { return Scientific(f.MedianDistance, 3) }},
 		{"99th percentile", func(f eval.Scores) string { return Scientific(f.P99Distance, 3) }},

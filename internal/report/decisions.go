@@ -118,7 +118,7 @@ func (c Comparison) bindingSection() section {
 		s.Text = []string{"No bound or inequality ever binds at " + whose + "."}
 		return s
 	}
-	if s.Table = (sheet{Cells: rows, EndsInWords: true}); !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[2] != "" }) {
+	if s.Table = (textTable{Cells: rows, EndsInWords: true}); !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[2] != "" }) {
 		for i := range rows {
 			rows[i] = rows[i][:2]
 		}

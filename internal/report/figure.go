@@ -51,7 +51,7 @@ type Figure struct {
 type section struct {
 	Heading string
 	Text    []string
-	Table   sheet
+	Table   textTable
 	Rows    []Row
 	Notes   []string
 }

@@ -10,15 +10,15 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// A sheet is a table whose first row is the heading. Its first column is set left, and the numbers right.
-type sheet struct {
+// A textTable has its heading in the first row. Its first column is set left, and the numbers right.
+type textTable struct {
 	Cells       [][]string
 	EndsInWords bool // the last column is set left too
 }
 
-func (s sheet) left(j int) bool { return j == 0 || s.EndsInWords && j == len(s.Cells[0])-1 }
+func (s textTable) left(j int) bool { return j == 0 || s.EndsInWords && j == len(s.Cells[0])-1 }
 
-func widths[T int | vg.Length](s sheet, width func(string) T) []T {
+func widths[T int | vg.Length](s textTable, width func(string) T) []T {
 	widths := make([]T, len(s.Cells[0]))
 	for _, row := range s.Cells {
 		for j, cell := range row {
@@ -28,8 +28,8 @@ func widths[T int | vg.Length](s sheet, width func(string) T) []T {
 	return widths
 }
 
-// text lays the sheet out for a terminal.
-func (s sheet) text() string {
+// text lays the table out for a terminal.
+func (s textTable) text() string {
 	var text strings.Builder
 	widths := widths(s, utf8.RuneCountInString)
 	for _, row := range s.Cells {
@@ -46,8 +46,8 @@ func (s sheet) text() string {
 	return text.String()
 }
 
-// draw sets the sheet at the canvas's top left, in smaller type if it is too wide.
-func (s sheet) draw(c draw.Canvas) {
+// draw sets the table at the canvas's top left, in smaller type if it is too wide.
+func (s textTable) draw(c draw.Canvas) {
 	const size, gap = 9.5, 26
 	widths, whole := widths(s, textStyle(size).Width), vg.Length(-gap)
 	for _, width := range widths {

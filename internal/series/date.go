@@ -11,9 +11,9 @@ import (
 type date struct {
 	clock     time.Duration
 	offset    int32    // seconds east of UTC, if zoned
-	fields    [3]int16 // year, month, day; or, if open, as written
+	fields    [3]int16 // year, month, day; or, if unordered, as written
 	months    int8     // the length of the period, if it is a month, a quarter or a year
-	open      bool     // the order of the fields is the column's to decide
+	unordered bool     // the order of the fields is the column's to decide
 	shortYear bool     // the year has two digits
 	hasClock  bool
 	zoned     bool
@@ -103,7 +103,7 @@ func (d *date) setDay(cell string) bool {
 		d.setFields(n[2], n[0], n[1], 0)
 	case "nnY", "nnn":
 		d.setFields(n[0], n[1], n[2], 0)
-		d.open = true
+		d.unordered = true
 	case "Yn", "YM":
 		d.setFields(n[0], n[1], 1, 1)
 	case "nY", "MY":
@@ -174,7 +174,7 @@ const lastYear = 9999
 func (d date) calendar(order string, near int) (year, month, day int, ok bool) {
 	year, month, day = int(d.fields[0]), int(d.fields[1]), int(d.fields[2])
 	switch {
-	case !d.open, order == "ymd" && d.shortYear:
+	case !d.unordered, order == "ymd" && d.shortYear:
 	case order == "mdy":
 		month, day, year = year, month, day
 	case order == "dmy":

@@ -152,7 +152,7 @@ func TestRepeatedDates(t *testing.T) {
 func TestRowsWithoutDatesAreCounted(t *testing.T) {
 	const text = "a,b\nkg,m\n1,1\nNA,2\n3,3\n4,4\n"
 	w, _ := NewWindow("2", "3")
-	s, err := Read(strings.NewReader(text), "f.csv", ab, w)
+	s, err := Extras{}.Read(strings.NewReader(text), "f.csv", ab, w)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,9 +160,9 @@ func TestRowsWithoutDatesAreCounted(t *testing.T) {
 	if want := "[NaN 2] [3 3]"; show(rowsOf(s)) != want || show(live) != want || err != nil {
 		t.Errorf("got %s from the file, and %s, %v from the feed", show(rowsOf(s)), show(live), err)
 	}
-	_, err = Read(strings.NewReader(dated("date", "2024-01-01")), "f.csv", onlyA, w)
+	_, err = Extras{}.Read(strings.NewReader(dated("date", "2024-01-01")), "f.csv", onlyA, w)
 	wantError(t, err, "f.csv has dates, so its rows can't be chosen by the number 2")
 	w, _ = NewWindow("5", "")
-	_, err = Read(strings.NewReader(text), "f.csv", ab, w)
+	_, err = Extras{}.Read(strings.NewReader(text), "f.csv", ab, w)
 	wantError(t, err, "no rows from 5; it has 4")
 }

@@ -72,7 +72,7 @@ func (f Format) checkDates() error {
 
 func (f Format) checkValues() error {
 	for _, column := range slices.Sorted(maps.Keys(f.Values)) {
-		if !slices.ContainsFunc(f.Columns, func(name string) bool { return SameName(name, column) }) {
+		if Index(f.Columns, column) < 0 {
 			return fmt.Errorf("process.values names the column %q, which is not in process.columns; add it there", column)
 		}
 		if len(f.Values[column]) == 0 {

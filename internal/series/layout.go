@@ -24,9 +24,9 @@ func parseLayout(text string) (layout, error) {
 	if counts[text] != nil || !strings.Contains(text, "%") {
 		return counts[text], nil
 	}
-	pattern := strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%-", "%").Replace(text)
+	spelled := strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S", "%-", "%").Replace(text)
 	var used string
-	for rest := pattern; strings.Contains(rest, "%"); rest = rest[1:] {
+	for rest := spelled; strings.Contains(rest, "%"); rest = rest[1:] {
 		_, rest, _ = strings.Cut(rest, "%")
 		if rest == "" || !strings.Contains(directives, rest[:1]) {
 			return nil, fmt.Errorf("holds %%%.1s; a layout may use %%%s", rest, strings.Join(strings.Split(directives, ""), " %"))
@@ -44,7 +44,7 @@ func parseLayout(text string) (layout, error) {
 	case has("I") != has("p"):
 		return nil, fmt.Errorf("is %q, but %%I and %%p go together; the hour of 24 is %%H", text)
 	}
-	return func(cell string) (date, bool) { return scanLayout(pattern, cursor(cell)) }, nil
+	return func(cell string) (date, bool) { return scanLayout(spelled, cursor(cell)) }, nil
 }
 
 // dateParts are the numbers that a layout's directives have read, or 0.

@@ -165,7 +165,7 @@ func (s *scanner) next() (d date, err error) {
 	if err := s.checkShape(r, d); err != nil {
 		return d, errorAt(s.name, r.line, "%w", err)
 	}
-	if d.open {
+	if d.unordered {
 		s.fields.add(d, r.line, s.stamp(r))
 	}
 	hasValue, err := s.values.add(r)

@@ -80,23 +80,18 @@ func (s *Series) Date(i int) string {
 // Time is the time of row i. Without dates it is the same for all.
 func (s *Series) Time(i int) time.Time { return s.rows[i].time.time() }
 
-// ReadFile is [Read] on the file at path.
+// ReadFile is [Extras.Read] on the file at path, with no extras.
 func ReadFile(path string, f Format, w Window) (*Series, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Read(file, path, f, w)
+	return Extras{}.Read(file, path, f, w)
 }
 
 // Read reads a whole CSV or Arrow table, which messages call name. It fails
 // unless a row lies within the window.
-func Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
-	return Extras{}.Read(r, name, f, w)
-}
-
-// Read is [Read] with extras.
 func (e Extras) Read(r io.Reader, name string, f Format, w Window) (*Series, error) {
 	s, err := newScanner(r, name, f, e.Column, maxMetadata)
 	if err != nil {

@@ -30,7 +30,7 @@ func rowsOf(s *Series) (rows []Row) {
 }
 
 func read(text string, f Format) (*Series, error) {
-	s, err := Read(strings.NewReader(text), "f.csv", f, Window{})
+	s, err := Extras{}.Read(strings.NewReader(text), "f.csv", f, Window{})
 	if err == nil {
 		err = s.CheckComplete()
 	}
@@ -183,7 +183,7 @@ func TestWindowAndTransform(t *testing.T) {
 		if err != nil {
 			return nil, err
 		}
-		return Read(strings.NewReader(text), "f.csv", Format{Columns: []string{"a"}, Transform: "log"}, w)
+		return Extras{}.Read(strings.NewReader(text), "f.csv", Format{Columns: []string{"a"}, Transform: "log"}, w)
 	}
 	for _, until := range []string{"2024-01-31", "2024-01", "2024-01-31T23:00"} {
 		s, err := within("2024-01-31", until)
@@ -201,7 +201,7 @@ func TestWindowAndTransform(t *testing.T) {
 		wantError(t, err, c[2])
 	}
 	w, _ := NewWindow("2024-01-01", "")
-	_, err := Read(strings.NewReader("a,b\n1,2\n"), "f.csv", ab, w)
+	_, err := Extras{}.Read(strings.NewReader("a,b\n1,2\n"), "f.csv", ab, w)
 	wantError(t, err, "no column holds dates")
 }
 

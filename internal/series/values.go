@@ -24,7 +24,7 @@ type valueReader struct {
 func newValueReader(file string, f Format, h header) *valueReader {
 	v := &valueReader{file: file, format: f, columns: h.columns, named: make([]map[string]float64, len(f.Columns))}
 	for column, values := range f.Values {
-		i := slices.IndexFunc(f.Columns, func(name string) bool { return SameName(name, column) })
+		i := Index(f.Columns, column)
 		v.named[i] = map[string]float64{}
 		for _, text := range slices.Sorted(maps.Keys(values)) {
 			v.named[i][foldName(text)] = values[text]

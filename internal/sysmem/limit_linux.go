@@ -21,7 +21,7 @@ func systemLimit() float64 {
 	for resource, field := range map[int]int{unix.RLIMIT_AS: 0, unix.RLIMIT_DATA: 5} {
 		var bound unix.Rlimit
 		if pages, ok := number("/proc/self/statm", field); ok && unix.Getrlimit(resource, &bound) == nil {
-			limit = min(limit, float64(bound.Cur)-pages*float64(os.Getpagesize())-Small)
+			limit = min(limit, float64(bound.Cur)-pages*float64(os.Getpagesize())-small)
 		}
 	}
 	groups, _ := os.ReadFile("/proc/self/cgroup")

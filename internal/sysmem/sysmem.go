@@ -7,13 +7,13 @@ import (
 	"runtime/debug"
 )
 
-// Small is a number of bytes that any machine has to spare.
-const Small = 64 << 20
+// small is a number of bytes that any machine has to spare.
+const small = 64 << 20
 
 // Check returns an error if the given number of bytes is plainly more than
 // there is. The message reads on from its subject: "… needs 3.0 GB of memory, …".
 func Check(bytes float64) error {
-	if bytes <= Small {
+	if bytes <= small {
 		return nil
 	}
 	if limit := min(systemLimit(), float64(debug.SetMemoryLimit(-1))); bytes > limit {

@@ -74,7 +74,7 @@ func checkTiling(extents []extent, footer int64) error {
 		case e.offset < 0 || e.size <= 0 || e.size > footer || gap < 0 || gap > maxPadding && i > 0:
 			return ErrDamaged
 		case gap > maxPadding:
-			return ErrJoined
+			return errJoined
 		}
 		next = e.offset
 	}

@@ -57,7 +57,7 @@ func (m *messages) next() error {
 	}
 	if bytes.Equal(prefix, endMarker) {
 		if err := m.fill(prefix[:1]); !errors.Is(err, ErrCut) {
-			return cmp.Or(err, ErrJoined)
+			return cmp.Or(err, errJoined)
 		}
 		m.ended = true
 		return nil

@@ -19,7 +19,7 @@ var (
 	ErrEmpty    = errors.New("is empty; whatever should have written it failed")
 	ErrNotArrow = errors.New("is not an Arrow table; give the output of an spf command, or an Arrow IPC (Feather) file")
 	ErrCut      = errors.New("is cut short; whatever wrote it failed or was stopped, so run that again")
-	ErrJoined   = errors.New("goes on after the table's end; tables cannot be joined with cat, so give each as a file of its own")
+	errJoined   = errors.New("goes on after the table's end; tables cannot be joined with cat, so give each as a file of its own")
 	ErrDamaged  = errors.New("is damaged; write it again")
 )
 

@@ -118,11 +118,11 @@ func TestInputThatIsNotOneTable(t *testing.T) {
 		"empty":             {nil, ErrEmpty},
 		"text":              {[]byte(sampleCSV), ErrNotArrow},
 		"a short word":      {[]byte("no\n"), ErrNotArrow},
-		"two streams":       {slices.Concat(stream, stream), ErrJoined},
-		"two files":         {slices.Concat(file, file), ErrJoined},
-		"stream, then file": {slices.Concat(stream, file), ErrJoined},
+		"two streams":       {slices.Concat(stream, stream), errJoined},
+		"two files":         {slices.Concat(file, file), errJoined},
+		"stream, then file": {slices.Concat(stream, file), errJoined},
 		"file, then stream": {slices.Concat(file, stream), ErrCut},
-		"a byte more":       {slices.Concat(stream, []byte("\n")), ErrJoined},
+		"a byte more":       {slices.Concat(stream, []byte("\n")), errJoined},
 	} {
 		if _, err := asCSV(bytes.NewReader(c.data)); !errors.Is(err, c.want) {
 			t.Errorf("%s: %v, want %v", name, err, c.want)

@@ -8,13 +8,12 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
+	"github.com/spf-project/spf/internal/sysmem"
 )
 
 // A cost is what a command took: its time, and the peak memory of its largest process.
@@ -29,11 +28,7 @@ func shell(format string, args ...any) cost {
 	if err := command.Run(); err != nil {
 		check(fmt.Errorf("%s: %w", line, err))
 	}
-	c := cost{time.Since(began).Seconds() * 1e3, float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
-	if runtime.GOOS == "darwin" {
-		c.megabytes /= 1024 // it counts bytes
-	}
-	return c
+	return cost{time.Since(began).Seconds() * 1e3, sysmem.Peak(command.ProcessState) / (1 << 20)}
 }
 
 // median is the middle of n measurements, by time.

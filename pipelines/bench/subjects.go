@@ -21,7 +21,7 @@ import (
 	"github.com/spf-project/spf/pipelines/internal/matpower"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/problem"
-	"github.com/spf-project/spf/pkg/stream"
+	"github.com/spf-project/spf/pkg/spf"
 )
 
 //go:embed families problems observed
@@ -126,9 +126,7 @@ func (s subject) model(flags string) trained {
 		took := shell("spf-train '%s' %s --quiet -o '%s'", s.argument, flags, file)
 		check(os.WriteFile(timing, fmt.Append(nil, took.ms/1e3), 0o666))
 	}
-	in := must(os.Open(file))
-	defer in.Close()
-	return trained{must(stream.ReadModel(stream.Input{Name: file, Reader: in})), file, must(strconv.ParseFloat(contents(timing), 64))}
+	return trained{must(spf.LoadModel(file)), file, must(strconv.ParseFloat(contents(timing), 64))}
 }
 
 // cache returns a folder that lasts from run to run.

@@ -11,7 +11,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/spf-project/spf/internal/sysmem"
-	"github.com/spf-project/spf/pkg/stream"
+	"github.com/spf-project/spf/pkg/spf"
 )
 
 // A timing is the cost of training one network.
@@ -54,12 +54,7 @@ func measure(folder string, command []string) error {
 }
 
 func countParameters(path string) (n int, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	model, err := stream.ReadModel(stream.Input{Name: path, Reader: file})
+	model, err := spf.LoadModel(path)
 	if err != nil {
 		return 0, err
 	}

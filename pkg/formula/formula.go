@@ -18,11 +18,11 @@ import (
 
 // Limits on one formula.
 const (
-	MaxLength   = 50_000    // bytes of text
-	MaxNesting  = 100       // brackets open at once
-	MaxElements = 1_000_000 // elements of a vector written as [a, b]; steps of a lag or a window
-	MaxProducts = 64        // matrices combined before they meet a vector
-	MaxSide     = 2000      // rows or columns of a matrix that has a history
+	maxLength   = 50_000    // bytes of text
+	maxNesting  = 100       // brackets open at once
+	maxElements = 1_000_000 // elements of a vector written as [a, b]; steps of a lag or a window
+	maxProducts = 64        // matrices combined before they meet a vector
+	maxSide     = 2000      // rows or columns of a matrix that has a history
 )
 
 // A Term is what a name stands for: a number, a vector or a matrix.
@@ -200,8 +200,8 @@ func (c compiler) join(n *ast.ArrayNode) (Term, error) {
 		parts[i] = part.value
 		size += part.value.Len()
 	}
-	if size == 0 || size > MaxElements {
-		return Term{}, c.errorAt(n, "this vector has %d elements; it may have 1 to %d", size, MaxElements)
+	if size == 0 || size > maxElements {
+		return Term{}, c.errorAt(n, "this vector has %d elements; it may have 1 to %d", size, maxElements)
 	}
 	return Vector(graph.Concat(parts...)), nil
 }

@@ -160,8 +160,8 @@ func TestFaults(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for want, text := range map[string]string{
-		"the limit is":      strings.Repeat("x+", MaxLength) + "x",
-		"nest more than":    strings.Repeat("(", MaxNesting+1) + "x" + strings.Repeat(")", MaxNesting+1),
+		"the limit is":      strings.Repeat("x+", maxLength) + "x",
+		"nest more than":    strings.Repeat("(", maxNesting+1) + "x" + strings.Repeat(")", maxNesting+1),
 		"it may have 1 to":  strings.Repeat("let x = [x, x];", 60) + "x",
 		"are combined; mak": strings.Repeat("let Q = Q*Q;", 60) + "Q*x",
 	} {

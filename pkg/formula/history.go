@@ -53,8 +53,8 @@ func (c compiler) recall(n, arg ast.Node, history func(graph.Value) (graph.Value
 	}
 	a := term.matrix
 	if a != nil {
-		if a.longest > MaxSide {
-			return Term{}, c.errorAt(arg, "a matrix with a history may have at most %d rows and columns; multiply it by a vector first", MaxSide)
+		if a.longest > maxSide {
+			return Term{}, c.errorAt(arg, "a matrix with a history may have at most %d rows and columns; multiply it by a vector first", maxSide)
 		}
 		term.value = a.entries().Flat()
 	}
@@ -105,8 +105,8 @@ func (c compiler) number(node ast.Node) (float64, error) {
 
 func (c compiler) count(node ast.Node) (int, error) {
 	n, err := c.number(node)
-	if err == nil && !(n >= 1 && n <= MaxElements && n == math.Trunc(n)) {
-		err = c.errorAt(node, "this must be a constant whole number from 1 to %d", MaxElements)
+	if err == nil && !(n >= 1 && n <= maxElements && n == math.Trunc(n)) {
+		err = c.errorAt(node, "this must be a constant whole number from 1 to %d", maxElements)
 	}
 	return int(n), err
 }

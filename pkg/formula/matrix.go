@@ -72,8 +72,8 @@ func (c compiler) withMatrix(n *ast.BinaryNode, a, b Term) (Term, error) {
 	remedy := "a matrix may be scaled by a number, added to a matrix of its shape, or stand before a vector, as in A*x"
 	switch {
 	case left != nil && right != nil:
-		if left.products+right.products > MaxProducts {
-			return Term{}, c.errorAt(n, "more than %d matrices are combined; make their result a constant", MaxProducts)
+		if left.products+right.products > maxProducts {
+			return Term{}, c.errorAt(n, "more than %d matrices are combined; make their result a constant", maxProducts)
 		}
 		if op == "*" && left.cols == right.rows {
 			return left.times(*right).term(), nil

@@ -44,8 +44,8 @@ func IsName(name string) bool {
 
 // parse reads a formula in which the given comparisons may stand.
 func parse(text string, comparisons ...string) (ast.Node, error) {
-	if len(text) > MaxLength {
-		return nil, &Error{text, 0, fmt.Sprintf("the formula is %d bytes long, and the limit is %d; move its numbers into constants", len(text), MaxLength)}
+	if len(text) > maxLength {
+		return nil, &Error{text, 0, fmt.Sprintf("the formula is %d bytes long, and the limit is %d; move its numbers into constants", len(text), maxLength)}
 	}
 	if strings.TrimSpace(text) == "" {
 		return nil, &Error{text, 0, "the formula is empty"}
@@ -89,8 +89,8 @@ func checkTokens(text string, comparisons []string) error {
 		end = token.To
 		switch {
 		case token.Is(lexer.Bracket, "(", "["):
-			if depth++; depth > MaxNesting {
-				return &Error{text, token.From, fmt.Sprintf("brackets nest more than %d deep; name the parts with let", MaxNesting)}
+			if depth++; depth > maxNesting {
+				return &Error{text, token.From, fmt.Sprintf("brackets nest more than %d deep; name the parts with let", maxNesting)}
 			}
 		case token.Is(lexer.Bracket, ")", "]"):
 			depth--

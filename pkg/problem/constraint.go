@@ -65,17 +65,17 @@ func (d *draft) addConstraint(name string) error {
 		return err
 	}
 	d.keep = d.inexactKinks(all)
-	var price graph.Value
+	var dual graph.Value
 	if c.Comparison == formula.Equal {
-		price, err = d.addEquality(c.Sides[0], c.Sides[1])
+		dual, err = d.addEquality(c.Sides[0], c.Sides[1])
 	} else {
-		price, err = d.addInequality(name, c.Relation)
+		dual, err = d.addInequality(name, c.Relation)
 	}
 	if err != nil {
 		return err
 	}
-	price = graph.Select(price.Abs().Less(graph.Const(0x1p-1022)), zero, price) // no −0
-	d.duals, d.prices = append(d.duals, c.dual), append(d.prices, price)
+	dual = graph.Select(dual.Abs().Less(graph.Const(0x1p-1022)), zero, dual) // no −0
+	d.duals, d.dualValues = append(d.duals, c.dual), append(d.dualValues, dual)
 	return nil
 }
 
@@ -235,7 +235,7 @@ func (d *draft) both(a, b, c, e graph.Value) (graph.Value, error) {
 }
 
 // maxRows bounds the Rows into which nested kinks unfold, as each level may double them.
-const maxRows = 10 * MaxFormulas
+const maxRows = 10 * maxFormulas
 
 // maxLoneWork bounds the multiplications of loneKinks. A constraint that needs more is dense.
 const maxLoneWork = 60_000_000

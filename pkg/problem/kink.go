@@ -145,7 +145,7 @@ func (d *draft) addCost(k graph.Kink, slope graph.Value) graph.Value {
 // withHelpers returns a side of an inequality with a helper for each exact kink. The sign is 1 for the smaller side.
 func (d *draft) withHelpers(side graph.Value, sign float64) (graph.Value, error) {
 	rest, kinks, leaves := d.split(side)
-	if len(d.helpers)+len(kinks) > MaxFormulas {
+	if len(d.helpers)+len(kinks) > maxFormulas {
 		return side, wrong(d.key, tooManyKinks)
 	}
 	helpers := make([]graph.Value, len(kinks))

@@ -121,6 +121,11 @@ func (r *Recorder) History(dst []float64) []float64 {
 	return dst
 }
 
+// RealPath returns p.Rows() from one up to another as a path, without Δw.
+func (p *Problem) RealPath(from, to int) process.Block {
+	return process.Block{Lanes: 1, Steps: to - from - 1, Paths: []int64{0}, Xi: p.starts.Values[from*p.M : to*p.M], History: p.HistoryAt(nil, from)}
+}
+
 // HistoryAt appends the Block.History of a path that begins at one of p.Rows():
 // nothing, unless the problem HasHistory. Goroutines may call it at once.
 func (p *Problem) HistoryAt(dst []float64, row int) []float64 {

@@ -13,12 +13,12 @@ import (
 
 // Limits on a problem.
 const (
-	MaxSteps    = 100_000_000 // N
-	MaxSize     = 2000        // each of m and k
+	maxSteps    = 100_000_000 // N
+	maxSize     = 2000        // each of m and k
 	MaxDecision = 100_000     // d
-	MaxState    = 10_000_000  // numbers in all states and history
-	MaxEps      = 100_000
-	MaxFormulas = 1000 // each of definitions, constraints, states with history, and outputs
+	maxState    = 10_000_000  // numbers in all states and history
+	maxEps      = 100_000
+	maxFormulas = 1000 // each of definitions, constraints, states with history, and outputs
 )
 
 // A Problem asks for the x that minimises f(x, ξ, t) at each step of a grid.
@@ -104,7 +104,7 @@ func (p *Problem) CheckGrid() error {
 	if p.Spec.Stored {
 		return nil
 	}
-	return process.CheckGrid(p.Process, p.Grid(), MaxSteps)
+	return process.CheckGrid(p.Process, p.Grid(), maxSteps)
 }
 
 // Time is tⱼ. Observed rows may go on past j = Steps.
@@ -132,7 +132,7 @@ func (p *Problem) Rows() *process.Rows {
 
 func (p *Problem) setGrid() error {
 	p.Steps, p.Horizon = p.Spec.Time.Steps, p.Spec.Time.Horizon
-	if err := checkCount("time.steps", p.Steps, MaxSteps); err != nil {
+	if err := checkCount("time.steps", p.Steps, maxSteps); err != nil {
 		return err
 	}
 	if p.Horizon == 0 && p.Spec.Process.Kind == "var" {

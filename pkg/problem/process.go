@@ -75,13 +75,13 @@ func (b *builder) setNames() error {
 			return wrong(key, "holds %d names for %d columns; give one for each", m, len(b.Reading.Columns))
 		}
 		b.M, b.reasonForM = m, fmt.Sprintf("%s holds %d names", key, m)
-		return checkNames(key, b.XiNames, MaxSize)
+		return checkNames(key, b.XiNames, maxSize)
 	}
 	b.M, b.reasonForM = 1, "xi has 1 element"
 	for _, f := range b.Spec.Fields() {
 		if a, ok := f.At.(*Array); ok && f.Table == "process" && f.Name != "starts" && len(a.Shape) > 0 {
-			if a.Shape[0] > MaxSize {
-				return wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), MaxSize)
+			if a.Shape[0] > maxSize {
+				return wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), maxSize)
 			}
 			b.M, b.reasonForM = a.Shape[0], f.Key()+" "+a.describe()
 			break
@@ -114,8 +114,8 @@ func (b *builder) buildOU(size *sizer) (process.Process, error) {
 	if size.err != nil {
 		return nil, size.err
 	}
-	if _, k := ou.Volatility.Dims(); k > MaxSize {
-		return nil, wrong("process.volatility", "has %d columns, but there may be at most %d noises", k, MaxSize)
+	if _, k := ou.Volatility.Dims(); k > maxSize {
+		return nil, wrong("process.volatility", "has %d columns, but there may be at most %d noises", k, maxSize)
 	}
 	return b.onGrid("process.reversion", ou.On)
 }

@@ -47,10 +47,10 @@ type draft struct {
 	key  string               // of the formula at hand
 	keep map[graph.Value]bool // its kinks that are not made exact
 
-	helpers, kinks []graph.Value // each helper, and the kink for which it stands
-	multipliers    []graph.Value // one for each Rows
-	duals, prices  []graph.Value // the leaf of each dual(), and its value from the multipliers
-	excesses       []graph.Value // of x over its limits
+	helpers, kinks    []graph.Value // each helper, and the kink for which it stands
+	multipliers       []graph.Value // one for each Rows
+	duals, dualValues []graph.Value // the leaf of each dual(), and its value from the multipliers
+	excesses          []graph.Value // of x over its limits
 }
 
 func (b *builder) draftProgramme(f graph.Value) (*draft, error) {
@@ -157,5 +157,5 @@ func (d *draft) finish() {
 	for i := range outputs {
 		outputs[i] = &d.Outputs[i].Value
 	}
-	replace(outputs, d.duals, graph.SubstituteAll(d.prices, d.multipliers, slots))
+	replace(outputs, d.duals, graph.SubstituteAll(d.dualValues, d.multipliers, slots))
 }

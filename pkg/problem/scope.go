@@ -21,7 +21,7 @@ type builder struct {
 
 	scope      formula.Scope
 	meanings   map[graph.Value]string // of the leaves, for messages
-	open       []string               // the keys being compiled, outermost first
+	compiling  []string               // keys, the outermost first
 	operations []operation
 	eps, dw    graph.Value
 
@@ -48,7 +48,7 @@ func (b *builder) setScope() error {
 	b.meanings = map[graph.Value]string{b.Leaves.T: "t"}
 	b.scope = formula.Scope{Names: map[string]formula.Source{}, Duals: map[string]formula.Source{}, History: b}
 	b.scope.Observe = func(o formula.Operation) {
-		b.operations = append(b.operations, operation{b.open[len(b.open)-1], o})
+		b.operations = append(b.operations, operation{b.compiling[len(b.compiling)-1], o})
 	}
 	for _, declare := range []func() error{b.declareVariables, b.declareConstants, b.declareStates, b.declareDefinitions, b.declareConstraints} {
 		if err := declare(); err != nil {
@@ -76,13 +76,13 @@ func (b *builder) declareVariables() error {
 	}
 	b.scope.Names["t"] = formula.Given(formula.Number(b.Leaves.T))
 	b.Leaves.X, b.Leaves.Xi = variable("x", b.D, b.Names), variable("xi", b.M, b.XiNames)
-	if b.Eps = b.Spec.Objective.Eps; b.Eps < 0 || b.Eps > MaxEps {
-		return checkCount("objective.eps", b.Eps, MaxEps)
+	if b.Eps = b.Spec.Objective.Eps; b.Eps < 0 || b.Eps > maxEps {
+		return checkCount("objective.eps", b.Eps, maxEps)
 	}
 	b.eps = variable("eps", b.Eps, nil)
 	if b.Spec.Process.Kind == "sde" {
 		noises := cmp.Or(b.Spec.Process.Noises, b.M)
-		if err := checkCount("process.noises", noises, MaxSize); err != nil {
+		if err := checkCount("process.noises", noises, maxSize); err != nil {
 			return err
 		}
 		b.dw = variable("dw", noises, nil)
@@ -133,8 +133,8 @@ func (b *builder) declareDefinitions() error {
 }
 
 func checkFormulas(table string, count int) error {
-	if count > MaxFormulas {
-		return errorAt(table, "[%s] has %d entries, and the limit is %d; join them into vectors", table, count, MaxFormulas)
+	if count > maxFormulas {
+		return errorAt(table, "[%s] has %d entries, and the limit is %d; join them into vectors", table, count, maxFormulas)
 	}
 	return nil
 }
@@ -144,18 +144,18 @@ func onDemand[T any](b *builder, key, text string, compile func(string, *formula
 	var result T
 	done := false
 	return func() (_ T, err error) {
-		switch first := slices.Index(b.open, key); {
+		switch first := slices.Index(b.compiling, key); {
 		case done:
 			return result, nil
 		case text == "":
 			return result, wrong(key, "must be given, as a formula in quotes")
 		case first >= 0:
-			cycle := strings.Join(slices.Concat(b.open[first:], []string{key}), " → ")
+			cycle := strings.Join(slices.Concat(b.compiling[first:], []string{key}), " → ")
 			return result, wrong(key, "depends on itself: %s; break the cycle, or carry the value in a [state.NAME]", cycle)
 		}
-		b.open = append(b.open, key)
+		b.compiling = append(b.compiling, key)
 		result, err = compile(text, &b.scope)
-		b.open, done = b.open[:len(b.open)-1], err == nil
+		b.compiling, done = b.compiling[:len(b.compiling)-1], err == nil
 		if _, placed := errors.AsType[*KeyError](err); err != nil && !placed {
 			err = errorAt(key, "%s: %w", key, err)
 		}

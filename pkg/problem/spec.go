@@ -195,7 +195,7 @@ func (s *Spec) Check() error {
 	if s.Time.Horizon != 0 {
 		return wrong("time.horizon", "does not apply to a data process, where one row is one step; remove it")
 	}
-	return checkNames("process.columns", s.Process.Reading.Columns, MaxSize)
+	return checkNames("process.columns", s.Process.Reading.Columns, maxSize)
 }
 
 // A KeyError is a fault in the value of one key, such as "decision.size".

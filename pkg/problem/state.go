@@ -69,7 +69,7 @@ func (r Recurrence) startValue(key string) (graph.Value, error) {
 	if r.Size == 0 {
 		r.Size = len(r.Start.Data)
 	}
-	if err := checkCount(key+".size", r.Size, MaxState); err != nil {
+	if err := checkCount(key+".size", r.Size, maxState); err != nil {
 		return graph.Value{}, err
 	}
 	if len(r.Start.Shape) == 0 {
@@ -85,8 +85,8 @@ func (b *builder) carry(s *carried, meaning string) error {
 	for _, other := range b.states {
 		total += other.Size
 	}
-	if total > MaxState || len(b.states) == MaxFormulas {
-		return fmt.Errorf("states and history would hold %d numbers in %d parts, and the limits are %d and %d; keep less", total, len(b.states)+1, MaxState, MaxFormulas)
+	if total > maxState || len(b.states) == maxFormulas {
+		return fmt.Errorf("states and history would hold %d numbers in %d parts, and the limits are %d and %d; keep less", total, len(b.states)+1, maxState, maxFormulas)
 	}
 	s.leaf, b.states = b.leaf(s.Size, meaning), append(b.states, s)
 	return nil
@@ -232,15 +232,12 @@ func (p *Problem) StateKey(i int) string {
 
 // merge returns one new leaf as long as all the parts, and its slice for each.
 func merge(parts []graph.Value) (whole graph.Value, slots []graph.Value) {
-	size, at := 0, 0
+	size := 0
 	for _, part := range parts {
 		size += part.Len()
 	}
 	whole = graph.Input(size)
-	for _, part := range parts {
-		slots, at = append(slots, whole.Slice(at, at+part.Len())), at+part.Len()
-	}
-	return whole, slots
+	return whole, whole.Split(parts)
 }
 
 // replace substitutes in the expressions where they are kept.

@@ -2,7 +2,6 @@ package process
 
 import (
 	"math"
-	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
 )
@@ -78,14 +77,10 @@ func (b *BlockOf[T]) Slice(lo, hi int) BlockOf[T] {
 }
 
 // Gather copies paths into b's lanes from rows, whose columns hold them one after
-// another: [path][step][element]. If rows continues, it goes on from the last row
-// that b holds, or from b.Before if b is empty.
+// another: [path][step][element]. Only one path may continue.
 func (b *BlockOf[T]) Gather(rows *BlockOf[T]) {
-	if rows.Continues && b.Lanes > 0 {
-		b.Before = append(b.Before[:0], b.XiAt(b.Steps)...)
-	}
 	b.Lanes, b.Steps, b.First, b.Continues = rows.Lanes, rows.Steps, rows.First, rows.Continues
-	b.Paths = append(b.Paths[:0], rows.Paths...)
+	b.Paths, b.Before = append(b.Paths[:0], rows.Paths...), append(b.Before[:0], rows.Before...)
 	b.History = kernel.Resize(b.History, len(rows.History))
 	kernel.Transpose(b.History, rows.History, b.Lanes, len(rows.History)/b.Lanes)
 	for i, column := range b.Columns() {
@@ -116,6 +111,13 @@ func (q *Queue) Add(path *Block) {
 	}
 }
 
+// AddStretch takes so many steps of a path from a row on, as a new path with a number that begins at step 0.
+func (q *Queue) AddStretch(path *Block, row, steps int, number int64) {
+	stretch := path.Slice(row, row+steps+1)
+	stretch.First, stretch.Paths = 0, []int64{number}
+	q.Add(&stretch)
+}
+
 // Flush moves the paths into b.
 func (q *Queue) Flush(b *Block) {
 	r := &q.rows
@@ -126,15 +128,12 @@ func (q *Queue) Flush(b *Block) {
 	}
 }
 
-// PickLanes appends to dst the chosen lanes of values that have so many.
-func PickLanes[T any](dst, values []T, lanes int, chosen ...int) []T {
-	dst = slices.Grow(dst, len(values)/lanes*len(chosen))
-	for row := range slices.Chunk(values[:len(values)/lanes*lanes], lanes) {
-		for _, lane := range chosen {
-			dst = append(dst, row[lane])
-		}
+// Decisions counts the rows after the first, over all lanes of the blocks.
+func Decisions(blocks []*Block) (n int) {
+	for _, b := range blocks {
+		n += b.Lanes * b.Steps
 	}
-	return dst
+	return n
 }
 
 // The sizes of blocks. They never depend on the machine, since sums over paths are taken block by block.

@@ -74,9 +74,7 @@ func (g *Generator) Begin(domain Domain, seed uint64, first int64, lanes int) {
 				g.past = g.history(g.past, row)
 			}
 		}
-		for i, v := range start {
-			g.xi[i*lanes+lane] = v
-		}
+		SetLane(g.xi, start, lanes, lane)
 	}
 }
 

@@ -1,6 +1,10 @@
 package process
 
-import "github.com/spf-project/spf/internal/kernel"
+import (
+	"slices"
+
+	"github.com/spf-project/spf/internal/kernel"
+)
 
 // Lane returns one lane of a block's values, in dst if that has room.
 func Lane(dst, values []float64, lanes, lane int) []float64 {
@@ -20,4 +24,10 @@ func SetLane(values, from []float64, lanes, lane int) {
 	for i, v := range from {
 		values[i*lanes+lane] = v
 	}
+}
+
+// PickLanes is Lane, but appends to dst.
+func PickLanes(dst, values []float64, lanes, lane int) []float64 {
+	dst = slices.Grow(dst, len(values)/lanes)
+	return dst[:len(dst)+len(Lane(dst[len(dst):], values, lanes, lane))]
 }

@@ -87,15 +87,6 @@ func (m *Matrix) Each(visit func(row, col int32, value float64)) {
 	}
 }
 
-// Find returns the place of an entry in Index and Value, or −1.
-func (m *Matrix) Find(row, col int32) int {
-	columns, _ := m.Row(int(row))
-	if at, found := slices.BinarySearch(columns, col); found {
-		return int(m.Start[row]) + at
-	}
-	return -1
-}
-
 // T returns the transpose.
 func (m *Matrix) T() *Matrix {
 	return bucket(m.Cols, m.Rows, len(m.Index), func(visit func(row, col int32, value float64)) {

@@ -76,10 +76,7 @@ func newReader(p *problem.Problem) *reader {
 // read writes the row that follows a state.
 func (r *reader) read(b *process.Block, row Row, last *stream.State) error {
 	_, named := r.p.Named()
-	b.Xi, b.Seen, b.Measured = kernel.Resize(b.Xi, r.p.M), kernel.Resize(b.Seen, r.p.Leaves.Seen.Len()), kernel.Resize(b.Measured, named)
-	for i := range b.Measured {
-		b.Measured[i] = math.NaN()
-	}
+	b.Xi, b.Seen, b.Measured = kernel.Resize(b.Xi, r.p.M), kernel.Resize(b.Seen, r.p.Leaves.Seen.Len()), stream.Unmeasured(b.Measured[:0], named)
 	if err := errors.Join(r.values(b, row), r.measure(b.Measured, row.States), r.readDate(row.Date)); err != nil {
 		return err
 	}

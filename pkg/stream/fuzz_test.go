@@ -82,7 +82,7 @@ func FuzzStream(f *testing.F) {
 			check(t, err)
 		}
 	}, encodeBlock(f, h, table.Stream, b), format1(f, "stream.arrow"),
-		fromJSON(f, map[string]string{KeyProblem: problemfile.Resolved(walk(f, 1))}, rowsOf("0 0", "0 1")))
+		fromJSON(f, map[string]string{keyProblem: problemfile.Resolved(walk(f, 1))}, rowsOf("0 0", "0 1")))
 }
 
 // Whatever the readers accept is usable.

@@ -42,7 +42,7 @@ const Format = 1
 const (
 	KeyFormat    = "spf.format"
 	KeyKind      = "spf.kind" // "simulated" or "observed" paths, "model" or "state"
-	KeyProblem   = "spf.problem"
+	keyProblem   = "spf.problem"
 	KeySeed      = "spf.seed"
 	KeyFirstPath = "spf.first_path"
 	KeyLive      = "spf.live"
@@ -240,8 +240,8 @@ func (h Header) Shape(first int) (paths, rows int) {
 // Schema is the table's schema, with its metadata.
 func (h Header) Schema() *arrow.Schema {
 	metadata := stamp(h.Metadata, kindSimulated)
-	if _, read := metadata[KeyProblem]; !read || h.Problem != h.carried {
-		metadata[KeyProblem] = problemfile.Resolved(h.Problem)
+	if _, read := metadata[keyProblem]; !read || h.Problem != h.carried {
+		metadata[keyProblem] = problemfile.Resolved(h.Problem)
 	}
 	delete(metadata, "pandas") // it lists the columns as they were
 	delete(metadata, KeyLive)

@@ -19,7 +19,7 @@ func ModelTable(m *neural.Model) (arrow.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	metadata := stamp(map[string]string{KeyProblem: problemfile.Resolved(m.Problem), keySettings: string(settings)}, KindModel)
+	metadata := stamp(map[string]string{keyProblem: problemfile.Resolved(m.Problem), keySettings: string(settings)}, KindModel)
 	return tensorTable(metadata, m.Tensors()), nil
 }
 
@@ -29,7 +29,7 @@ func ReadModel(in Input) (*neural.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := problemfile.ParseResolved(metadata[KeyProblem], in.Name+": "+KeyProblem)
+	p, err := problemfile.ParseResolved(metadata[keyProblem], in.Name+": "+keyProblem)
 	if err != nil {
 		return nil, err
 	}

@@ -151,10 +151,10 @@ func readable(field arrow.Field, own arrow.DataType) bool {
 }
 
 func (s shard) problem(options Options) (*problem.Problem, error) {
-	text, ok := s.metadata[KeyProblem]
+	text, ok := s.metadata[keyProblem]
 	switch {
 	case !ok && options.Problem == nil:
-		return nil, remedy.By(fmt.Errorf("%s has no %s in its metadata, which pandas and polars drop; give the problem that made the rows", s.name, KeyProblem), "problem")
+		return nil, remedy.By(fmt.Errorf("%s has no %s in its metadata, which pandas and polars drop; give the problem that made the rows", s.name, keyProblem), "problem")
 	case !ok:
 		return options.Problem, nil
 	}
@@ -172,7 +172,7 @@ func parseProblem(text, name string, known ...*problem.Problem) (*problem.Proble
 			return p, nil
 		}
 	}
-	return problemfile.ParseResolved(text, name+": "+KeyProblem)
+	return problemfile.ParseResolved(text, name+": "+keyProblem)
 }
 
 func (r *Reader) checkShards() error {

@@ -122,7 +122,7 @@ func (s *State) Table() (arrow.Record, error) {
 	place, err := json.Marshal(s)
 	metadata := stamp(map[string]string{keyState: string(place)}, kindState)
 	if s.Problem != nil {
-		metadata[KeyProblem] = problemfile.Resolved(s.Problem)
+		metadata[keyProblem] = problemfile.Resolved(s.Problem)
 	}
 	tensors := s.appendTensors(nil, "")
 	if h := s.History; h != nil {
@@ -151,7 +151,7 @@ func ReadState(in Input) (*State, error) {
 	if json.Unmarshal([]byte(metadata[keyState]), s) != nil || !s.take(tensors) {
 		return nil, fmt.Errorf("%s %w", in.Name, table.ErrDamaged)
 	}
-	if text, ok := metadata[KeyProblem]; ok {
+	if text, ok := metadata[keyProblem]; ok {
 		s.Problem, err = parseProblem(text, in.Name)
 	}
 	return s, err

@@ -240,7 +240,7 @@ func TestDatedRowsAreObservedAndMayStartAnywhere(t *testing.T) {
 }
 
 func TestFaultsAreNamed(t *testing.T) {
-	metadata := map[string]string{KeyProblem: problemfile.Resolved(walk(t, 2))}
+	metadata := map[string]string{keyProblem: problemfile.Resolved(walk(t, 2))}
 	for want, rows := range map[string]string{
 		"has no rows":                                  "",
 		"path 0, step 2: step 1 is missing":            rowsOf("0 0", "0 2"),
@@ -277,8 +277,8 @@ func TestFaultsInTheMetadataAreNamed(t *testing.T) {
 		"which pandas and polars drop": {},
 		"has spf.format 2":             {metadata: map[string]string{KeyFormat: "2"}},
 		"is a model file":              {metadata: map[string]string{KeyKind: KindModel}},
-		"spf.problem:1":                {metadata: map[string]string{KeyProblem: "?"}},
-		"another was given":            {map[string]string{KeyProblem: problemfile.Resolved(p)}, Options{Problem: walk(t, 2)}},
+		"spf.problem:1":                {metadata: map[string]string{keyProblem: "?"}},
+		"another was given":            {map[string]string{keyProblem: problemfile.Resolved(p)}, Options{Problem: walk(t, 2)}},
 		"no column x; spf-sim add":     {options: Options{Problem: p, Need: []string{X}}},
 	} {
 		if _, err := passOn(table.Stream, c.options, fromJSON(t, c.metadata, rowsOf("0 0", "0 1"))); err == nil || !strings.Contains(err.Error(), want) {

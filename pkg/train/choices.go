@@ -17,7 +17,7 @@ type Choices struct {
 
 // Options returns those of a run on a problem. A number of episodes that was chosen is taken exactly.
 func (c Choices) Options(p *problem.Problem) (Options, error) {
-	s, err := Defaults(cmp.Or(c.Method, DefaultMethod(p)))
+	s, err := Defaults(cmp.Or(c.Method, defaultMethod(p)))
 	if err != nil {
 		return Options{}, err
 	}

@@ -67,9 +67,8 @@ func newEpisode[T kernel.Float](o *objective, from course, paths, lanes int, flo
 	e := &episode[T]{objective: o, source: from, paths: paths, drawers: make([]drawer, parallel.Workers())}
 	e.flat = kernel.Aligned[T](weights)
 	e.tensors = split(o, e.flat)
-	for j := range p.Steps + 1 {
-		e.times = append(e.times, T(p.Time(j)))
-	}
+	e.times = make([]T, p.Steps+1)
+	kernel.Convert(e.times, p.Grid().Times(0, p.Steps))
 	for first := 0; first < paths; first += lanes {
 		n := min(lanes, paths-first)
 		b := share[T]{offset: first, start: kernel.Aligned[T](o.step.X.Len() * n), gradient: kernel.Aligned[T](weights)}

@@ -29,8 +29,8 @@ var onlineMethod = method{
 // onlinePaths is the default for an episode.
 const onlinePaths = process.FullLanes
 
-// DefaultMethod names the method that suits a problem.
-func DefaultMethod(p *problem.Problem) string {
+// defaultMethod names the method that suits a problem.
+func defaultMethod(p *problem.Problem) string {
 	if p.Online {
 		return Online
 	}
@@ -52,7 +52,7 @@ func checkOnline(p *problem.Problem, s neural.Settings) error {
 func (t *trainer) prepareOnline() (err error) {
 	p, s := t.model.Problem, &t.model.Settings
 	c := &samples{seed: s.Seed, loss: online.NewLossMeter(p)}
-	surveyed, err := c.open(t.budget, p, t.options.Scenarios)
+	surveyed, err := c.setSource(t.budget, p, t.options.Scenarios)
 	if err != nil {
 		return err
 	}
@@ -149,9 +149,9 @@ type samples struct {
 	judged    []*process.Block // the validation paths, and any rows that lead into them
 }
 
-// open sets the source, and returns the paths on which to survey. An online problem
+// setSource also returns the paths on which to survey. An online problem
 // with one path, or real rows, trains on stretches of it and validates on its last part.
-func (c *samples) open(b budget, p *problem.Problem, given Scenarios) (surveyed []*process.Block, err error) {
+func (c *samples) setSource(b budget, p *problem.Problem, given Scenarios) (surveyed []*process.Block, err error) {
 	const (
 		heldOut       = 5    // one row in so many
 		runIn         = 1000 // rows before those; from a cold start, long steps would look too good

@@ -124,16 +124,12 @@ func (o optimiser) on(w neural.Weight) *descent {
 	g, scalars := graph.Shared(w.Leaf.Len()), graph.Shared(3)
 	moved := w.Leaf.Sub(o.rule(g.Matrix(w.Rows, w.Cols), &state, scalars.Slice(1, 3)).Mul(scalars.Slice(0, 1)))
 	after := graph.Concat(state.after...)
-	before, at := graph.Shared(after.Len()), 0
-	var parts []graph.Value
-	for _, part := range state.before {
-		parts, at = append(parts, before.Slice(at, at+part.Len())), at+part.Len()
-	}
+	before, size := graph.Shared(after.Len()), after.Len()
 	program := graph.CompileShaped[float64]([]graph.Value{w.Leaf, g, before, scalars},
-		graph.SubstituteAll([]graph.Value{moved, after}, state.before, parts))
+		graph.SubstituteAll([]graph.Value{moved, after}, state.before, before.Split(state.before)))
 	return &descent{
-		optimiser: o, Tensor: follower.Tensor{Name: "optimiser." + w.Name, Rows: 1, Cols: at, Data: make([]float64, at)},
-		rows: w.Rows, cols: w.Cols, machine: program.NewMachine(), next: make([]float64, at),
+		optimiser: o, Tensor: follower.Tensor{Name: "optimiser." + w.Name, Rows: 1, Cols: size, Data: make([]float64, size)},
+		rows: w.Rows, cols: w.Cols, machine: program.NewMachine(), next: make([]float64, size),
 	}
 }
 

@@ -19,11 +19,11 @@ type stretch struct{ path, row int }
 
 // observed returns those of the real rows that a problem was fitted to which are in a range, with the increments that they imply.
 func observed(p *problem.Problem, first, end int) (s Scenarios) {
-	rows, implier := p.Rows(), process.NewImplier(p.Process)
-	for _, run := range rows.Runs() {
+	implier := process.NewImplier(p.Process)
+	for _, run := range p.Rows().Runs() {
 		from := max(run[0], first)
 		if n := min(run[1], end) - from; n > 1 {
-			s = append(s, process.Block{Lanes: 1, Steps: n - 1, Xi: rows.Values[from*p.M:][:n*p.M], History: p.HistoryAt(nil, from)})
+			s = append(s, p.RealPath(from, from+n))
 			_ = implier.Fill(&s[len(s)-1], p.Grid()) // the process was fitted to these rows
 		}
 	}
@@ -97,9 +97,7 @@ func (s Scenarios) tiles(p *problem.Problem) (blocks []*process.Block) {
 // gather fills a block with stretches, as new paths that are numbered from first and begin at step 0.
 func (s Scenarios) gather(b *process.Block, queue *process.Queue, starts []stretch, first int64, steps int) {
 	for lane, at := range starts {
-		path := s[at.path].Slice(at.row, at.row+steps+1)
-		path.First, path.Paths = 0, []int64{first + int64(lane)}
-		queue.Add(&path)
+		queue.AddStretch(&s[at.path], at.row, steps, first+int64(lane))
 	}
 	queue.Flush(b)
 	clear(b.DWAt(0))

@@ -100,14 +100,11 @@ func (s *source) solve(b budget, blocks []*process.Block) error {
 	if s.validation = blocks; s.p.Online { // it has no optimum
 		return nil
 	}
-	exact, rows := follower.NewCorrector(s.p, optimum.Goal{}, nil), 0
+	exact := follower.NewCorrector(s.p, optimum.Goal{}, nil)
 	if s.p.NextState.DependsOn(s.p.Leaves.X) {
 		s.steered = exact
 	}
-	for _, block := range blocks {
-		rows += block.Lanes * block.Steps
-	}
-	ph := b.begin("solving validation paths", pilotWork, float64(rows), pilotShare)
+	ph := b.begin("solving validation paths", pilotWork, float64(process.Decisions(blocks)), pilotShare)
 	lost := make([]int, len(blocks))
 	err := parallel.For(len(blocks), func(_, i int) error {
 		loop, left := follower.Loop{Problem: s.p, Follower: exact.Clone()}, ph.work/float64(len(blocks))

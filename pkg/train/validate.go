@@ -21,7 +21,7 @@ func (s *source) score(m *neural.Model) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	distances, decisions := make([]float64, len(s.validation)), 0
+	distances := make([]float64, len(s.validation))
 	err = parallel.For(len(s.validation), func(_, i int) error {
 		b := s.validation[i]
 		loop := follower.Loop{Problem: s.p, Follower: f.Clone()}
@@ -41,16 +41,13 @@ func (s *source) score(m *neural.Model) (float64, error) {
 	if errors.Is(err, follower.ErrNotFinite) || err != nil && s.steered != nil { // or it has led the states astray
 		return math.Inf(1), nil
 	}
-	for _, b := range s.validation {
-		decisions += b.Lanes * b.Steps
-	}
 	variance := s.spread.Variance()
 	if math.IsNaN(variance) && m.IsOnline() {
 		variance = 1
 	} else if math.IsNaN(variance) {
 		variance = cmp.Or(floats.Dot(m.Calibration.X.Scale, m.Calibration.X.Scale), 1)
 	}
-	return floats.Sum(distances) / float64(decisions) / variance, err
+	return floats.Sum(distances) / float64(process.Decisions(s.validation)) / variance, err
 }
 
 // optimumAlong returns a function that gives the optimum at each tick of a validation block, in turn.

@@ -111,14 +111,11 @@ func choices(c *cli.Call) train.Choices {
 		}
 		return new(c.Int(name))
 	}
-	chosen := train.Choices{
+	return train.Choices{
 		Method: c.String("method"), Loss: c.String("loss"), Solver: c.String("solver"), Seed: new(uint64(c.Int("seed"))),
 		Episodes: given("episodes"), Paths: given("paths"), Width: given("width"), Depth: given("depth"), Corrections: given("corrections"),
+		Minutes: c.Float("minutes"),
 	}
-	if c.IsSet("minutes") {
-		chosen.Minutes = c.Float("minutes")
-	}
-	return chosen
 }
 
 // checkpointPath is beside the output, or empty if that is no regular file.

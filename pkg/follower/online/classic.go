@@ -18,7 +18,7 @@ const (
 )
 
 func classic(p *problem.Problem, f *Frame, memory int) (r Rule, step, keep, ridge graph.Value) {
-	r = NewRule(p, memory, knobs)
+	r = newRule(p, memory, knobs)
 	r.Start, r.Eta = f.Centre, graph.Const(0)
 	return r, r.Knobs.Slice(Step, Step+1), r.Knobs.Slice(Keep, Keep+1), r.Knobs.Slice(Ridge, Ridge+1)
 }

@@ -48,7 +48,7 @@ func BestConstant(p *problem.Problem, blocks []*process.Block) ([]float64, error
 		return nil, errNoLoss
 	}
 	least, ahead, next, size, run := first[0], slices.Clone(best), make([]float64, p.D), 1.0, 0.0
-	cost := float64(rowsIn(blocks)) * (graph.Cost(slope) + 1)
+	cost := float64(process.Decisions(blocks)) * (graph.Cost(slope) + 1)
 	for range int(min(max(work/cost, leastSteps), mostSteps)) {
 		gradient, err := slopes.at(ahead, blocks)
 		if err != nil {
@@ -71,11 +71,4 @@ func BestConstant(p *problem.Problem, blocks []*process.Block) ([]float64, error
 		}
 	}
 	return best, nil
-}
-
-func rowsIn(blocks []*process.Block) (n int) {
-	for _, b := range blocks {
-		n += b.Lanes * b.Steps
-	}
-	return n
 }

@@ -23,8 +23,8 @@ type Rule struct {
 	Point, Eta  graph.Value // xⱼ = prox(Point), with the step size Eta
 }
 
-// NewRule returns a rule's leaves.
-func NewRule(p *problem.Problem, memory, knobs int) Rule {
+// newRule returns a rule's leaves.
+func newRule(p *problem.Problem, memory, knobs int) Rule {
 	return Rule{Memory: graph.Input(memory), Eps: graph.Input(Draws(p)), Knobs: graph.Shared(knobs)}
 }
 

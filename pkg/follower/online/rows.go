@@ -19,9 +19,7 @@ func Tame(values []float64, width int) process.Block {
 	n := len(values) / width
 	wild, column := make([]bool, n), make([]float64, n)
 	for c := range width {
-		for i := range column {
-			column[i] = values[i*width+c]
-		}
+		column = process.Lane(column, values, width, c)
 		slices.Sort(column)
 		out := min(1+n/tail, (n-1)/2)
 		low, high := column[out], column[n-1-out]
@@ -46,10 +44,7 @@ func Abreast(path process.Block, least int) []*process.Block {
 	steps := path.Steps / lanes
 	var queue process.Queue
 	for lane := range lanes {
-		from := path.Steps - (lanes-lane)*steps
-		stretch := path.Slice(from, from+steps+1)
-		stretch.First, stretch.Paths = 0, []int64{int64(lane)}
-		queue.Add(&stretch)
+		queue.AddStretch(&path, path.Steps-(lanes-lane)*steps, steps, int64(lane))
 	}
 	b := new(process.Block)
 	queue.Flush(b)

@@ -39,7 +39,7 @@ type field struct {
 // Moves calibrates a follower that has no use for a mean Hessian: it measures Move alone, on paths whose X is the optimum.
 func Moves(p *problem.Problem, paths []*process.Block) *Calibration {
 	const rounding = 1e-12 // a step that is this small beside its element is none
-	c, count := &Calibration{Move: make([]float64, p.D)}, 0
+	c, count := &Calibration{Move: make([]float64, p.D)}, process.Decisions(paths)
 	for _, b := range paths {
 		for j := 1; j <= b.Steps; j++ {
 			for i, last := range b.XAt(j - 1) {
@@ -47,7 +47,6 @@ func Moves(p *problem.Problem, paths []*process.Block) *Calibration {
 					c.Move[i/b.Lanes] += step * step
 				}
 			}
-			count += b.Lanes
 		}
 	}
 	for i, sum := range c.Move {

@@ -47,13 +47,10 @@ type pilot struct {
 
 // visit runs a program of the leaves and xⱼ₋₁ at the optimum, on evenly spaced steps that hold about the given number of points.
 func (pl pilot) visit(points int, of func(last graph.Value) graph.Value, use func(values []float64, lanes int)) {
-	last, total := graph.Input(pl.p.D), 0
+	last := graph.Input(pl.p.D)
 	y := of(last)
 	machine := graph.CompileShaped[float64]([]graph.Value{pl.x, pl.xi, pl.t, pl.p.Leaves.Seen, pl.p.Leaves.State, last}, []graph.Value{y}).NewMachine()
-	for _, b := range pl.paths {
-		total += b.Lanes * b.Steps
-	}
-	stride, turn := max(total/points, 1), 0
+	stride, turn := max(process.Decisions(pl.paths)/points, 1), 0
 	var values []float64
 	var states follower.States
 	for _, b := range pl.paths {
