@@ -108,6 +108,8 @@ func closestWithin(us float64, scores []score) score {
 	return best
 }
 
+func middle(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 // accuracy scores default training, by medians over its seeds, beside the followers that need none.
 func accuracy(names []string) {
 	heading("Problem", "d", "Training, s", "Follower", "µs", "Unchecked", "µs", "`predict-newton`", "µs", "`newton`", "`psg`",
@@ -121,7 +123,6 @@ func accuracy(names []string) {
 			seconds, distances, times = append(seconds, model.seconds), append(distances, checked.distance), append(times, checked.us)
 			pureDistances, pureTimes = append(pureDistances, pure.distance), append(pureTimes, pure.us)
 		}
-		middle := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 		named := func(name string) score { return c.score("`"+name+"`", must(eval.Baseline(name, s.Problem))) }
 		predicting, newton, psg := named("predict-newton"), named("newton"), named("psg")
 		solving := score{"`optimum`", 0, c.time(must(baseline.Exact(s.Problem)))}

@@ -51,6 +51,7 @@ var parts = []part{
 	{"observed", "solvers", "fx,yields-robust,fx-fund,svensson,rain-window", observed},
 	{"closed-loop", "solvers", "car,masses", closedLoop},
 	{"accuracy", "", "least-squares,least-squares-50,logistic,logistic-20,logistic-100,huber-lasso,mixture,nonnegative,poisson,seasonal,softmax", accuracy},
+	{"online", "", "rain-online,price-online", online},
 	{"episodes", "jax", "logistic,least-squares-50,logistic-20", episodes},
 	{"pipelines", "jax", "logistic", pipelines},
 	{"default-method", "", "logistic,logistic-20,logistic-100", defaultMethod},

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
@@ -24,6 +26,8 @@ var unseen = map[string]struct{ file, from string }{
 	"yields-robust": {"treasury_par_yield_1990_2023.csv", "2013-01-01"},
 	"svensson":      {"treasury_par_yield_1990_2023.csv", "2016-01-01"},
 	"rain-window":   {"nebraska_weather.csv", "10896"},
+	"rain-online":   {"nebraska_weather.csv", "10896"},
+	"price-online":  {"nsw_electricity.csv", "27188"},
 }
 
 // withRows keeps the problems whose rows are there.
@@ -68,4 +72,25 @@ func observedRows(s subject, model trained, path []*process.Block) {
 		fmt.Print(line(s.name, strconv.Itoa(path[0].Rows()), figure(within), figure(errors[worst]/within), strconv.Itoa(worst+1), strconv.Itoa(over),
 			figure(us), figure(solving), figure(solving/us)))
 	}
+}
+
+// online sets the learner's next_loss on unseen rows, over its training seeds, beside that of each tuned baseline.
+func online(names []string) {
+	const seeds = 5
+	names = withRows(names)
+	heading("Problem", "Rows", "`constant`", "`psg`", "`newton`", "`online`, median", "Its range", "Below the best baseline, %", "Training, s", "Its row, µs", "`psg`, µs")
+	each(names, func(s subject) {
+		path := []*process.Block{unseenRows(s)}
+		var losses, seconds []float64
+		for seed := range seeds {
+			model := s.model(fmt.Sprint("--seed ", seed+1))
+			losses, seconds = append(losses, must(eval.Compare(s.Problem, must(model.Follower()), path)).Followers[0].NextLoss), append(seconds, model.seconds)
+		}
+		learner, cells, best := must(s.model("--seed 1").Follower()), []string{s.name, strconv.Itoa(path[0].Rows())}, math.Inf(1)
+		for _, rival := range must(eval.Compare(s.Problem, learner, path, baseline.Constant, "psg", "newton")).Followers[1:] {
+			cells, best = append(cells, figure(rival.NextLoss)), min(best, rival.NextLoss)
+		}
+		fmt.Print(line(append(cells, figure(middle(losses)), figure(slices.Min(losses))+" to "+figure(slices.Max(losses)), figure(100*(1-middle(losses)/best)), figure(middle(seconds)),
+			figure(clock(s.Problem, learner, path, passes).mean()), figure(clock(s.Problem, must(eval.Baseline("psg", s.Problem)), path, passes).mean()))...))
+	})
 }

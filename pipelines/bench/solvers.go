@@ -59,7 +59,8 @@ func besideSolvers(names []string) {
 			fail(s.name, fmt.Errorf("the checked follower's relative distance is over %g, which the peer is held to", near))
 		}
 		if other, found := peer.nearMiss(rival); found {
-			notes = append(notes, fmt.Sprintf("\nOn %s, %s takes %s µs, but is too far by row %d of %d.\n", s.name, other.Name, figure(other.Us), other.Rows, rival.Rows))
+			notes = append(notes, fmt.Sprintf("\nOn %s, %s takes %s µs, or %s times as long as ours, but is too far by row %d of %d.\n",
+				s.name, other.Name, figure(other.Us), figure(other.Us/us), other.Rows, rival.Rows))
 		}
 		tails = append(tails, tailRow(s, checked, model.seconds))
 	})

@@ -48,13 +48,13 @@ func (p *Path) shortfall() float64 {
 	return clip(math.Expm1(unseen*max(p.mismatch, p.wary*p.lately)), leastRate/(1-leastRate), most)
 }
 
-// leftByProducts is the error after a step of a matrix-free Hessian. The first steps shrink fastest, so their rate counts by its root.
+// leftByProducts is the error after a step of a matrix-free Hessian, or NaN if the steps do not shrink. The first steps shrink fastest, so their rate counts by its root.
 func (s *Solver) leftByProducts(rate float64) float64 {
 	const mostRate, margin = 0.9, 2 // the lag is that of the first row
 	if s.step.corrected {           // secants take the slow modes too, but at uneven rates
 		rate = clip(max(rate, s.worstRate), 0.5, mostRate)
 	} else if rate = max(math.Sqrt(rate), leastRate); !(rate <= mostRate) {
-		return math.Inf(1)
+		return math.NaN()
 	}
 	return max(s.step.units*rate/(1-rate), margin*s.path.lag*s.step.plain)
 }

@@ -29,7 +29,7 @@ type habits struct {
 }
 
 func (h *habits) fields() [12]*float64 {
-	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.mismatch, &h.lately, &h.unrated, &h.churn, &h.blind}
+	return [...]*float64{&h.rho, &h.delta, &h.definite, &h.fewest, &h.waste, &h.lag, &h.wary, &h.mismatch, &h.unrated, &h.lately, &h.churn, &h.blind}
 }
 
 // Begun reports whether the path has a solution to go on from.
