@@ -39,7 +39,7 @@ type course struct {
 func newTuner(p *problem.Problem) tuner {
 	const budget = 2e7 // multiply-adds for one try of a setting
 	const lanes, mostPaths = process.WideLanes, 128
-	const mostNumbers, fewestSteps = 4 << 20, 20 // of the optimum, which is solved and kept
+	const mostNumbers, fewestSteps = 1 << 20, 20 // of the optimum, which is solved and kept
 	steps := min(p.Steps, 1000, max(mostNumbers/p.D, fewestSteps))
 	fit := max(mostNumbers/(steps*p.D), 1)
 	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(p.Leaves.X, p.Leaves.Xi, p.Leaves.T)))
