@@ -154,6 +154,9 @@ func (p *planner[T]) destination(v Value, spare view) view {
 
 // dying returns an argument that the node reads for the last time, element for element, and so may overwrite.
 func (p *planner[T]) dying(n node, args []view) (spare view) {
+	if n.kind == mapped && p.raggedRows(n.shape, args) {
+		return spare
+	}
 	for i, arg := range args {
 		if arg.block == nil || n.kind != mapped && (n.role != kernel.Term || i != 2) || n.args[i].Shape() != n.shape ||
 			arg.stride != p.dense(n.shape, place{}).stride {
@@ -170,6 +173,14 @@ func (p *planner[T]) dying(n node, args []view) (spare view) {
 		}
 	}
 	return spare
+}
+
+// raggedRows reports whether a map goes by rows that end in part of a vector. In place, each row's load would wait for the store before it.
+func (p *planner[T]) raggedRows(shape Shape, args []view) bool {
+	lengths, dense := shape.lengths(p.lanes, p.open), p.dense(shape, place{}).stride
+	inner := slices.Index(dense[:], 1)
+	return inner > 0 && lengths[inner]%p.width() != 0 &&
+		slices.ContainsFunc(args, func(arg view) bool { return arg.stride != dense && arg.stride != [3]int{} })
 }
 
 func (p *planner[T]) partOf(whole view, join node, i int) view {
