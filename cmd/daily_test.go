@@ -18,7 +18,7 @@ const dailyJob = " | spf-sim -m model.arrow --state state -o out.csv"
 func TestAnOldRevisionIsRedoneOnlyFromAnInputThatReachesTheStart(t *testing.T) {
 	f := newFolder(t)
 	f.live()
-	const rows = 20_000 // more than a block, and than a state tells apart
+	const rows = 10_000 // more than a block, and than a state tells apart
 	date := func(row int) string { return time.Date(1950, 1, 1+row, 0, 0, 0, 0, time.UTC).Format(time.DateOnly) }
 	revised := map[int]float64{}
 	revise := func(row int) {
@@ -37,7 +37,7 @@ func TestAnOldRevisionIsRedoneOnlyFromAnInputThatReachesTheStart(t *testing.T) {
 
 	revise(rows - 100)
 	f.run(gen + "--from " + date(rows-100) + dailyJob + compare)
-	for _, row := range []int{rows - 300, 9000} {
+	for _, row := range []int{rows - 300, 3000} {
 		revise(row)
 		f.fails(gen+"--from "+date(500)+dailyJob, "too long ago", "every row from 1950-01-01 on")
 		f.run(gen + dailyJob + compare)

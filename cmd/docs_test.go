@@ -18,8 +18,19 @@ var (
 	setUpLine   = regexp.MustCompile(`(?m)^(make|go|git|cd|export|curl) (.*\\\n)*.*$`)
 )
 
-// TestDocs runs each page's sh blocks in order, in an empty folder, with short
-// training and without the lines that install or download. A block after
+// briefly shortens training and simulation.
+const briefly = `
+spf-train() { command spf-train "$@" --episodes 5; }
+spf-gen() {
+	case "$*" in
+	*--observed* | *--examples* | *--resolve* | *"--paths "?" "* | *"--paths "?) command spf-gen "$@" ;;
+	*) command spf-gen "$@" --paths 40 ;;
+	esac
+}
+`
+
+// TestDocs runs each page's sh blocks in order, in an empty folder, briefly
+// and without the lines that install or download. A block after
 // <!-- file: NAME --> is saved, and <!-- shared: NAME PATH --> stands in for a download.
 func TestDocs(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
@@ -37,7 +48,7 @@ func TestDocs(t *testing.T) {
 				case name != "":
 					f.write(name, body)
 				case language == "sh":
-					f.write("block.sh", `spf-train() { command spf-train "$@" --episodes 5; }`+"\n"+setUpLine.ReplaceAllString(body, ""))
+					f.write("block.sh", briefly+setUpLine.ReplaceAllString(body, ""))
 					f.run("bash -ex -o pipefail block.sh")
 				}
 			}

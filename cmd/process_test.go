@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -63,12 +64,14 @@ func TestTrainingStopsOutsideItsEpisodes(t *testing.T) {
 }
 
 func TestAKilledStageFailsTheRestAndLeavesOlderFiles(t *testing.T) {
+	source := newFolder(t)
+	paths := source.run("spf-train gbm --method paper --episodes 0 --width 2 -q -o model.arrow; spf-gen gbm --paths 2000")
+	sim := "spf-sim -m " + filepath.Join(source.dir, "model.arrow")
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT} {
 		for victim := range 2 {
 			f := newFolder(t)
 			f.write("out.arrow", "old")
-			paths := f.run("spf-gen gbm --paths 2000")
-			cmds, in, _ := f.pipeline("spf-sim --follower newton", "spf-sim --follower previous -o out.arrow -q")
+			cmds, in, _ := f.pipeline(sim, sim+" -o out.arrow -q")
 			// The pipe holds less than this, so the first stage is at work when the write returns.
 			_, err := io.WriteString(in, paths[:len(paths)-8])
 			f.check(err)

@@ -18,6 +18,7 @@ import (
 	"github.com/spf-project/spf/internal/cli/malliavin"
 	"github.com/spf-project/spf/internal/cli/sim"
 	"github.com/spf-project/spf/internal/cli/train"
+	"github.com/spf-project/spf/internal/testenv"
 )
 
 var commands = []*cli.Command{gen.Command, sim.Command, malliavin.Command, loss.Command, train.Command, eval.Command}
@@ -33,6 +34,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script. A script finds the rest of testdata in $TESTDATA.
+// A training of $EPISODES lasts long enough to be stopped several times.
 func TestScripts(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("skipped: the scripts need sh")
@@ -41,10 +43,17 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	episodes := "1000"
+	if testenv.Race {
+		episodes = "100"
+	}
 	testscript.Run(t, testscript.Params{
-		Dir:   "testdata/script",
-		Setup: func(env *testscript.Env) error { env.Setenv("TESTDATA", testdata); return nil },
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, "TESTDATA="+testdata, "EPISODES="+episodes)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }
 

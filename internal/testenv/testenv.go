@@ -31,9 +31,21 @@ func Shared(t testing.TB, name string) string {
 	return path
 }
 
-// Slow skips a test that does much arithmetic under -short, and on the portable kernels.
+// Race reports whether the race detector is on, under which Go's own arithmetic takes about 25 times as long.
+var Race bool
+
+// Numerical skips a test of accuracy under the race detector. Shorter tests must take the same code over several threads.
+func Numerical(t testing.TB) {
+	t.Helper()
+	if Race {
+		t.Skip("skipped: the race detector adds nothing to a test of accuracy")
+	}
+}
+
+// Slow is Numerical for a test that does too much arithmetic for -short and the portable kernels too.
 func Slow(t testing.TB) {
 	t.Helper()
+	Numerical(t)
 	if testing.Short() || kernel.Name() == "portable" {
 		t.Skip("skipped: too slow for -short or the portable kernels")
 	}

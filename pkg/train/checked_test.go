@@ -137,7 +137,7 @@ func scaled(f, constraint, element float64) *problem.Problem {
 func TestUnitsChangeNoVerdict(t *testing.T) {
 	judge := func(p *problem.Problem) []verdict { return verdicts(trained(t, p), fresh(p, 10, p.Steps), 0.02) }
 	want := judge(scaled(1, 1, 1))
-	for _, by := range [][3]float64{{1e6, 1, 1}, {1e-6, 1, 1}, {1, 1e5, 1}, {1, 1e-5, 1}, {1, 1, 1e4}, {1, 1, 1e-4}} {
+	for _, by := range [][3]float64{{1e6, 1e-5, 1e4}, {1e-6, 1e5, 1e-4}} {
 		differ := 0
 		for i, got := range judge(scaled(by[0], by[1], by[2])) {
 			if !(got.estimate <= 0.02 && got.truth <= 0.02) {

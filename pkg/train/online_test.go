@@ -100,6 +100,7 @@ func TestOnlineComesCloseToTheKalmanFilter(t *testing.T) {
 }
 
 func TestOnlineBeatsSampledPSGWithoutSeeingTheIncrements(t *testing.T) {
+	testenv.Numerical(t)
 	logistic, bounded := must(problemfile.Load("logistic")).Spec, must(problemfile.Load("least-squares")).Spec
 	logistic.Objective.Sample, logistic.Objective.Eps = strings.Replace(logistic.Objective.F, "sigmoid(xi)", "(sigmoid(xi) + 0.1*eps)", 1), 10
 	bounded.Decision.Lower, bounded.Decision.L1 = problem.Number(-1), 2
@@ -174,6 +175,7 @@ func TestNoDecisionDependsOnALaterRow(t *testing.T) {
 }
 
 func TestLearnersFollowDriftWithinTheConstraints(t *testing.T) {
+	testenv.Numerical(t)
 	for _, more := range []string{
 		"", "decision.lower = -1\ndecision.l1 = 0.01", "decision.simplex = true",
 		"decision.upper = 2\n[constraints]\nball = 'sum(x^2) <= 9'\nturnover = '-0.3 <= x - lag(x) <= 0.3'",
@@ -194,6 +196,7 @@ func TestLearnersFollowDriftWithinTheConstraints(t *testing.T) {
 }
 
 func TestOneWildRowDoesNoLastingHarm(t *testing.T) {
+	testenv.Numerical(t)
 	const d, wild, pause = 3, 200, 50
 	after := func(p *problem.Problem, rows *process.Block) (loss float64) {
 		x := follow(p, learn(t, p, 25), rows)
