@@ -55,10 +55,7 @@ func New(p *problem.Problem, f follower.Follower, observed bool) (*Runner, error
 		program = graph.Compile[float64]([]graph.Value{l.X, l.Xi, l.T, l.Seen, l.State, y}, values)
 	}
 	if _, prices := f.(follower.Pricer); duals && !prices {
-		var err error
-		if f, err = withPrices(p, f); err != nil {
-			return nil, err
-		}
+		f = &priced{f, follower.Exact(p)}
 	}
 	return newRunner(p, f, observed, program, duals), nil
 }

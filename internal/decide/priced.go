@@ -4,17 +4,10 @@ import (
 	"errors"
 
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/baseline"
-	"github.com/spf-project/spf/pkg/problem"
 )
 
 // priced gives a follower the multipliers of the optimum at the same states. Its state is the follower's, then the optimum's.
 type priced struct{ own, exact follower.Follower }
-
-func withPrices(p *problem.Problem, f follower.Follower) (follower.Follower, error) {
-	exact, err := baseline.Exact(p)
-	return &priced{f, exact}, err
-}
 
 func (f *priced) StateSize() int           { return f.own.StateSize() + f.exact.StateSize() }
 func (f *priced) Clone() follower.Follower { return &priced{f.own.Clone(), f.exact.Clone()} }

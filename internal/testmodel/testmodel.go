@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/follower/pilot"
 	"github.com/spf-project/spf/pkg/problem"
@@ -89,11 +88,7 @@ func (c Case) Paths(t testing.TB, lanes int) *process.Block {
 func (c Case) Model(t testing.TB, settings neural.Settings) *neural.Model {
 	settings.Solver, settings.Width, settings.Depth = c.Solver, 6, 2
 	paths := c.Paths(t, 16)
-	exact, err := baseline.Exact(c.Problem)
-	if err != nil {
-		t.Fatal(err)
-	}
-	paths.X = Follow(t, exact, c.Problem, paths, nil)
+	paths.X = Follow(t, follower.Exact(c.Problem), c.Problem, paths, nil)
 	calibration, err := pilot.Run(c.Problem, []*process.Block{paths})
 	if err != nil {
 		t.Fatal(err)

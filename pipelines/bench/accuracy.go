@@ -36,7 +36,7 @@ func newCourse(p *problem.Problem) *course {
 		check(errors.New("the baselines take no [constraints], kinks or steered states; run the part sizes"))
 	}
 	c := &course{p: p, scored: simulate(p, blocks, process.FullLanes), timed: simulate(p, timedPaths, 1)}
-	c.optimum = c.decisions(must(baseline.Exact(p)))
+	c.optimum = c.decisions(follower.Exact(p))
 	return c
 }
 
@@ -125,7 +125,7 @@ func accuracy(names []string) {
 		}
 		named := func(name string) score { return c.score("`"+name+"`", must(eval.Baseline(name, s.Problem))) }
 		predicting, newton, psg := named("predict-newton"), named("newton"), named("psg")
-		solving := score{"`optimum`", 0, c.time(must(baseline.Exact(s.Problem)))}
+		solving := score{"`optimum`", 0, c.time(follower.Exact(s.Problem))}
 		rival := closestWithin(middle(times), append([]score{solving, predicting, newton, psg}, c.ladder(middle(times))...))
 		fmt.Print(line(s.name, strconv.Itoa(s.D), figure(middle(seconds)), small(middle(distances)), figure(middle(times)),
 			small(middle(pureDistances)), figure(middle(pureTimes)), small(predicting.distance), figure(predicting.us),

@@ -14,6 +14,7 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/internal/testenv"
 	"github.com/spf-project/spf/pkg/eval"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/problem"
 )
@@ -27,7 +28,7 @@ func subjectOf(t *testing.T, name string) subject {
 func TestFamiliesHaveAnySize(t *testing.T) {
 	for name, d := range map[string]int{"car-4": 24, "masses-3": 54, "fund-80": 80, "field-6": 36, "logistic-4": 4, "factors-3": 3} {
 		s := subjectOf(t, name)
-		run := follow(s.Problem, must(baseline.Exact(s.Problem)), simulate(s.Problem, 1, 1))
+		run := follow(s.Problem, follower.Exact(s.Problem), simulate(s.Problem, 1, 1))
 		if distance := relativeDistance(run.x, run.best, run.x); s.D != d || len(run.x) != s.Steps || !(distance < exact) || slices.Max(run.violation) > feasible {
 			t.Errorf("%s: d = %d, %d rows, relative distance %g, violation %g", name, s.D, len(run.x), distance, slices.Max(run.violation))
 		}
@@ -41,7 +42,7 @@ func TestTheControllersAreTheReferenceOnes(t *testing.T) {
 	for _, name := range []string{"car", "masses"} {
 		reference, p := must(problemfile.Load(testenv.Shared(t, "problems/"+name+"/problem.toml"))), subjectOf(t, name).Problem
 		optimum := func(p *problem.Problem) [][]float64 {
-			return follow(p, must(baseline.Exact(p)), simulate(p, 1, 1)).x
+			return follow(p, follower.Exact(p), simulate(p, 1, 1)).x
 		}
 		if distance := relativeDistance(optimum(p), optimum(reference), optimum(reference)); !(distance < 1e-10) {
 			t.Errorf("%s: the relative distance is %g", name, distance)
@@ -53,7 +54,7 @@ func TestScoresAreThoseOfEval(t *testing.T) {
 	p := subjectOf(t, "controller").Problem
 	paths, previous := simulate(p, 2, 1), must(baseline.New(baseline.Previous, p))
 	run, want := follow(p, previous, paths), must(eval.Compare(p, previous, paths)).Followers[0]
-	if got := relativeDistance(run.x, run.best, follow(p, must(baseline.Exact(p)), paths).x); !(math.Abs(got/want.RelativeDistance.Mean-1) < 1e-6) {
+	if got := relativeDistance(run.x, run.best, follow(p, follower.Exact(p), paths).x); !(math.Abs(got/want.RelativeDistance.Mean-1) < 1e-6) {
 		t.Errorf("the relative distance is %v, want %v", got, want.RelativeDistance.Mean)
 	}
 	if got := floats.Sum(run.f) / float64(len(run.f)); !(math.Abs(got/want.Objective-1) < 1e-9) {

@@ -12,7 +12,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -98,7 +97,7 @@ func replay(p *problem.Problem, x [][]float64, paths []*process.Block) *trace {
 
 // follow runs a follower, and solves each of its rows exactly.
 func follow(p *problem.Problem, f follower.Follower, paths []*process.Block) *trace {
-	t, exact, values := &trace{moves: make([]float64, p.D)}, must(baseline.Exact(p)), compileValues(p)
+	t, exact, values := &trace{moves: make([]float64, p.D)}, follower.Exact(p), compileValues(p)
 	var last []float64
 	loop := follower.Loop{Problem: p, Follower: f}
 	loop.After = func(tick follower.Tick, row int) error {

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/spf-project/spf/pkg/eval"
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/stream"
@@ -64,7 +65,7 @@ func observed(names []string) {
 }
 
 func observedRows(s subject, model trained, path []*process.Block) {
-	solving := clock(s.Problem, must(baseline.Exact(s.Problem)), path, passes).mean()
+	solving := clock(s.Problem, follower.Exact(s.Problem), path, passes).mean()
 	for _, within := range []float64{usualTolerance, tolerance} {
 		checked := must(model.Checked(within))
 		us, errors := clock(s.Problem, checked, path, passes).mean(), follow(s.Problem, checked, path).errors(model.Calibration.Units())

@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/spf-project/spf/pkg/follower"
-	"github.com/spf-project/spf/pkg/follower/baseline"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -44,7 +43,7 @@ func besideSolvers(names []string) {
 	var notes, tails, optima []string
 	heading("Problem", "d", "Peer", "Its row, µs", "Checked, µs", "Times faster", "Untrained, µs", "`optimum`, µs", "Relative distance", "Violation")
 	each(names, func(s subject) {
-		paths, optimum := simulate(s.Problem, pathCount(s.Problem), 1), must(baseline.Exact(s.Problem))
+		paths, optimum := simulate(s.Problem, pathCount(s.Problem), 1), follower.Exact(s.Problem)
 		model, untrained := s.model(""), s.model("--episodes 0")
 		peer := solvePeer(s, paths)
 		solving, solved := clock(s.Problem, optimum, paths, passes).mean(), follow(s.Problem, optimum, paths)
@@ -111,7 +110,7 @@ func closedLoop(names []string) {
 		spec := s.Spec
 		spec.Time = problem.Time{Horizon: steps * s.H, Steps: steps}
 		p := must(problem.New(spec))
-		path, checked, optimum := simulate(p, 1, 1), must(s.model("").On(p).Checked(tolerance)), must(baseline.Exact(p))
+		path, checked, optimum := simulate(p, 1, 1), must(s.model("").On(p).Checked(tolerance)), follower.Exact(p)
 		ours, best := follow(p, checked, path), follow(p, optimum, path)
 		f, least := stat.Mean(ours.f, nil), stat.Mean(best.f, nil)
 		fmt.Print(line(s.name, strconv.Itoa(steps), fmt.Sprintf("%.6g", f), fmt.Sprintf("%.6g", least), figure(100*(f-least)/math.Abs(least)),

@@ -23,7 +23,7 @@ type Evaluator struct {
 	Rerun        follower.Follower // if set, the follower that made them; it runs again, only to be timed
 
 	problem       *problem.Problem
-	exact         follower.Follower
+	exact         *follower.Corrector
 	prices, terms int
 	tally         tally
 	conditions    conditions
@@ -38,19 +38,16 @@ type Evaluator struct {
 
 // New returns an evaluator that sets the named baselines beside the rows' own decisions.
 func New(p *problem.Problem, baselines []string) (*Evaluator, error) {
-	exact, err := baseline.Exact(p)
-	if err != nil {
-		return nil, err
-	}
-	e := &Evaluator{Label: Input, problem: p, exact: exact, prices: pricesNeeded(p), terms: countTerms(p)}
+	e := &Evaluator{Label: Input, problem: p, exact: follower.Exact(p), prices: pricesNeeded(p), terms: countTerms(p)}
 	for _, name := range baselines {
 		if slices.ContainsFunc(e.entrants, func(e entrant) bool { return e.name == name }) {
 			continue
 		}
-		e.entrants = append(e.entrants, entrant{name: name, label: name})
-		if e.entrants[len(e.entrants)-1].follower, err = baseline.New(name, p); err != nil {
+		f, err := baseline.New(name, p)
+		if err != nil {
 			return nil, err
 		}
+		e.entrants = append(e.entrants, entrant{name: name, label: name, follower: f})
 	}
 	tuner := newTuner(p)
 	return e, parallel.For(len(e.entrants), func(_, i int) error {

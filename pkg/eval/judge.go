@@ -28,7 +28,7 @@ type entrant struct {
 type judge struct {
 	p         *problem.Problem
 	entrants  []entrant
-	exact     follower.Follower
+	exact     *follower.Corrector
 	steered   bool // decisions move the states, so each entrant has an optimum of its own
 	prices    int  // the multipliers that outputs need
 	objective *graph.Machine[float64]
@@ -69,7 +69,7 @@ type marks struct {
 	err                     error
 }
 
-func newJudge(p *problem.Problem, exact follower.Follower, entrants []entrant, skipNextLoss bool) *judge {
+func newJudge(p *problem.Problem, exact *follower.Corrector, entrants []entrant, skipNextLoss bool) *judge {
 	j := &judge{
 		p: p, entrants: entrants, exact: exact, steered: !p.Online && p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
 		objective: compileObjective(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
@@ -82,7 +82,7 @@ func newJudge(p *problem.Problem, exact follower.Follower, entrants []entrant, s
 
 func (j *judge) clone() *judge {
 	c := &judge{
-		p: j.p, exact: j.exact.Clone(), steered: j.steered, prices: j.prices,
+		p: j.p, exact: j.exact.Copy(), steered: j.steered, prices: j.prices,
 		objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine(),
 	}
 	if j.limits != nil {
@@ -121,11 +121,11 @@ func (j *judge) solveAll(t *trial) (err error) {
 		undefine(t.X, t.least, t.y)
 		return nil
 	}
-	lost := follower.Lost(j.exact)
+	lost := j.exact.Lost()
 	t.solving, err = j.run(j.exact, &t.Block, t.X, func(row int) {
-		copy(t.Row(t.y, row), j.exact.(follower.Pricer).Multipliers())
+		copy(t.Row(t.y, row), j.exact.Multipliers())
 	})
-	if t.lost = follower.Lost(j.exact) - lost; err != nil {
+	if t.lost = j.exact.Lost() - lost; err != nil {
 		return err
 	}
 	return j.survey(t, t.X)
@@ -189,7 +189,7 @@ func (j *judge) solve(tick follower.Tick, row int) (solution, error) {
 	err := move(tick, s.x)
 	if err == nil {
 		j.objective.Run(lanes, [][]float64{s.x, tick.Xi, {tick.T}, tick.Seen, tick.State}, [][]float64{s.least})
-		copy(s.y, j.exact.(follower.Pricer).Multipliers())
+		copy(s.y, j.exact.Multipliers())
 	}
 	return *s, err
 }

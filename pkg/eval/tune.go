@@ -52,10 +52,6 @@ func newTuner(p *problem.Problem) tuner {
 }
 
 func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
-	exact, err := baseline.Exact(p)
-	if err != nil {
-		return nil, err
-	}
 	l, generator := p.Leaves, p.Generator()
 	curvature := graph.Tangent(p.Gradient(l.X, l.Xi, l.T), l.X, graph.Input(p.D))
 	c := &course{p: p, quadratic: len(curvature.Leaves()) <= 1} // the direction is its only leaf
@@ -71,7 +67,7 @@ func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
 		c.First, c.Continues, c.History = 0, false, history
 	}
 	c.X = make([]float64, c.Rows()*p.D*paths)
-	loop := follower.Loop{Problem: p, Follower: exact}
+	loop := follower.Loop{Problem: p, Follower: follower.Exact(p)}
 	return c, loop.Run(&c.Block, c.X)
 }
 

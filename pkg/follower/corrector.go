@@ -50,6 +50,9 @@ func NewCorrector(p *problem.Problem, goal optimum.Goal, guide Follower) *Correc
 	return &Corrector{plan: Plan{Guide: guide, Goal: goal}, solver: optimum.NewSolver(p), p: p, priced: priced}
 }
 
+// Exact returns the follower whose decisions are the optimum: xⱼ = x*ⱼ.
+func Exact(p *problem.Problem) *Corrector { return NewCorrector(p, optimum.Goal{}, nil) }
+
 // With returns a corrector of another plan, for the same goroutine: the two share a solver.
 func (c *Corrector) With(plan Plan) *Corrector {
 	return &Corrector{plan: plan, solver: c.solver, p: c.p, priced: c.priced}
@@ -59,9 +62,10 @@ func (c *Corrector) With(plan Plan) *Corrector {
 func (c *Corrector) StateSize() int { return c.p.D }
 
 // Clone returns a *Corrector.
-func (c *Corrector) Clone() Follower { return c.clone() }
+func (c *Corrector) Clone() Follower { return c.Copy() }
 
-func (c *Corrector) clone() *Corrector {
+// Copy is Clone, of its own type.
+func (c *Corrector) Copy() *Corrector {
 	clone := c.With(c.plan)
 	if clone.solver = c.solver.Clone(); c.plan.Guide != nil {
 		clone.plan.Guide = c.plan.Guide.Clone()
@@ -200,7 +204,7 @@ type Checked struct {
 func (c *Corrector) Reporting(pure int) *Checked { return &Checked{Corrector: c, pure: pure} }
 
 // Clone returns a *Checked.
-func (c *Checked) Clone() Follower { return c.clone().Reporting(c.pure) }
+func (c *Checked) Clone() Follower { return c.Copy().Reporting(c.pure) }
 
 // Start solves step 0, which is no repair.
 func (c *Checked) Start(tick Tick, x []float64) error {

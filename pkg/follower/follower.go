@@ -42,15 +42,12 @@ type Checker interface {
 // A Pricer knows the multipliers of the latest step, Leaves.Y × lanes.
 type Pricer interface{ Multipliers() []float64 }
 
-// A MinimumTracker follows a local minimum exactly, and counts the steps at which it vanished.
-type MinimumTracker interface{ Lost() int }
-
 // ErrNotFinite is a follower's failure in some lanes. The other lanes' decisions are still good.
 var ErrNotFinite = remedy.By(errors.New("x is no longer finite; raise time.steps, or set a tolerance to repair such rows"), "tolerance")
 
-// Lost is the number of local minima that a follower has lost, or 0 if it is no MinimumTracker.
+// Lost is the number of local minima that a follower has lost, or 0 if it does not count them.
 func Lost(f Follower) int {
-	if tracker, ok := f.(MinimumTracker); ok {
+	if tracker, ok := f.(interface{ Lost() int }); ok {
 		return tracker.Lost()
 	}
 	return 0

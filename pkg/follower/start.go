@@ -18,7 +18,7 @@ type Starter struct {
 
 // NewStarter returns the problem's starter.
 func NewStarter(p *problem.Problem) *Starter {
-	s := &Starter{first: sync.OnceValue(func() *Corrector { return NewCorrector(p, optimum.Goal{}, nil) })}
+	s := &Starter{first: sync.OnceValue(func() *Corrector { return Exact(p) })}
 	if p.Start != nil && p.OnlyShorthands() {
 		s.given = graph.Eval(optimum.Project(p, p.Leaves.X), []graph.Value{p.Leaves.X}, p.Start)
 	}
@@ -37,7 +37,7 @@ func (s *Starter) Start(tick Tick, x []float64) error {
 		return nil
 	}
 	if s.exact == nil {
-		s.exact = s.first().clone()
+		s.exact = s.first().Copy()
 	}
 	return s.exact.solveStart(tick, x)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/loss"
 	"github.com/spf-project/spf/pkg/malliavin"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -131,7 +130,7 @@ func TestEnergyByHand(t *testing.T) {
 func TestBothEnergiesVanishAtTheOptimumAlone(t *testing.T) {
 	for _, c := range testmodel.Programmes(t) {
 		model := &neural.Model{Problem: c.Problem, Settings: neural.Settings{Follower: neural.Correcting}}
-		paths := derive(t, c, model, follower.NewCorrector(c.Problem, optimum.Goal{}, nil), 8)
+		paths := derive(t, c, model, follower.Exact(c.Problem), 8)
 		flow, weight := estimate(t, c.Problem, loss.Flow, paths), estimate(t, c.Problem, loss.Weight, paths)
 		if !(flow.Sufficient < 1e-11 && flow.Energy <= flow.Sufficient && math.Abs(weight.Energy) < 1e-11) {
 			t.Errorf("%s: at the optimum, energies of %v and %v, and a sufficient one of %v", c.Name, flow.Energy, weight.Energy, flow.Sufficient)

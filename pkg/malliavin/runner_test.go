@@ -11,7 +11,6 @@ import (
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/malliavin"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -100,7 +99,7 @@ func TestAMeasuredStateHasNoDerivative(t *testing.T) {
 func checkDerivatives(t *testing.T, model *neural.Model, b *process.Block, lags int, marks func(step, lane int) bool) {
 	const step = 1e-6
 	p := model.Problem
-	exact := follower.NewCorrector(p, optimum.Goal{}, nil)
+	exact := follower.Exact(p)
 	var f follower.Follower = exact
 	if model.Guides() {
 		pure, err := model.Follower()

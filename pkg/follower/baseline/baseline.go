@@ -23,7 +23,7 @@ type entry struct {
 }
 
 var baselines = []entry{
-	{name: Optimum, build: Exact},
+	{name: Optimum, build: newOptimum},
 	{name: Previous, build: newPrevious},
 	{name: "psg", build: newPSG, prox: true},
 	{name: "psg-sampled", build: newSampledPSG, sampled: true, prox: true},

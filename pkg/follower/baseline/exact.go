@@ -6,10 +6,7 @@ import (
 	"github.com/spf-project/spf/pkg/problem"
 )
 
-// Exact returns the follower whose decisions are the optimum: xⱼ = x*ⱼ.
-func Exact(p *problem.Problem) (follower.Follower, error) {
-	return follower.NewCorrector(p, optimum.Goal{}, nil), nil
-}
+func newOptimum(p *problem.Problem) (follower.Follower, error) { return follower.Exact(p), nil }
 
 // newNewton takes one Newton step a tick, damped where the Hessian is not positive definite, and
 // shortened until f falls. Under constraints the step solves a quadratic programme.
@@ -25,11 +22,11 @@ var newtonStep = optimum.Goal{Steps: 1, Fresh: true}
 type previous struct{ exact *follower.Corrector }
 
 func newPrevious(p *problem.Problem) (follower.Follower, error) {
-	return previous{follower.NewCorrector(p, optimum.Goal{}, nil)}, nil
+	return previous{follower.Exact(p)}, nil
 }
 
 func (p previous) StateSize() int                  { return 2 * p.exact.StateSize() }
-func (p previous) Clone() follower.Follower        { return previous{p.exact.Clone().(*follower.Corrector)} }
+func (p previous) Clone() follower.Follower        { return previous{p.exact.Copy()} }
 func (p previous) Lost() int                       { return p.exact.Lost() }
 func (p previous) Carried(dst []float64) []float64 { return p.exact.Carried(dst) }
 func (p previous) Resume(carried []float64) error  { return p.exact.Resume(carried) }

@@ -41,7 +41,7 @@ func paths(p *problem.Problem, first int64, lanes int) *process.Block {
 }
 
 func fit(p *problem.Problem, design Design) []follower.Tensor {
-	exact, samples := follower.NewCorrector(p, optimum.Goal{}, nil), NewSamples(p)
+	exact, samples := follower.Exact(p), NewSamples(p)
 	loop := follower.Loop{Problem: p, Follower: exact, After: func(tick follower.Tick, _ int) error {
 		solver, path := exact.Latest()
 		samples.Add(tick, solver, path)
@@ -82,7 +82,7 @@ func miss(p *problem.Problem, design Design) float64 {
 	predictor := must(New(p, fit(p, design)))
 	for n := range int64(5) {
 		w := &witness{Predictor: predictor}
-		x := decisions(p, follower.NewCorrector(p, optimum.Goal{}, nil).With(follower.Plan{Predictor: w}), paths(p, n, 1))
+		x := decisions(p, follower.Exact(p).With(follower.Plan{Predictor: w}), paths(p, n, 1))
 		for i, guess := range w.guesses {
 			missed, moved = math.Hypot(missed, guess-x[i+p.D]), math.Hypot(moved, x[i]-x[i+p.D])
 		}
