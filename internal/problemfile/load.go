@@ -57,7 +57,11 @@ func Parse(text, name, dir string) (*problem.Problem, error) {
 
 // ParseResolved reads the problem that a model, a stream or a state carries.
 func ParseResolved(text, name string) (*problem.Problem, error) {
-	return parse([]byte(text), name, "", func(spec *problem.Spec) { spec.Stored = true })
+	p, err := parse([]byte(text), name, "", func(spec *problem.Spec) { spec.Stored = true })
+	if err == nil {
+		p.Text = text
+	}
+	return p, err
 }
 
 func parse(text []byte, name, dir string, amend func(*problem.Spec)) (*problem.Problem, error) {

@@ -69,7 +69,7 @@ func (p *Problem) WithoutRows() *Problem {
 	if p.KeepsGaps() {
 		bare.Spec.Process.Mean = Vector(p.mean()...)
 	}
-	bare.Spec.Process.Starts, bare.Spec.Process.Breaks, bare.starts = Array{}, nil, nil
+	bare.Spec.Process.Starts, bare.Spec.Process.Breaks, bare.starts, bare.Text = Array{}, nil, nil, ""
 	bare.prepare()
 	return &bare
 }

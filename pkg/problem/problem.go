@@ -24,7 +24,8 @@ const (
 // A Problem asks for the x that minimises f(x, ξ, t) at each step of a grid.
 // It does not change once made, and goroutines may share it.
 type Problem struct {
-	Spec Spec // self-contained: a data process has become a var
+	Spec Spec   // self-contained: a data process has become a var
+	Text string // that it was read from, if a model, a stream or a state carried it
 
 	Leaves Leaves
 

@@ -71,8 +71,6 @@ type Header struct {
 	History  []float64 // the process.Block.History of an observed path that begins at step 0
 	Metadata map[string]string
 	Columns  []arrow.Field
-
-	carried *problem.Problem // the one whose text was read with the Metadata
 }
 
 // NewHeader describes the scenarios of a problem; dated ones have the column time.
@@ -240,7 +238,7 @@ func (h Header) Shape(first int) (paths, rows int) {
 // Schema is the table's schema, with its metadata.
 func (h Header) Schema() *arrow.Schema {
 	metadata := stamp(h.Metadata, kindSimulated)
-	if _, read := metadata[keyProblem]; !read || h.Problem != h.carried {
+	if text := h.Problem.Text; text == "" || metadata[keyProblem] != text { // else it passes on as it came
 		metadata[keyProblem] = problemfile.Resolved(h.Problem)
 	}
 	delete(metadata, "pandas") // it lists the columns as they were

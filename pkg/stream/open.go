@@ -108,7 +108,6 @@ func (s shard) header(options Options) (h Header, err error) {
 	if h.Problem, err = s.problem(options); err != nil {
 		return h, err
 	}
-	h.carried = h.Problem
 	if text, ok := s.metadata[keyPast]; ok && h.Observed {
 		data, err := base64.StdEncoding.DecodeString(text)
 		if err != nil || len(data) != 8*h.Problem.S {
@@ -168,7 +167,7 @@ func (s shard) problem(options Options) (*problem.Problem, error) {
 // parseProblem builds the problem in a file's metadata, unless it is one of those known.
 func parseProblem(text, name string, known ...*problem.Problem) (*problem.Problem, error) {
 	for _, p := range known {
-		if p != nil && problemfile.Resolved(p) == text {
+		if p != nil && text != "" && (p.Text == text || problemfile.Resolved(p) == text) {
 			return p, nil
 		}
 	}
