@@ -50,11 +50,11 @@ func New(spec problem.Spec) (*problem.Problem, error) {
 func fitData(s problem.Process) (problem.Process, *process.Rows, *process.Summary, error) {
 	window, err := series.NewWindow("", s.Until)
 	if err != nil {
-		return s, nil, nil, errorAt("process.until", "process.until: %w", err)
+		return s, nil, nil, problem.ErrorAt("process.until", "process.until: %w", err)
 	}
 	data, err := series.ReadFile(s.File, series.Format(s.Reading), window)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil, nil, wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
+		return s, nil, nil, problem.Wrong("process.file", "%s does not exist; a path is relative to the problem file", s.File)
 	}
 	if err == nil {
 		err = data.CheckComplete()
@@ -65,7 +65,7 @@ func fitData(s problem.Process) (problem.Process, *process.Rows, *process.Summar
 	rows, summary := pair(data)
 	fit, err := process.Fit(rows)
 	if err != nil {
-		return s, nil, nil, errorAt("process.file", "%s: %w", s.File, err)
+		return s, nil, nil, problem.ErrorAt("process.file", "%s: %w", s.File, err)
 	}
 	summary.File, summary.SpectralRadius = s.File, fit.SpectralRadius()
 	return problem.Process{
@@ -83,7 +83,7 @@ func (e dataError) Unwrap() error { return e.error }
 func checkReading(reading problem.Reading) error {
 	if err := series.Format(reading).Check(); err != nil {
 		key, _, _ := strings.Cut(err.Error(), " ") // its messages begin with the key
-		return errorAt(key, "%w", err)
+		return problem.ErrorAt(key, "%w", err)
 	}
 	return nil
 }

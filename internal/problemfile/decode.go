@@ -43,10 +43,10 @@ func (d *decoder) decode(text []byte) error {
 		d.table = name
 		table, ok := document[name].(map[string]any)
 		if !slices.Contains(tables, name) {
-			return errorAt(name, "unknown key %q%s; the tables are [%s]", name, d.home(name), strings.Join(tables, "], ["))
+			return problem.ErrorAt(name, "unknown key %q%s; the tables are [%s]", name, d.home(name), strings.Join(tables, "], ["))
 		}
 		if !ok {
-			return wrong(name, "must be a table, headed [%s]", name)
+			return problem.Wrong(name, "must be a table, headed [%s]", name)
 		}
 		for _, key := range slices.Sorted(maps.Keys(table)) {
 			if err := d.set(name, key, table[key]); err != nil {
@@ -61,7 +61,7 @@ func (d *decoder) decode(text []byte) error {
 	var err error
 	if file := &d.spec.Process.File; *file != "" {
 		if *file, err = d.path(*file); err != nil {
-			return wrong("process.file", "%w", err)
+			return problem.Wrong("process.file", "%w", err)
 		}
 	}
 	return nil
@@ -89,7 +89,7 @@ func (d *decoder) set(table, name string, value any) (err error) {
 		return d.setField(slices.DeleteFunc(d.spec.Fields(), func(f problem.Field) bool { return f.Table != table }), name, value)
 	}
 	if err != nil {
-		return wrong(table+"."+name, "%w", err)
+		return problem.Wrong(table+"."+name, "%w", err)
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func put[T any](table *map[string]T, name string, value T) {
 func (d *decoder) setState(name string, value any) error {
 	keys, ok := value.(map[string]any)
 	if !ok {
-		return wrong("state."+name, "must be a table: head each state [state.NAME], with the keys start and next")
+		return problem.Wrong("state."+name, "must be a table: head each state [state.NAME], with the keys start and next")
 	}
 	var r problem.Recurrence
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
@@ -124,10 +124,10 @@ func (d *decoder) setField(fields []problem.Field, name string, value any) error
 	}
 	i := slices.Index(names, name)
 	if i < 0 {
-		return errorAt(table+"."+name, "unknown key %q%s; [%s] has %s", name, d.home(name), table, strings.Join(names, ", "))
+		return problem.ErrorAt(table+"."+name, "unknown key %q%s; [%s] has %s", name, d.home(name), table, strings.Join(names, ", "))
 	}
 	if err := d.assign(fields[i].At, value); err != nil {
-		return wrong(table+"."+name, "%w", err)
+		return problem.Wrong(table+"."+name, "%w", err)
 	}
 	return nil
 }

@@ -89,16 +89,6 @@ func parse(text []byte, name, dir string, amend func(*problem.Spec)) (*problem.P
 	return p, nil
 }
 
-// errorAt is a fault in a key, whose message names the key in its own way.
-func errorAt(key, format string, args ...any) error {
-	return &problem.KeyError{Key: key, Err: fmt.Errorf(format, args...)}
-}
-
-// wrong is a fault whose message goes on from the key.
-func wrong(key, format string, args ...any) error {
-	return errorAt(key, "%s %w", key, fmt.Errorf(format, args...))
-}
-
 // locate puts the file and the line before an error. For a key that is missing it is the line of its table.
 func locate(err error, text []byte, name string) error {
 	if _, ok := errors.AsType[dataError](err); ok {

@@ -140,7 +140,7 @@ type sizer struct {
 
 func (s *sizer) fail(key string, a Array, want string) {
 	if s.err == nil {
-		s.err = errorAt(key, "%s %s but %s; give %s", key, a.describe(), s.reason, want)
+		s.err = ErrorAt(key, "%s %s but %s; give %s", key, a.describe(), s.reason, want)
 	}
 }
 

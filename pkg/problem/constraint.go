@@ -59,7 +59,7 @@ func (d *draft) addConstraint(name string) error {
 		return err
 	}
 	if !d.moves(all) {
-		return wrong(d.key, "does not depend on x, so no decision can change it; remove it")
+		return Wrong(d.key, "does not depend on x, so no decision can change it; remove it")
 	}
 	if err := d.checkDefined(all); err != nil {
 		return err
@@ -221,7 +221,7 @@ func selection(chosen []int, n int) (pick, place func(graph.Value) graph.Value) 
 // both adds a ≤ b and c ≤ e, and returns the sum of their pressures.
 func (d *draft) both(a, b, c, e graph.Value) (graph.Value, error) {
 	if len(d.Programme.Rows) > maxRows {
-		return a, wrong(d.key, tooManyKinks)
+		return a, Wrong(d.key, tooManyKinks)
 	}
 	first, err := d.atMost(a, b)
 	if err != nil {

@@ -15,14 +15,14 @@ func (p *Problem) setDecision() error {
 			return err
 		}
 		if p.D = len(d.Names); d.Size != 0 && d.Size != p.D {
-			return wrong("decision.size", "is %d but there are %d names; give one of the two keys", d.Size, p.D)
+			return Wrong("decision.size", "is %d but there are %d names; give one of the two keys", d.Size, p.D)
 		}
 	}
 	if err := checkCount("decision.size", p.D, MaxDecision); err != nil {
 		return err
 	}
 	if !(p.L1 >= 0) || math.IsInf(p.L1, 0) {
-		return wrong("decision.l1", "is %v; the weight must be finite, and 0 or more", p.L1)
+		return Wrong("decision.l1", "is %v; the weight must be finite, and 0 or more", p.L1)
 	}
 	size := sizer{n: p.D, reason: fmt.Sprintf("x has %d elements", p.D)}
 	p.Start = size.vector("decision.start", d.Start)
@@ -52,7 +52,7 @@ func (p *Problem) checkFeasible() error {
 		}
 		if p.Lower != nil {
 			if p.Lower[i] < lower {
-				return wrong("decision.lower", "is %v, but x is never negative on the simplex; give 0 or more", p.Lower[i])
+				return Wrong("decision.lower", "is %v, but x is never negative on the simplex; give 0 or more", p.Lower[i])
 			}
 			lower = p.Lower[i]
 		}
@@ -60,30 +60,30 @@ func (p *Problem) checkFeasible() error {
 			upper = p.Upper[i]
 		}
 		if !(upper-lower >= 0) {
-			return errorAt("decision.upper", "no x[%d] lies between %v and %v; lower may not exceed upper", i, lower, upper)
+			return ErrorAt("decision.upper", "no x[%d] lies between %v and %v; lower may not exceed upper", i, lower, upper)
 		}
 		least, most = least+lower, most+upper
 	}
 	switch {
 	case p.Simplex && least > 1+rounding:
-		return wrong("decision.lower", "sums to %.6g, but x sums to 1 on the simplex; lower the bounds", least)
+		return Wrong("decision.lower", "sums to %.6g, but x sums to 1 on the simplex; lower the bounds", least)
 	case p.Simplex && most < 1-rounding:
-		return wrong("decision.upper", "sums to %.6g, but x sums to 1 on the simplex; raise the bounds", most)
+		return Wrong("decision.upper", "sums to %.6g, but x sums to 1 on the simplex; raise the bounds", most)
 	}
 	return nil
 }
 
 func checkNames(key string, names []string, most int) error {
 	if len(names) == 0 || len(names) > most {
-		return wrong(key, "holds %d names; give 1 to %d", len(names), most)
+		return Wrong(key, "holds %d names; give 1 to %d", len(names), most)
 	}
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
 		if strings.TrimSpace(name) == "" {
-			return wrong(key, "holds an empty name; name every element")
+			return Wrong(key, "holds an empty name; name every element")
 		}
 		if seen[name] {
-			return wrong(key, "holds %q twice; names must differ", name)
+			return Wrong(key, "holds %q twice; names must differ", name)
 		}
 		seen[name] = true
 	}

@@ -146,7 +146,7 @@ func (d *draft) addCost(k graph.Kink, slope graph.Value) graph.Value {
 func (d *draft) withHelpers(side graph.Value, sign float64) (graph.Value, error) {
 	rest, kinks, leaves := d.split(side)
 	if len(d.helpers)+len(kinks) > maxFormulas {
-		return side, wrong(d.key, tooManyKinks)
+		return side, Wrong(d.key, tooManyKinks)
 	}
 	helpers := make([]graph.Value, len(kinks))
 	for i, k := range kinks {
@@ -221,9 +221,9 @@ func (d *draft) blame(k graph.Kink, message string) error {
 	}
 	switch place.key {
 	case "":
-		return wrong(d.key, "%s", message)
+		return Wrong(d.key, "%s", message)
 	case d.key:
-		return errorAt(d.key, "%s: %w", d.key, place.Fault(message))
+		return ErrorAt(d.key, "%s: %w", d.key, place.Fault(message))
 	}
-	return errorAt(d.key, "%s: in %s, %w", d.key, place.key, place.Fault(message))
+	return ErrorAt(d.key, "%s: in %s, %w", d.key, place.key, place.Fault(message))
 }

@@ -85,9 +85,9 @@ func (b *builder) compileObjective(key, text string, allowed func(graph.Value) b
 	switch {
 	case err != nil:
 	case f.Len() != 1:
-		err = wrong(key, "gives %d elements but must be one number; put sum(...) around %q", f.Len(), text)
+		err = Wrong(key, "gives %d elements but must be one number; put sum(...) around %q", f.Len(), text)
 	case !f.DependsOn(b.Leaves.X):
-		err = wrong(key, "does not depend on x, so there is nothing to decide")
+		err = Wrong(key, "does not depend on x, so there is nothing to decide")
 	default:
 		err = b.checkDefined(f)
 	}
@@ -108,7 +108,7 @@ func (b *builder) compileOutputs() error {
 	taken := b.columnNames()
 	for _, output := range b.Outputs {
 		if strings.TrimSpace(output.Name) == "" || taken[output.Name] {
-			return errorAt("outputs."+output.Name, "an output can't be called %q, as it needs a column name of its own; rename it", output.Name)
+			return ErrorAt("outputs."+output.Name, "an output can't be called %q, as it needs a column name of its own; rename it", output.Name)
 		}
 		taken[output.Name] = true
 	}

@@ -140,7 +140,7 @@ func (p *Problem) setGrid() error {
 		p.Horizon = float64(p.Steps)
 	}
 	if p.H = p.Grid().H(); !(p.H > 1e-300) || math.IsInf(p.H, 0) {
-		return wrong("time.horizon", "must be given as a positive number, the length of a path in time")
+		return Wrong("time.horizon", "must be given as a positive number, the length of a path in time")
 	}
 	return nil
 }
@@ -148,9 +148,9 @@ func (p *Problem) setGrid() error {
 func checkCount(key string, n, most int) error {
 	switch {
 	case n == 0:
-		return wrong(key, "must be given, as a whole number from 1 to %d", most)
+		return Wrong(key, "must be given, as a whole number from 1 to %d", most)
 	case n < 0 || n > most:
-		return wrong(key, "is %d; it must be from 1 to %d", n, most)
+		return Wrong(key, "is %d; it must be from 1 to %d", n, most)
 	}
 	return nil
 }

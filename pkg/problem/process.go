@@ -33,12 +33,12 @@ func checkKind(spec *Spec) error {
 		case f.Table != "process":
 		case !f.Given():
 			if slices.Contains(kind.needs, f.Name) {
-				return wrong(f.Key(), "is missing; kind %q needs %s", name, strings.Join(kind.needs, ", "))
+				return Wrong(f.Key(), "is missing; kind %q needs %s", name, strings.Join(kind.needs, ", "))
 			}
 		case !known:
-			return wrong("process.kind", "must be given as one of %s", strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+			return Wrong("process.kind", "must be given as one of %s", strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
 		case !strings.Contains(f.kinds, name) && f.kinds != "":
-			return wrong(f.Key(), "is not a key of kind %q, only of %s; remove it", name, f.kinds)
+			return Wrong(f.Key(), "is not a key of kind %q, only of %s; remove it", name, f.kinds)
 		}
 	}
 	return nil
@@ -72,7 +72,7 @@ func (b *builder) setNames() error {
 	}
 	if m := len(b.XiNames); b.XiNames != nil {
 		if m != len(b.Reading.Columns) {
-			return wrong(key, "holds %d names for %d columns; give one for each", m, len(b.Reading.Columns))
+			return Wrong(key, "holds %d names for %d columns; give one for each", m, len(b.Reading.Columns))
 		}
 		b.M, b.reasonForM = m, fmt.Sprintf("%s holds %d names", key, m)
 		return checkNames(key, b.XiNames, maxSize)
@@ -81,7 +81,7 @@ func (b *builder) setNames() error {
 	for _, f := range b.Spec.Fields() {
 		if a, ok := f.At.(*Array); ok && f.Table == "process" && f.Name != "starts" && len(a.Shape) > 0 {
 			if a.Shape[0] > maxSize {
-				return wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), maxSize)
+				return Wrong(f.Key(), "%s, but xi may have at most %d elements", a.describe(), maxSize)
 			}
 			b.M, b.reasonForM = a.Shape[0], f.Key()+" "+a.describe()
 			break
@@ -99,7 +99,7 @@ func (a Array) or(fallback Array) Array {
 }
 
 func (*builder) refuseData(*sizer) (process.Process, error) {
-	return nil, wrong("process.kind", `is "data", which must first be fitted to its file; call spf.NewProblem`)
+	return nil, Wrong("process.kind", `is "data", which must first be fitted to its file; call spf.NewProblem`)
 }
 
 func (b *builder) buildOU(size *sizer) (process.Process, error) {
@@ -115,7 +115,7 @@ func (b *builder) buildOU(size *sizer) (process.Process, error) {
 		return nil, size.err
 	}
 	if _, k := ou.Volatility.Dims(); k > maxSize {
-		return nil, wrong("process.volatility", "has %d columns, but there may be at most %d noises", k, maxSize)
+		return nil, Wrong("process.volatility", "has %d columns, but there may be at most %d noises", k, maxSize)
 	}
 	return b.onGrid("process.reversion", ou.On)
 }
@@ -137,7 +137,7 @@ func (b *builder) buildVAR(size *sizer) (process.Process, error) {
 	}
 	rows := &process.Rows{Width: size.n, Values: s.Starts.Data, Breaks: s.Breaks}
 	if s.Breaks != nil && slices.ContainsFunc(rows.Runs(), func(run [2]int) bool { return run[0] >= run[1] }) {
-		return nil, wrong("process.breaks", "must ascend, and lie between 1 and the last of the %d rows of process.starts", rows.Len())
+		return nil, Wrong("process.breaks", "must ascend, and lie between 1 and the last of the %d rows of process.starts", rows.Len())
 	}
 	if s.Starts.given() {
 		b.starts = rows
@@ -153,7 +153,7 @@ func (b *builder) buildSDE(size *sizer) (process.Process, error) {
 	}
 	var err error
 	if equation.Solver, err = sde.ByName(s.Solver); err != nil {
-		return nil, errorAt("process.solver", "%w", err)
+		return nil, ErrorAt("process.solver", "%w", err)
 	}
 	xi, t := b.Leaves.Xi, b.Leaves.T
 	drift, err := b.coefficient("process.drift", s.Drift, xi, t)
@@ -178,7 +178,7 @@ func (b *builder) coefficient(key, text string, leaves ...graph.Value) (function
 		return function{}, err
 	}
 	if value.Len() != 1 && value.Len() != b.M {
-		return function{}, wrong(key, "gives %d elements but %s; it must give one for each element of xi", value.Len(), b.reasonForM)
+		return function{}, Wrong(key, "gives %d elements but %s; it must give one for each element of xi", value.Len(), b.reasonForM)
 	}
 	return newFunction(value.Repeat(b.M), leaves...), nil
 }
@@ -187,7 +187,7 @@ func (b *builder) coefficient(key, text string, leaves ...graph.Value) (function
 func (p *Problem) onGrid(key string, build func(process.Grid) (process.Process, error)) (process.Process, error) {
 	built, err := build(p.Grid())
 	if err != nil {
-		return nil, errorAt(key, "%s: %w", key, err)
+		return nil, ErrorAt(key, "%s: %w", key, err)
 	}
 	return built, nil
 }

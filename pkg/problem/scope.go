@@ -95,13 +95,13 @@ func (b *builder) declare(table, name string, source formula.Source) error {
 	key := table + "." + name
 	switch _, constant := b.Spec.Constants[name]; {
 	case constant && table != "constants":
-		return errorAt(key, "%s is also a constant; rename one of the two", name)
+		return ErrorAt(key, "%s is also a constant; rename one of the two", name)
 	case table == "define" && b.Spec.States[name].Start.given():
-		return errorAt(key, "%s is also a state; rename one of the two", name)
+		return ErrorAt(key, "%s is also a state; rename one of the two", name)
 	case name == "xi" || b.scope.Names[name] != nil:
-		return errorAt(key, "%s is a variable of the formulas; give %s another name", name, key)
+		return ErrorAt(key, "%s is a variable of the formulas; give %s another name", name, key)
 	case !formula.IsName(name):
-		return errorAt(key, "formulas can't refer to the name %q; use letters, digits and _, and no keyword", name)
+		return ErrorAt(key, "formulas can't refer to the name %q; use letters, digits and _, and no keyword", name)
 	}
 	b.scope.Names[name] = source
 	return nil
@@ -111,7 +111,7 @@ func (b *builder) declareConstants() error {
 	for _, name := range sortedKeys(b.Spec.Constants) {
 		a := b.Spec.Constants[name]
 		if err := a.check(false); err != nil {
-			return wrong("constants."+name, "%w", err)
+			return Wrong("constants."+name, "%w", err)
 		}
 		if b.constants[name] = b.like.constants[name]; !a.equal(b.like.Spec.Constants[name]) {
 			b.constants[name] = a.term()
@@ -134,7 +134,7 @@ func (b *builder) declareDefinitions() error {
 
 func checkFormulas(table string, count int) error {
 	if count > maxFormulas {
-		return errorAt(table, "[%s] has %d entries, and the limit is %d; join them into vectors", table, count, maxFormulas)
+		return ErrorAt(table, "[%s] has %d entries, and the limit is %d; join them into vectors", table, count, maxFormulas)
 	}
 	return nil
 }
@@ -148,16 +148,16 @@ func onDemand[T any](b *builder, key, text string, compile func(string, *formula
 		case done:
 			return result, nil
 		case text == "":
-			return result, wrong(key, "must be given, as a formula in quotes")
+			return result, Wrong(key, "must be given, as a formula in quotes")
 		case first >= 0:
 			cycle := strings.Join(slices.Concat(b.compiling[first:], []string{key}), " → ")
-			return result, wrong(key, "depends on itself: %s; break the cycle, or carry the value in a [state.NAME]", cycle)
+			return result, Wrong(key, "depends on itself: %s; break the cycle, or carry the value in a [state.NAME]", cycle)
 		}
 		b.compiling = append(b.compiling, key)
 		result, err = compile(text, &b.scope)
 		b.compiling, done = b.compiling[:len(b.compiling)-1], err == nil
 		if _, placed := errors.AsType[*KeyError](err); err != nil && !placed {
-			err = errorAt(key, "%s: %w", key, err)
+			err = ErrorAt(key, "%s: %w", key, err)
 		}
 		return result, err
 	}
@@ -175,7 +175,7 @@ func (b *builder) compile(key, text string, allowed func(leaf graph.Value) bool)
 func (b *builder) checkLeaves(key string, value graph.Value, allowed func(leaf graph.Value) bool) error {
 	for _, leaf := range value.Leaves() {
 		if !allowed(leaf) {
-			return wrong(key, "can't use %s; %s", b.meanings[leaf], b.home(leaf))
+			return Wrong(key, "can't use %s; %s", b.meanings[leaf], b.home(leaf))
 		}
 	}
 	return nil

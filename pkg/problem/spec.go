@@ -185,7 +185,7 @@ func (s *Spec) Check() error {
 	for _, f := range s.Fields() {
 		if a, ok := f.At.(*Array); ok && a.given() {
 			if err := a.checkDense(f.Name == "lower" || f.Name == "upper"); err != nil {
-				return wrong(f.Key(), "%w", err)
+				return Wrong(f.Key(), "%w", err)
 			}
 		}
 	}
@@ -193,7 +193,7 @@ func (s *Spec) Check() error {
 		return err
 	}
 	if s.Time.Horizon != 0 {
-		return wrong("time.horizon", "does not apply to a data process, where one row is one step; remove it")
+		return Wrong("time.horizon", "does not apply to a data process, where one row is one step; remove it")
 	}
 	return checkNames("process.columns", s.Process.Reading.Columns, maxSize)
 }
@@ -208,12 +208,12 @@ func (e *KeyError) Error() string { return e.Err.Error() }
 
 func (e *KeyError) Unwrap() error { return e.Err }
 
-// errorAt is a KeyError whose message names the key in its own way.
-func errorAt(key, format string, args ...any) error {
+// ErrorAt is a KeyError whose message names the key in its own way.
+func ErrorAt(key, format string, args ...any) error {
 	return &KeyError{key, fmt.Errorf(format, args...)}
 }
 
-// wrong is a KeyError whose message goes on from the key: "time.steps" + " is missing".
-func wrong(key, format string, args ...any) error {
-	return errorAt(key, "%s %w", key, fmt.Errorf(format, args...))
+// Wrong is a KeyError whose message goes on from the key: "time.steps" + " is missing".
+func Wrong(key, format string, args ...any) error {
+	return ErrorAt(key, "%s %w", key, fmt.Errorf(format, args...))
 }

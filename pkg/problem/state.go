@@ -42,11 +42,11 @@ func (b *builder) declareStates() error {
 			return err
 		}
 		if taken[name] {
-			return errorAt(key, "a state can't be called %q, as it needs a column name of its own; rename it", name)
+			return ErrorAt(key, "a state can't be called %q, as it needs a column name of its own; rename it", name)
 		}
 		s := &carried{State: State{Name: name, Size: start.Len()}, start: start, first: start}
 		if err := b.carry(s, "the state "+name); err != nil {
-			return errorAt(key, "%s: %w", key, err)
+			return ErrorAt(key, "%s: %w", key, err)
 		}
 		term := formula.Vector(s.leaf)
 		if s.Size == 1 {
@@ -61,10 +61,10 @@ func (b *builder) declareStates() error {
 
 func (r Recurrence) startValue(key string) (graph.Value, error) {
 	if !r.Start.given() {
-		return graph.Value{}, wrong(key+".start", "must be given, as the state's value at step 0")
+		return graph.Value{}, Wrong(key+".start", "must be given, as the state's value at step 0")
 	}
 	if err := r.Start.checkDense(false); err != nil {
-		return graph.Value{}, wrong(key+".start", "%w", err)
+		return graph.Value{}, Wrong(key+".start", "%w", err)
 	}
 	if r.Size == 0 {
 		r.Size = len(r.Start.Data)
@@ -100,7 +100,7 @@ func (b *builder) compileStates() error {
 			return err
 		}
 		if next.Len() != s.Size && next.Len() != 1 {
-			return wrong(key+".next", "gives %d elements but the state has %d; set %s.size = %d", next.Len(), s.Size, key, next.Len())
+			return Wrong(key+".next", "gives %d elements but the state has %d; set %s.size = %d", next.Len(), s.Size, key, next.Len())
 		}
 		s.next = next.Repeat(s.Size)
 	}

@@ -30,7 +30,7 @@ func (b *builder) checkDefined(v graph.Value) error {
 			}
 		}
 		if fault != "" && v.DependsOn(o.Value.Compact()) {
-			return errorAt(o.key, "%s: %w", o.key, o.Fault(fault))
+			return ErrorAt(o.key, "%s: %w", o.key, o.Fault(fault))
 		}
 	}
 	return nil
