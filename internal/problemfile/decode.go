@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -23,12 +25,6 @@ type decoder struct {
 	names elementNames
 	table string // the one that is being read
 	spec  problem.Spec
-}
-
-func decode(text []byte, dir string) (problem.Spec, error) {
-	d := decoder{dir: dir}
-	err := d.decode(text)
-	return d.spec, err
 }
 
 func (d *decoder) decode(text []byte) error {
@@ -211,27 +207,36 @@ func (d *decoder) array(value any) (problem.Array, error) {
 	return problem.Array{Shape: []int{len(rows), len(first)}, Data: slices.Concat(parts...)}, nil
 }
 
-// arrayFile reads a matrix from a Matrix Market or CSV file. A single column is a vector.
-func (d *decoder) arrayFile(name string) (problem.Array, error) {
+// arrayFile reads the file that a key names.
+func (d *decoder) arrayFile(name string) (a problem.Array, err error) {
 	if strings.Trim(name, "0123456789+-.,eE[] ") == "" {
-		return problem.Array{}, fmt.Errorf("is the text %q; write numbers without quotes, and with a decimal point", name)
+		return a, fmt.Errorf("is the text %q; write numbers without quotes, and with a decimal point", name)
 	}
 	path, err := d.path(name)
 	if err != nil {
-		return problem.Array{}, err
+		return a, err
 	}
-	if strings.EqualFold(filepath.Ext(path), ".mtx") {
-		a, err := readMTXFile(path)
-		if err != nil {
-			return a, fmt.Errorf("can't be read: %w", err)
-		}
-		return a, nil
+	if a, err = d.readMatrix(path); err != nil {
+		return a, fmt.Errorf("can't be read: %w", err)
 	}
-	rows, err := d.names.readMatrix(path, d.table)
+	return a, nil
+}
+
+// readMatrix reads a Matrix Market or CSV file. A single column is a vector.
+func (d *decoder) readMatrix(path string) (a problem.Array, err error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return problem.Array{}, fmt.Errorf("can't be read: %w", err)
+		return a, err
 	}
-	a := problem.Array{Shape: []int{len(rows), len(rows[0])}, Data: slices.Concat(rows...)}
+	defer file.Close()
+	if strings.EqualFold(filepath.Ext(path), ".mtx") {
+		return readMTX(file, path)
+	}
+	rows, err := series.ReadMatrix(file, path, d.names.forTable(d.table)...)
+	if err != nil {
+		return a, err
+	}
+	a = problem.Array{Shape: []int{len(rows), len(rows[0])}, Data: slices.Concat(rows...)}
 	if a.Shape[1] == 1 {
 		a.Shape = a.Shape[:1]
 	}

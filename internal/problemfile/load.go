@@ -15,9 +15,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/spf-project/spf/internal/series"
+	"github.com/spf-project/spf/internal/table"
 	"github.com/spf-project/spf/pkg/problem"
 )
 
@@ -42,7 +42,7 @@ func LoadSteps(nameOrPath string, steps int) (*problem.Problem, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	text, err := io.ReadAll(io.LimitReader(series.Decoded(file), maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -68,21 +68,21 @@ func parse(text []byte, name, dir string, amend func(*problem.Spec)) (*problem.P
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("%s: a problem file may have at most %d MB", name, maxBytes>>20)
 	}
-	if bytes.HasPrefix(text, []byte("ARROW1")) || bytes.HasPrefix(text, []byte("\xff\xff\xff\xff")) {
+	if table.IsArrow(text) {
 		return nil, fmt.Errorf("%s: this is an Arrow file, but a problem file (TOML) belongs here", name)
 	}
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // also within formulas of several lines
 	}
-	spec, err := decode(text, dir)
-	if err != nil {
+	d := decoder{dir: dir}
+	if err := d.decode(text); err != nil {
 		return nil, locate(err, text, name)
 	}
-	if sizeOf(spec.AllFields()) > maxBytes {
+	if sizeOf(d.spec.AllFields()) > maxBytes {
 		return nil, fmt.Errorf("%s: with the files that it names, a problem may have at most %d MB; keep large matrices sparse, as .mtx", name, maxBytes>>20)
 	}
-	amend(&spec)
-	p, err := New(spec)
+	amend(&d.spec)
+	p, err := New(d.spec)
 	if err != nil {
 		return nil, locate(err, text, name)
 	}

@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/spf-project/spf/internal/series"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sparse"
 )
@@ -31,18 +28,9 @@ type mtxReader struct {
 	rows, cols, count   int
 }
 
-func readMTXFile(path string) (problem.Array, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return problem.Array{}, err
-	}
-	defer file.Close()
-	return readMTX(file, path)
-}
-
 // readMTX keeps a file of coordinates sparse. An array is dense, and a vector if it has one column.
 func readMTX(r io.Reader, name string) (problem.Array, error) {
-	m := mtxReader{lines: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	m := mtxReader{lines: bufio.NewScanner(series.Decoded(r))}
 	entries, err := m.read()
 	if failure := m.lines.Err(); failure != nil {
 		return problem.Array{}, fmt.Errorf("%s:%d: %w; check that this is a Matrix Market file", name, m.line+1, failure)

@@ -2,9 +2,11 @@ package problemfile
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"unsafe"
+
+	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sparse"
@@ -43,12 +45,7 @@ func appendPacked(b []byte, a problem.Array) []byte {
 
 func pack[T int32 | float64](b []byte, key string, numbers []T) []byte {
 	b = fmt.Appendf(b, ", %s = '", key)
-	return append(base64.StdEncoding.AppendEncode(b, bytesOf(numbers)), '\'')
-}
-
-// bytesOf views numbers as they lie in memory, which is little-endian wherever Arrow streams are read.
-func bytesOf[T int32 | float64](numbers []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
+	return append(base64.StdEncoding.AppendEncode(b, arrow.GetBytes(numbers)), '\'')
 }
 
 // unpackArray reads what appendPacked wrote. problem.New checks that its parts agree.
@@ -70,9 +67,9 @@ func unpackArray(table map[string]any) (a problem.Array, err error) {
 // unpack decodes a string, and clears ok if that fails.
 func unpack[T int32 | float64](value any, ok *bool) []T {
 	text, isText := value.(string)
-	size := int(unsafe.Sizeof(T(0)))
+	size := binary.Size(T(0))
 	numbers := make([]T, base64.StdEncoding.DecodedLen(len(text))/size+1)
-	n, err := base64.StdEncoding.Decode(bytesOf(numbers), []byte(text))
+	n, err := base64.StdEncoding.Decode(arrow.GetBytes(numbers), []byte(text))
 	*ok = *ok && isText && err == nil && n%size == 0
 	return numbers[:n/size]
 }

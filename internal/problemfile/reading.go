@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-
-	"github.com/spf-project/spf/internal/series"
 )
 
 // widen brings the short forms of some keys of [process] to the type of their
@@ -102,18 +100,13 @@ func namesIn(document map[string]any) (names elementNames) {
 	return names
 }
 
-// readMatrix reads the file that a key of the given table names, in the order of the names.
-func (n elementNames) readMatrix(path, table string) ([][]float64, error) {
-	m, err := series.ReadMatrix(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case table == "decision":
-		err = m.Arrange(n.x)
-	case table == "process":
-		err = m.Arrange(n.xi)
-	default:
-		err = m.Arrange(n.x, n.xi)
+// forTable lists the names by which the file of a key in a table is put in order.
+func (n elementNames) forTable(table string) [][]string {
+	switch table {
+	case "decision":
+		return [][]string{n.x}
+	case "process":
+		return [][]string{n.xi}
 	}
-	return m.Rows, err
+	return [][]string{n.x, n.xi}
 }

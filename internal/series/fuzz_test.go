@@ -54,12 +54,12 @@ func FuzzRead(f *testing.F) {
 				checkRows(rowsOf(s))
 			}
 		}
-		matrix, err := readMatrix(strings.NewReader(text), "A.csv")
+		matrix, err := ReadMatrix(strings.NewReader(text), "A.csv")
 		if err != nil {
 			return
 		}
-		for _, row := range matrix.Rows {
-			if len(row) == 0 || len(row) != len(matrix.Rows[0]) || !finite(row) {
+		for _, row := range matrix {
+			if len(row) == 0 || len(row) != len(matrix[0]) || !finite(row) {
 				t.Fatalf("matrix %v", matrix)
 			}
 		}

@@ -5,30 +5,28 @@ import (
 	"slices"
 )
 
-// Arrange puts the rows and the columns in the order of a list of names,
-// wherever their labels are those names in another order.
-func (m *Matrix) Arrange(lists ...[]string) error {
-	rows, err := m.permutation("rows", m.rowLabels, lists)
+// arrange puts a matrix's rows and columns in the order of the names that their labels are.
+func (l *labelling) arrange(matrix [][]float64, lists [][]string) ([][]float64, error) {
+	rows, err := l.permutation("rows", l.rows, lists)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	columns, err := m.permutation("columns", m.columnLabels, lists)
+	columns, err := l.permutation("columns", l.columns, lists)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// The other side of a covariance would have to move too, but not that of loadings.
-	if square := len(m.Rows) == len(m.Rows[0]); square && (rows == nil) != (columns == nil) && !slices.IsSorted(slices.Concat(rows, columns)) {
-		return fmt.Errorf("%s: its labels are the problem's names in another order, and only one side has them; put the file in the problem's order, or label both rows and columns", m.file)
+	if square := len(matrix) == len(matrix[0]); square && (rows == nil) != (columns == nil) && !slices.IsSorted(slices.Concat(rows, columns)) {
+		return nil, fmt.Errorf("%s: its labels are the problem's names in another order, and only one side has them; put the file in the problem's order, or label both rows and columns", l.file)
 	}
-	m.Rows, m.rowLabels, m.columnLabels = permute(m.Rows, rows), permute(m.rowLabels, rows), permute(m.columnLabels, columns)
-	for i, row := range m.Rows {
-		m.Rows[i] = permute(row, columns)
+	for i, row := range matrix {
+		matrix[i] = permute(row, columns)
 	}
-	return nil
+	return permute(matrix, rows), nil
 }
 
 // permutation returns the place of each name among the labels, or nil if they are no list of names.
-func (m *Matrix) permutation(side string, labels []string, lists [][]string) ([]int, error) {
+func (l *labelling) permutation(side string, labels []string, lists [][]string) ([]int, error) {
 	places := map[string]int{}
 	for at, label := range labels {
 		places[foldName(label)] = at
@@ -59,9 +57,9 @@ func (m *Matrix) permutation(side string, labels []string, lists [][]string) ([]
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return nil, fmt.Errorf("%s: its %s, %s, name the elements of both x and xi, whose orders differ; put them in the order that is meant", m.file, side, quoteAll(labels))
+		return nil, fmt.Errorf("%s: its %s, %s, name the elements of both x and xi, whose orders differ; put them in the order that is meant", l.file, side, quoteAll(labels))
 	case astray != "":
-		return nil, fmt.Errorf("%s: its %s are %s: %q is not where the problem has it, and not all are the problem's names; mend the labels", m.file, side, quoteAll(labels), astray)
+		return nil, fmt.Errorf("%s: its %s are %s: %q is not where the problem has it, and not all are the problem's names; mend the labels", l.file, side, quoteAll(labels), astray)
 	}
 	return nil, nil
 }

@@ -5,37 +5,27 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A Matrix is a rectangle of numbers, with the labels that its file gives.
-type Matrix struct {
-	Rows                    [][]float64
-	file                    string
-	rowLabels, columnLabels []string // nil where there are none
+// A labelling is the labels that a matrix file gives.
+type labelling struct {
+	file          string
+	rows, columns []string // nil where there are none
 }
 
-// ReadMatrix reads a matrix from a CSV file. It passes over titles and
-// comments. No cell may be missing.
-func ReadMatrix(path string) (*Matrix, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return readMatrix(file, path)
-}
-
-func readMatrix(r io.Reader, name string) (*Matrix, error) {
+// ReadMatrix reads a matrix from CSV text, which messages call name. It passes
+// over titles and comments. No cell may be missing. Wherever the labels of the rows or
+// of the columns are one of the lists of names in another order, they are put in its order.
+func ReadMatrix(r io.Reader, name string, lists ...[]string) ([][]float64, error) {
 	lines, err := readLines(r, name)
 	if err != nil {
 		return nil, err
 	}
-	m, separator := &Matrix{file: name}, matrixSeparator(lines)
-	records := m.takeLabels(matrixRecords(lines, separator))
+	labels, separator := &labelling{file: name}, matrixSeparator(lines)
+	records := labels.take(matrixRecords(lines, separator))
 	if len(records) == 0 {
 		return nil, fmt.Errorf("%s: no numbers found; save the matrix as CSV, a line for each row", name)
 	}
@@ -61,8 +51,7 @@ func readMatrix(r io.Reader, name string) (*Matrix, error) {
 	if !decimal.settle(numbers, "", separator) {
 		return nil, errorAt(name, decimal.firstOpen.line, "%q may have decimals or thousands, and no other cell tells; save the file with commas between cells and a decimal point", decimal.firstOpen.text)
 	}
-	m.Rows = slices.Collect(slices.Chunk(numbers, len(first.cells)))
-	return m, nil
+	return labels.arrange(slices.Collect(slices.Chunk(numbers, len(first.cells))), lists)
 }
 
 // infinite reads inf and -inf, which bounds may hold.
@@ -122,8 +111,8 @@ func matrixRecords(lines []string, separator string) (records []record) {
 	return records
 }
 
-// takeLabels keeps the header and a first column of labels, and returns the cells that should be numbers.
-func (m *Matrix) takeLabels(records []record) []record {
+// take keeps the header and a first column of labels, and returns the cells that should be numbers.
+func (l *labelling) take(records []record) []record {
 	if len(records) == 0 {
 		return nil
 	}
@@ -136,11 +125,11 @@ func (m *Matrix) takeLabels(records []record) []record {
 	if width > 1 && (indexed || !slices.ContainsFunc(records, func(r record) bool { return isEntry(r.cells[0]) || isMissing(r.cells[0]) })) {
 		width--
 		for i, r := range records {
-			m.rowLabels, records[i].cells = append(m.rowLabels, r.cells[0]), r.cells[1:]
+			l.rows, records[i].cells = append(l.rows, r.cells[0]), r.cells[1:]
 		}
 	}
 	if len(heading) >= width {
-		m.columnLabels = heading[len(heading)-width:]
+		l.columns = heading[len(heading)-width:]
 	}
 	return records
 }

@@ -20,8 +20,8 @@ func TestMatrixSavedManyWays(t *testing.T) {
 		"tenor,level,slope\n3 Mo,1.5,-2\n6 Mo,3,4\n",
 		"```\n1.5,-2\n3,4\n```\n",
 	} {
-		matrix, err := readMatrix(strings.NewReader(text), "A.csv")
-		if err != nil || fmt.Sprint(matrix.Rows) != "[[1.5 -2] [3 4]]" {
+		matrix, err := ReadMatrix(strings.NewReader(text), "A.csv")
+		if err != nil || fmt.Sprint(matrix) != "[[1.5 -2] [3 4]]" {
 			t.Errorf("%q: %v, %v", text, matrix, err)
 		}
 	}
@@ -40,7 +40,7 @@ func TestMatrixRefusals(t *testing.T) {
 		"1,2\nTotal,3\n":   `A.csv:2: number 1: "Total" is not a number`,
 		"1.234;2\n3;4.567": "may have decimals or thousands",
 	} {
-		_, err := readMatrix(strings.NewReader(text), "A.csv")
+		_, err := ReadMatrix(strings.NewReader(text), "A.csv")
 		wantError(t, err, want)
 	}
 }
@@ -62,14 +62,11 @@ func TestMatrixLabels(t *testing.T) {
 		{",bonds,stocks\n0,1,2\n1,3,4\n", xi, "only one side has them"},
 		{"bonds,stocks\n1,2\n3,4\n", xi, "only one side has them"},
 	} {
-		m, err := readMatrix(strings.NewReader(c.text), "A.csv")
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := m.Arrange(x, c.other); !strings.Contains(fmt.Sprint(m.Rows, err), c.want) {
-			t.Errorf("%q: got %v, %v; want %s", c.text, m.Rows, err, c.want)
+		m, err := ReadMatrix(strings.NewReader(c.text), "A.csv", x, c.other)
+		if !strings.Contains(fmt.Sprint(m, err), c.want) {
+			t.Errorf("%q: got %v, %v; want %s", c.text, m, err, c.want)
 		}
 	}
-	m, _ := readMatrix(strings.NewReader("v,1\nw,2\nu,3\n"), "A.csv")
-	wantError(t, m.Arrange(xi, []string{"v", "u", "w"}), "name the elements of both x and xi")
+	_, err := ReadMatrix(strings.NewReader("v,1\nw,2\nu,3\n"), "A.csv", xi, []string{"v", "u", "w"})
+	wantError(t, err, "name the elements of both x and xi")
 }

@@ -25,6 +25,11 @@ var (
 	errQuote    = errors.New("a quote opens a cell and is not closed at its end; put the whole cell in quotes, and double any quote inside it")
 )
 
+// Decoded is the text in r as UTF-8, without the byte-order mark by which it may say that it is UTF-16.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
 // A lineReader decodes text and cuts it into lines. It never waits for more
 // input than it hands on, not even for the LF after a CR.
 type lineReader struct {
@@ -35,7 +40,7 @@ type lineReader struct {
 }
 
 func newLineReader(r io.Reader) *lineReader {
-	l := &lineReader{lines: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	l := &lineReader{lines: bufio.NewScanner(Decoded(r))}
 	l.lines.Buffer(nil, maxLine)
 	l.lines.Split(l.cut)
 	return l
