@@ -109,7 +109,7 @@ func TestHalfWrittenLastLine(t *testing.T) {
 		}
 		feed := NewFeed(strings.NewReader(text), "-", onlyA, Window{})
 		live, err := drain(feed)
-		if s.Len() != 1 || s.Unfinished != 3 || len(live) != 1 || feed.Unfinished() != 3 || err != nil {
+		if s.Len() != 1 || s.Unfinished != 3 || len(live) != 1 || feed.Unfinished != 3 || err != nil {
 			t.Errorf("%q: %s from the file, and %s, %v from the feed", last[:n], show(rowsOf(s)), show(live), err)
 		}
 	}

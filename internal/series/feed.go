@@ -14,6 +14,7 @@ const rowsForRange = 30
 // so its forms come from the format, or else from the first cell that shows them.
 type Feed struct {
 	Extras
+	Facts         // so far
 	Repeat func() // if set, is called for each row that is passed over as a repeat
 
 	open       func() (*scanner, error)
@@ -28,25 +29,9 @@ type Feed struct {
 // is read before the first call of Next. A feed is one table, whatever the format's lines.
 func NewFeed(r io.Reader, name string, f Format, w Window) *Feed {
 	f.Lines = nil
-	feed := &Feed{window: w}
+	feed := &Feed{Facts: Facts{Order: "in the order of arrival"}, window: w}
 	feed.open = func() (*scanner, error) { return newScanner(r, name, f, feed.Column, 1) }
 	return feed
-}
-
-// Others is [Series.Others], once a row has come.
-func (f *Feed) Others() []string {
-	if f.scanner == nil {
-		return nil
-	}
-	return f.scanner.others
-}
-
-// Unfinished is [Series.Unfinished], once the feed has ended.
-func (f *Feed) Unfinished() int {
-	if f.scanner == nil {
-		return 0
-	}
-	return f.scanner.unfinished
 }
 
 // Next waits for the next row in the window, complete or not. It returns io.EOF
@@ -56,7 +41,7 @@ func (f *Feed) Next() (row Row, err error) {
 		if f.scanner, err = f.open(); err != nil {
 			return Row{}, err
 		}
-		f.scanner.values.decimal.mark = f.scanner.format.Decimal
+		f.Others, f.scanner.values.decimal.mark = f.scanner.others, f.scanner.format.Decimal
 	}
 	for s := f.scanner; ; {
 		row, d, err := f.read()
@@ -88,6 +73,7 @@ func (f *Feed) read() (row Row, d date, err error) {
 	s := f.scanner
 	s.values.numbers = s.values.numbers[:0]
 	if d, err = s.next(); err != nil {
+		f.Unfinished = s.unfinished
 		return row, d, err
 	}
 	if err := cmp.Or(s.trends.check(s.name, false), f.window.check(s.name, s.dated())); err != nil {

@@ -25,18 +25,22 @@ type Extras struct {
 	Early  bool                   // keeps the rows before the window
 }
 
+// Facts are what reading finds out about a table, beside its rows.
+type Facts struct {
+	Order      string   // what gave the order, as in `in the order of "Date"`
+	Others     []string // the extra columns that the table has
+	Unfinished int      // the number of a last line that was left out for having too few cells, or 0
+}
+
 // Complete reports whether no value of a row is missing.
 func Complete(values []float64) bool { return !slices.ContainsFunc(values, math.IsNaN) }
 
 // A Series is the rows of a file within a window, oldest first. Incomplete rows
 // are among them.
 type Series struct {
-	Format     Format // the format given, with the forms that the file decided
-	Dated      bool   // if not, the rows are in file order
-	Order      string // what gave the order, as in `in the order of "Date"`
-	Unfinished int    // the number of a last line that was left out for having too few cells, or 0
-
-	Others []string // the extra columns that the file has
+	Facts
+	Format Format // the format given, with the forms that the file decided
+	Dated  bool   // if not, the rows are in file order
 
 	window    Window
 	file      string
@@ -115,7 +119,7 @@ func (e Extras) Read(r io.Reader, name string, f Format, w Window) (*Series, err
 	if s.format.Decimal, err = s.values.settle(lines); err != nil {
 		return nil, err
 	}
-	series := &Series{Dated: s.dated(), Order: s.order(), Unfinished: s.unfinished, Others: s.others, window: w, file: name, rows: make([]entry, len(lines)), numbers: s.values.numbers}
+	series := &Series{Facts: Facts{s.order(), s.others, s.unfinished}, Dated: s.dated(), window: w, file: name, rows: make([]entry, len(lines)), numbers: s.values.numbers}
 	for i, line := range lines {
 		series.rows[i] = entry{line: line, index: int32(i)}
 	}

@@ -18,10 +18,11 @@ import (
 // An observer turns the rows of a data file into one path.
 type observer struct {
 	*cli.Call
-	p    *problem.Problem
-	name string // of the file
-	live bool
-	rows source
+	p     *problem.Problem
+	name  string // of the file
+	live  bool
+	rows  source
+	facts *series.Facts // of the rows so far
 
 	recorder *problem.Recorder // nil until a row before the window adds to the history
 	xi, seen []float64         // of the latest row that was kept
@@ -57,12 +58,11 @@ func observe(c *cli.Call, p *problem.Problem) error {
 	if err = out.End(err); err != nil {
 		return err
 	}
-	f := o.rows.Facts()
 	if o.leftOut > 0 || out.Rows() == 0 || !o.live && !h.Has(stream.Time) && p.Reading.Dates != "none" {
-		c.Notef("%s: %d rows written, %s; %d left out, which lack a chosen column", o.name, out.Rows(), f.order, o.leftOut)
+		c.Notef("%s: %d rows written, %s; %d left out, which lack a chosen column", o.name, out.Rows(), o.facts.Order, o.leftOut)
 	}
-	if f.unfinished > 0 {
-		c.Notef("%s:%d: the last line has too few cells, and is left out as half written", o.name, f.unfinished)
+	if o.facts.Unfinished > 0 {
+		c.Notef("%s:%d: the last line has too few cells, and is left out as half written", o.name, o.facts.Unfinished)
 	}
 	return nil
 }
@@ -87,14 +87,15 @@ func (o *observer) open() error {
 	if o.live {
 		rows := series.NewFeed(in, name, format, window)
 		rows.Extras = extras
-		o.rows = follow(rows, o.Graceful().Done())
+		ahead := follow(rows, o.Graceful().Done())
+		o.rows, o.facts = ahead, &ahead.facts
 		return nil
 	}
 	whole, err := extras.Read(in, name, format, window)
 	if err != nil {
 		return err
 	}
-	if o.rows = (&recorded{Series: whole}); o.p.KeepsGaps() {
+	if o.rows, o.facts = (&recorded{Series: whole}), &whole.Facts; o.p.KeepsGaps() {
 		return whole.CheckWhole()
 	}
 	return cmp.Or(whole.CheckWhole(), whole.CheckComplete())
@@ -134,7 +135,7 @@ func (o *observer) header(first func() (series.Row, error)) (stream.Header, erro
 			}
 		}
 	}
-	for _, column := range o.rows.Facts().others {
+	for _, column := range o.facts.Others {
 		state, element, _ := series.Measures(o.p, column)
 		if slices.Contains(o.measures, state.Offset+element) {
 			return h, fmt.Errorf("%s: %q is the second column that measures state.%s; rename one", o.name, column, state.Name)

@@ -14,17 +14,9 @@ type source interface {
 	Next() (series.Row, error)
 	// Ready reports whether Next would return at once.
 	Ready() bool
-	Facts() facts
 }
 
 var errLeftOut = errors.New("the row is left out")
-
-// facts are what a source has found out so far.
-type facts struct {
-	order      string   // what put the rows in order
-	others     []string // as in [series.Series]
-	unfinished int      // likewise
-}
 
 // recorded is the source of a file that has been read whole.
 type recorded struct {
@@ -32,8 +24,7 @@ type recorded struct {
 	next int
 }
 
-func (r *recorded) Ready() bool  { return true }
-func (r *recorded) Facts() facts { return facts{r.Order, r.Others, r.Unfinished} }
+func (r *recorded) Ready() bool { return true }
 
 func (r *recorded) Next() (series.Row, error) {
 	if r.next == r.Len() {
@@ -47,21 +38,20 @@ func (r *recorded) Next() (series.Row, error) {
 type feed struct {
 	arrivals chan arrival
 	stop     <-chan struct{}
-	facts    facts
+	facts    series.Facts // as of the latest row that was handed out
 }
 
 type arrival struct {
 	row   series.Row
-	facts facts
+	facts series.Facts
 	err   error
 }
 
 func follow(rows *series.Feed, stop <-chan struct{}) *feed {
-	const order = "in the order of arrival"
-	f := &feed{arrivals: make(chan arrival, 256), stop: stop, facts: facts{order: order}}
+	f := &feed{arrivals: make(chan arrival, 256), stop: stop, facts: rows.Facts}
 	send := func(row series.Row, err error) bool {
 		select {
-		case f.arrivals <- arrival{row, facts{order, rows.Others(), rows.Unfinished()}, err}:
+		case f.arrivals <- arrival{row, rows.Facts, err}:
 			return err == nil
 		case <-stop:
 			return false
@@ -78,8 +68,7 @@ func follow(rows *series.Feed, stop <-chan struct{}) *feed {
 	return f
 }
 
-func (f *feed) Ready() bool  { return len(f.arrivals) > 0 }
-func (f *feed) Facts() facts { return f.facts }
+func (f *feed) Ready() bool { return len(f.arrivals) > 0 }
 
 // Next hands out the rows that have arrived, even after a signal.
 func (f *feed) Next() (series.Row, error) {
