@@ -133,7 +133,7 @@ func AppendFloats(dst []float64, column arrow.Array, lo, hi int) []float64 {
 	case *array.Float32:
 		dst = convert(dst, a.Float32Values()[lo:hi])
 	default:
-		dst = appendIntegers(dst, column, lo, hi)
+		dst = AppendInts(dst, column, lo, hi)
 	}
 	for i := lo; i < hi && column.NullN() > 0; i++ {
 		if IsNull(column, i) {
@@ -149,11 +149,7 @@ func IsNull(column arrow.Array, i int) bool {
 }
 
 // AppendInts appends rows lo to hi of a column of integers of any width.
-func AppendInts(dst []int64, column arrow.Array, lo, hi int) []int64 {
-	return appendIntegers(dst, column, lo, hi)
-}
-
-func appendIntegers[T int64 | float64](dst []T, column arrow.Array, lo, hi int) []T {
+func AppendInts[T int64 | float64](dst []T, column arrow.Array, lo, hi int) []T {
 	switch a := column.(type) {
 	case *array.Int64:
 		return convert(dst, a.Int64Values()[lo:hi])

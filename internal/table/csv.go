@@ -75,16 +75,12 @@ func (l *layout) cells(columns []arrow.Array, row int, visit func(arrow.Array, i
 	}
 }
 
-// Header returns the first line of a table's CSV.
-func Header(schema *arrow.Schema, options Options) []byte {
-	return newLayout(schema, options.Labels).appendHeader(nil)
-}
-
-func (l *layout) appendHeader(dst []byte) []byte {
-	for _, name := range l.header {
-		dst = append(appendText(dst, name), ',')
+// CSVHeader is the first line of a table that is written as CSV.
+func (w *Writer) CSVHeader() (line []byte) {
+	for _, name := range w.text.header {
+		line = append(appendText(line, name), ',')
 	}
-	return endLine(dst)
+	return endLine(line)
 }
 
 func (l *layout) appendRows(dst []byte, batch arrow.Record) []byte {

@@ -149,7 +149,7 @@ func (r *Reader) cause(err error) error {
 }
 
 func (r *Reader) named(err error) error {
-	if failure := (*os.PathError)(nil); errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*os.PathError](err); ok {
 		return fmt.Errorf("%s: %w", r.name, failure.Err)
 	}
 	return fmt.Errorf("%s %w", r.name, err)

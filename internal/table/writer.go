@@ -37,6 +37,7 @@ type Options struct {
 // do not call it: readers will then know that the table is cut short.
 type Writer struct {
 	out     *bufio.Writer
+	schema  *arrow.Schema
 	batches interface {
 		Write(arrow.Record) error
 		Close() error
@@ -47,7 +48,7 @@ type Writer struct {
 
 // NewWriter starts a table.
 func NewWriter(out io.Writer, format Format, schema *arrow.Schema, options Options) (w *Writer, err error) {
-	w = &Writer{out: bufio.NewWriterSize(out, 16<<10)}
+	w = &Writer{out: bufio.NewWriterSize(out, 16<<10), schema: schema}
 	switch format {
 	case Stream:
 		w.batches = ipc.NewWriter(w.out, ipc.WithSchema(schema))
@@ -58,7 +59,7 @@ func NewWriter(out io.Writer, format Format, schema *arrow.Schema, options Optio
 	default:
 		w.text = newLayout(schema, options.Labels)
 		w.buffers.New = func() any { return new([]byte) }
-		_, err = w.out.Write(w.text.appendHeader(nil))
+		_, err = w.out.Write(w.CSVHeader())
 	}
 	return w, err
 }
@@ -78,12 +79,12 @@ func WriteWhole(out io.Writer, format Format, rows arrow.Record) error {
 // Write writes a batch and flushes it.
 func (w *Writer) Write(batch arrow.Record) error { return w.Prepare(batch)() }
 
-// WriteNothing tells a waiting reader that no row comes: by an empty batch, or by a line of empty cells.
-func (w *Writer) WriteNothing(schema *arrow.Schema) error {
+// LeaveOut tells a waiting reader that no row comes: by an empty batch, or by a line of empty cells.
+func (w *Writer) LeaveOut() error {
 	if w.text != nil {
 		return w.flush(w.CopyCSV([]byte(strings.Repeat(",", len(w.text.header)-1) + "\n")))
 	}
-	return w.Write(array.NewRecordBuilder(memory.DefaultAllocator, schema).NewRecord())
+	return w.Write(array.NewRecordBuilder(memory.DefaultAllocator, w.schema).NewRecord())
 }
 
 // Prepare does the part of Write that several goroutines may do at once, and

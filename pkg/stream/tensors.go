@@ -55,7 +55,7 @@ func readTensors(in Input, kind, writer string) (metadata map[string]string, ten
 			return nil, nil, err
 		}
 		for i := range int(batch.NumRows()) {
-			rows, cols := table.AppendInts(nil, batch.Column(1), i, i+1)[0], table.AppendInts(nil, batch.Column(2), i, i+1)[0]
+			rows, cols := table.AppendInts[int64](nil, batch.Column(1), i, i+1)[0], table.AppendInts[int64](nil, batch.Column(2), i, i+1)[0]
 			t := follower.Tensor{
 				Name: strings.Clone(batch.Column(0).ValueStr(i)), Rows: int(rows), Cols: int(cols),
 				Data: table.AppendFloats(nil, batch.Column(3).(array.ListLike), i, i+1),

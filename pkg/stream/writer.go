@@ -18,7 +18,6 @@ type Writer struct {
 	*table.Writer
 	header Header
 	schema *arrow.Schema
-	labels table.Options
 	rows   int
 }
 
@@ -27,28 +26,23 @@ const maxCells = 1 << 20
 
 // NewWriter starts a table. A live one starts at once, so that the next stage knows that it is live.
 func NewWriter(out io.Writer, format table.Format, h Header) (w *Writer, err error) {
-	w = &Writer{header: h, labels: table.Options{AllRows: h.Live}}
+	w = &Writer{header: h}
+	options := table.Options{AllRows: h.Live}
 	if format == table.CSV || format == table.Preview {
-		if w.labels.Labels, err = h.labels(format); err != nil {
+		if options.Labels, err = h.labels(format); err != nil {
 			return nil, err
 		}
 	}
 	w.header.Live = h.Live && format == table.Stream
 	w.schema = w.header.Schema()
-	if w.Writer, err = table.NewWriter(out, format, w.schema, w.labels); err != nil || !w.header.Live {
+	if w.Writer, err = table.NewWriter(out, format, w.schema, options); err != nil || !w.header.Live {
 		return w, err
 	}
 	return w, w.LeaveOut()
 }
 
-// LeaveOut answers a live row that is left out: by an empty batch, or in CSV by a line of empty cells.
-func (w *Writer) LeaveOut() error { return w.WriteNothing(w.schema) }
-
 // Rows counts the rows written.
 func (w *Writer) Rows() int { return w.rows }
-
-// CSVHeader is the first line of a table written as CSV.
-func (w *Writer) CSVHeader() []byte { return table.Header(w.schema, w.labels) }
 
 // labels names the elements: by the user's names, and as dx_LAG_ELEMENT_NOISE.
 func (h Header) labels(format table.Format) (map[string][]string, error) {
