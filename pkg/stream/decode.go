@@ -16,8 +16,6 @@ import (
 	"github.com/spf-project/spf/internal/table"
 )
 
-var allocator = memory.DefaultAllocator
-
 // copyRows checks rows lo to hi of the record, and appends them to b.
 func (r *Reader) copyRows(b *Batch, lo, hi int) error {
 	_, named := r.Problem.Named()
@@ -183,9 +181,6 @@ func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) error {
 	if err != nil {
 		return fmt.Errorf("column %q cannot be passed on (%w); drop it", name, err)
 	}
-	if r.others == nil {
-		r.others = map[string][]arrow.Array{}
-	}
 	r.others[name] = append(r.others[name], part)
 	return nil
 }
@@ -194,7 +189,7 @@ func (r *Reader) copyOther(name string, column arrow.Array, lo, hi int) error {
 func (r *Reader) finish(b *Batch) (err error) {
 	for name, parts := range r.others {
 		if b.Other[name] = parts[0]; len(parts) > 1 {
-			if b.Other[name], err = array.Concatenate(parts, allocator); err != nil {
+			if b.Other[name], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
 				return fmt.Errorf("%s: column %q cannot be passed on (%w); drop it", r.Name(), name, err)
 			}
 		}

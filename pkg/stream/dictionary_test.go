@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/spf-project/spf/internal/table"
 )
@@ -31,7 +32,7 @@ func TestADictionaryMayChangeBetweenBatches(t *testing.T) {
 		var input bytes.Buffer
 		w := ipc.NewWriter(&input, ipc.WithSchema(h.Schema()))
 		for path, text := range []string{c.first, c.next} {
-			regime, _, err := array.FromJSON(allocator, c.kind, strings.NewReader(text))
+			regime, _, err := array.FromJSON(memory.DefaultAllocator, c.kind, strings.NewReader(text))
 			check(t, err)
 			columns := []arrow.Array{table.Ints([]int64{int64(path), int64(path)}), table.Ints([]int64{0, 1}), table.Vectors(make([]float64, 4), 2), regime}
 			check(t, w.Write(array.NewRecord(h.Schema(), columns, 2)))

@@ -29,7 +29,7 @@ func ReadModel(in Input) (*neural.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := problemfile.ParseResolved(metadata[keyProblem], in.Name+": "+keyProblem)
+	p, err := parseProblem(metadata[keyProblem], in.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ type shard struct {
 
 // Open starts to read one path table, or several shards of one run.
 func Open(inputs []Input, options Options) (*Reader, error) {
-	r := &Reader{options: options, seen: map[string]*pathSet{}}
+	r := &Reader{options: options, seen: map[string]pathSet{}, others: map[string][]arrow.Array{}}
 	if err := r.open(inputs); err != nil {
 		r.Close()
 		return nil, err
@@ -184,7 +184,7 @@ func (r *Reader) checkShards() error {
 		}
 		var differs string
 		switch {
-		case h.Problem != r.Problem && !problem.Same(h.Problem, r.Problem):
+		case !problem.Same(h.Problem, r.Problem):
 			differs = "problems"
 		case s.metadata[KeyFollower] != first.metadata[KeyFollower] || s.metadata[KeySolver] != first.metadata[KeySolver]:
 			differs = "models"
@@ -222,23 +222,22 @@ func (r *Reader) checkNeeds() error {
 }
 
 // A pathSet holds rising path numbers as runs.
-type pathSet struct{ runs []pathRun }
+type pathSet []pathRun
 
 type pathRun struct {
 	first, last int64
 	shard       int
 }
 
-// add puts in a path of a shard, and returns the shard that has it already, or −1.
-func (s *pathSet) add(path int64, shard int) int {
-	i, _ := slices.BinarySearchFunc(s.runs, path, func(run pathRun, path int64) int { return cmp.Compare(run.last, path) })
+// add returns the set with a path of a shard, and the shard that has it already, or −1.
+func (s pathSet) add(path int64, shard int) (pathSet, int) {
+	i, _ := slices.BinarySearchFunc(s, path, func(run pathRun, path int64) int { return cmp.Compare(run.last, path) })
 	switch {
-	case i < len(s.runs) && s.runs[i].first <= path:
-		return s.runs[i].shard
-	case i > 0 && s.runs[i-1].last == path-1 && s.runs[i-1].shard == shard:
-		s.runs[i-1].last = path
-	default:
-		s.runs = slices.Insert(s.runs, i, pathRun{path, path, shard})
+	case i < len(s) && s[i].first <= path:
+		return s, s[i].shard
+	case i > 0 && s[i-1].last == path-1 && s[i-1].shard == shard:
+		s[i-1].last = path
+		return s, -1
 	}
-	return -1
+	return slices.Insert(s, i, pathRun{path, path, shard}), -1
 }

@@ -33,7 +33,7 @@ type Reader struct {
 
 	shards []shard
 	shard  int
-	seen   map[string]*pathSet // by seed
+	seen   map[string]pathSet // by seed
 
 	record       arrow.Record
 	paths, steps []int64   // the record's
@@ -198,10 +198,8 @@ func (r *Reader) startPath(path, step int64) error {
 		return nil
 	}
 	seed := r.shards[r.shard].metadata[KeySeed]
-	if r.seen[seed] == nil {
-		r.seen[seed] = &pathSet{}
-	}
-	if other := r.seen[seed].add(path, r.shard); other >= 0 {
+	var other int
+	if r.seen[seed], other = r.seen[seed].add(path, r.shard); other >= 0 {
 		return remedy.By(fmt.Errorf("%s has the same path of the same seed; give each shard its own first path or seed in spf-gen", r.shards[other].name), "first-path", "seed")
 	}
 	return nil

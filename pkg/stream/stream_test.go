@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	"pgregory.net/rapid"
 
 	"github.com/spf-project/spf/internal/problemfile"
@@ -206,7 +207,7 @@ func fromJSON(t failer, metadata map[string]string, rows string) []byte {
 	if rows == "" {
 		fields = NewHeader(walk(t, 1), false, false).Columns
 	}
-	record, _, err := array.RecordFromJSON(allocator, table.NewSchema(metadata, fields), strings.NewReader("["+rows+"]"))
+	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, table.NewSchema(metadata, fields), strings.NewReader("["+rows+"]"))
 	check(t, err)
 	var out bytes.Buffer
 	w, err := table.NewWriter(&out, table.File, record.Schema(), table.Options{})
