@@ -11,6 +11,8 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 	"golang.org/x/term"
+
+	"github.com/spf-project/spf/pkg/stream"
 )
 
 const keyVersion = "spf.version"
@@ -133,7 +135,7 @@ func (c *Call) Provenance(input map[string]string) map[string]string {
 	metadata := map[string]string{}
 	maps.Copy(metadata, input)
 	metadata[keyVersion] = Version
-	metadata["spf.history"] += strings.Join(words, " ") + "\n"
+	metadata[stream.KeyHistory] += strings.Join(words, " ") + "\n"
 	return metadata
 }
 

@@ -72,8 +72,7 @@ func (cmd *Command) Execute(args []string, env Env) int {
 	if settings := remedy.Settings(err); settings != nil {
 		err = fmt.Errorf("%w (--%s)", err, strings.Join(settings, ", --"))
 	}
-	var wrong usageError
-	if errors.As(err, &wrong) {
+	if _, wrong := errors.AsType[usageError](err); wrong {
 		say(env.Stderr, cmd.Name, fmt.Sprintf("%v (see %s --help)", err, cmd.Name))
 		return 2
 	}

@@ -65,9 +65,7 @@ func (o *Output) open(path string) (err error) {
 // Direct reports whether a reader sees each write at once.
 func (o *Output) Direct() bool { return o.draft == nil }
 
-// isFile reports whether the output ends up in a regular file, by -o or by >.
-func (o *Output) isFile() bool { return isRegular(o.out) }
-
+// isRegular reports whether a stream is a regular file, by name or by redirection.
 func isRegular(stream any) bool {
 	if file, ok := stream.(*os.File); ok {
 		info, err := file.Stat()

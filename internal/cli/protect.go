@@ -77,12 +77,8 @@ func isForeign(path string) bool {
 	r, err := table.NewReader(file, path)
 	if err == nil {
 		defer r.Close()
-		var names []string
-		for _, field := range r.Schema().Fields() {
-			names = append(names, field.Name)
-		}
 		metadata := table.Metadata(r.Schema())
-		return metadata[keyVersion] == "" && metadata[stream.KeyFormat] == "" && !hasOurColumns(names)
+		return metadata[keyVersion] == "" && metadata[stream.KeyFormat] == "" && !hasOurColumns(r.Schema().HasField)
 	}
 	if !errors.Is(err, table.ErrNotArrow) {
 		return errors.Is(err, errors.ErrUnsupported)
@@ -90,11 +86,11 @@ func isForeign(path string) bool {
 	start, _ := io.ReadAll(io.NewSectionReader(file, 0, longestHeader))
 	start = bytes.TrimSpace(bytes.TrimPrefix(start, []byte("\ufeff")))
 	end := bytes.IndexAny(start, "\r\n")
-	return end >= 0 && !hasOurColumns(strings.Split(string(start[:end]), ","))
+	names := strings.Split(string(start[:max(end, 0)]), ",")
+	return end >= 0 && !hasOurColumns(func(name string) bool { return slices.Contains(names, name) })
 }
 
 // hasOurColumns knows paths, scores by step and the log of training.
-func hasOurColumns(names []string) bool {
-	has := func(name string) bool { return slices.Contains(names, name) }
+func hasOurColumns(has func(name string) bool) bool {
 	return has(stream.Step) && (has(stream.Path) || has(stream.T)) || has("episode") && has("loss")
 }

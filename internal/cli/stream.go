@@ -107,7 +107,7 @@ func (s *StreamOutput) Answer(in *stream.Reader) {
 // Keeps reports whether the rows written stand after the stage has ended with err. A
 // live run keeps those in a file; in a pipe the missing end passes the failure on.
 func (s *StreamOutput) Keeps(err error) bool {
-	return err == nil || s.Header.Live && s.Rows() > 0 && s.Output.isFile()
+	return err == nil || s.Header.Live && s.Rows() > 0 && isRegular(s.Output.out)
 }
 
 // End completes the table if it Keeps its rows, and returns err or its own failure.

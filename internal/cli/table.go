@@ -36,7 +36,7 @@ func (c *Call) createTable(path string) (*Output, table.Format, error) {
 	case err != nil, format == table.CSV:
 	case IsTerminal(o.out):
 		format = table.Preview
-	case format == "" && o.isFile():
+	case format == "" && isRegular(o.out):
 		format = table.File
 	case format == "":
 		format = table.Stream

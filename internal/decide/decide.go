@@ -25,9 +25,8 @@ type Runner struct {
 
 	p        *problem.Problem
 	follower follower.Follower // as given; the loop's may add prices to it
-	observed bool
 	loop     follower.Loop
-	implier  *process.Implier
+	implier  *process.Implier        // nil unless the rows are observed
 	outputs  *graph.Machine[float64] // nil if there are none
 	pricer   follower.Pricer         // nil if they need none
 
@@ -61,7 +60,7 @@ func New(p *problem.Problem, f follower.Follower, observed bool) (*Runner, error
 }
 
 func newRunner(p *problem.Problem, f follower.Follower, observed bool, outputs *graph.Program[float64], prices bool) *Runner {
-	r := &Runner{p: p, follower: f, observed: observed}
+	r := &Runner{p: p, follower: f}
 	r.loop = follower.Loop{Problem: p, Follower: f, After: r.finish}
 	if both, ok := f.(*priced); ok {
 		r.follower = both.own
@@ -85,7 +84,7 @@ func (r *Runner) Clone() *Runner {
 	if r.outputs != nil {
 		outputs = r.outputs.Program()
 	}
-	return newRunner(r.p, r.loop.Follower.Clone(), r.observed, outputs, r.pricer != nil)
+	return newRunner(r.p, r.loop.Follower.Clone(), r.implier != nil, outputs, r.pricer != nil)
 }
 
 // StateSize is the length of a snapshot's Values.
@@ -102,7 +101,7 @@ func (r *Runner) Run(b *process.Block) error {
 	for i := range r.Outputs {
 		r.Outputs[i] = kernel.Resize(r.Outputs[i], rows*p.Outputs[i].Size)
 	}
-	if r.observed {
+	if r.implier != nil {
 		if err := r.implier.Fill(b, p.Grid()); err != nil {
 			at := kernel.FirstNotFinite(b.DW)
 			return fmt.Errorf("%s: %w", r.place(at/(p.K*b.Lanes), at), err)

@@ -29,7 +29,7 @@ type Comparison struct {
 	Untimed   string   // how to get the input's time, if it has none
 }
 
-func (c Comparison) timeline() Timeline { return Timeline{c.Times, c.Dates} }
+func (c Comparison) timeline() timeline { return timeline{c.Times, c.Dates} }
 
 // input is the follower whose decisions came with the rows, or nil.
 func (c Comparison) input() *eval.Scores {

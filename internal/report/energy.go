@@ -17,7 +17,7 @@ type Energy struct {
 	History []string // the calls that led here
 }
 
-func (e Energy) timeline() Timeline { return Timeline{e.Times, e.Dates} }
+func (e Energy) timeline() timeline { return timeline{e.Times, e.Dates} }
 
 func (e Energy) title() string {
 	return fmt.Sprintf("Energy by the %s estimator, on %s", e.Estimator, e.timeline().extent(e.Paths))

@@ -11,14 +11,14 @@ import (
 // mostPoints is about how many points a curve can show across a panel.
 const mostPoints = 200
 
-// A Timeline is when the steps 0..N happen.
-type Timeline struct {
+// A timeline is when the steps 0..N happen.
+type timeline struct {
 	Times []float64 // tⱼ
 	Dates []string  // in ISO 8601, for observed rows; else nil
 }
 
 // axis returns each step's place along an axis of dates if there are any, and of t if not.
-func (t Timeline) axis() (Axis, []float64) {
+func (t timeline) axis() (Axis, []float64) {
 	seconds := make([]float64, len(t.Dates))
 	for j, date := range t.Dates {
 		at, err := series.ParseTime(date)
@@ -34,7 +34,7 @@ func (t Timeline) axis() (Axis, []float64) {
 }
 
 // extent describes the paths, as in "1000 paths of 40 steps".
-func (t Timeline) extent(paths int) string {
+func (t timeline) extent(paths int) string {
 	text := count(paths, "path") + " of " + count(len(t.Times)-1, "step")
 	if t.Dates != nil {
 		text += table.Printable(fmt.Sprintf(", %.40s to %.40s", t.Dates[0], t.Dates[len(t.Dates)-1]))
@@ -43,7 +43,7 @@ func (t Timeline) extent(paths int) string {
 }
 
 // columns returns step, t and time, with each step's value in `copies` consecutive rows.
-func (t Timeline) columns(copies int) []table.Column {
+func (t timeline) columns(copies int) []table.Column {
 	steps := make([]int64, len(t.Times))
 	for j := range steps {
 		steps[j] = int64(j)

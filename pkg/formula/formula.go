@@ -206,8 +206,6 @@ func (c compiler) join(n *ast.ArrayNode) (Term, error) {
 	return Vector(graph.Concat(parts...)), nil
 }
 
-func listKeys[V any](m map[string]V) string { return list(slices.Sorted(maps.Keys(m))) }
-
 // list joins names for a message, and cuts a long list short.
 func list(names []string) string {
 	const most = 20

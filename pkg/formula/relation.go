@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
@@ -95,5 +96,5 @@ func (c compiler) dual(n ast.Node, args []ast.Node) (Term, error) {
 	case len(c.scope.Duals) == 0:
 		return Term{}, c.errorAt(n, "dual takes the name of one of [constraints], and there are none")
 	}
-	return Term{}, c.errorAt(args[0], "dual takes the name of a constraint; they are %s", listKeys(c.scope.Duals))
+	return Term{}, c.errorAt(args[0], "dual takes the name of a constraint; they are %s", list(slices.Sorted(maps.Keys(c.scope.Duals))))
 }

@@ -50,6 +50,7 @@ const (
 	KeyMethod    = "spf.method"   // by which that model was trained
 	KeySolver    = "spf.solver"
 	KeyLags      = "spf.lags"
+	KeyHistory   = "spf.history" // a line for each call that led to the file
 	keyPast      = "spf.past"
 	keySettings  = "spf.settings"
 )

@@ -60,7 +60,7 @@ func tolerance(h stream.Header, usual float64) float64 {
 		return decide.Off
 	}
 	var words []string
-	for line := range strings.Lines(h.Metadata["spf.history"]) {
+	for line := range strings.Lines(h.Metadata[stream.KeyHistory]) {
 		if strings.HasPrefix(line, "spf-sim ") {
 			words = strings.Fields(line)
 		}

@@ -82,5 +82,5 @@ func origin(input stream.Header) map[string]string {
 
 // History lists the calls that made the input, and this one.
 func History(c *cli.Call, input stream.Header) []string {
-	return strings.Split(strings.TrimSpace(c.Provenance(input.Metadata)["spf.history"]), "\n")
+	return strings.Split(strings.TrimSpace(c.Provenance(input.Metadata)[stream.KeyHistory]), "\n")
 }
