@@ -73,12 +73,16 @@ func load(c *cli.Call, path string) (*problem.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !c.IsSet("steps") {
+	if !c.IsSet("steps") || c.Int("steps") == m.Problem.Steps {
 		return m.Problem, nil
 	}
 	spec := m.Problem.Spec
 	spec.Time.Steps = c.Int("steps")
-	return problem.New(spec)
+	p, err := problem.New(spec)
+	if err == nil {
+		p.Spec.Stored = false // its formulas are, but its grid is new, and must be checked
+	}
+	return p, err
 }
 
 func checkFlags(c *cli.Call) error {
