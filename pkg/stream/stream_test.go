@@ -332,3 +332,23 @@ func TestBytesCountsEveryEntry(t *testing.T) {
 		}
 	}
 }
+
+func TestACarriedProblemPassesOnAsItCameUntilItChanges(t *testing.T) {
+	const text = `# spelled as no stage writes it
+		time.steps = 2
+		decision.size = 1
+		objective.f = "sum((x - xi)^2)"
+		process = {kind = "var", transition = 1, covariance = 1, start = 0, starts = [1, 2], breaks = []}`
+	p, err := parseProblem(text, "test")
+	check(t, err)
+	if again, _ := parseProblem(text, "test", p); again != p {
+		t.Error("a known problem was built again")
+	}
+	h := NewHeader(p, false, false)
+	h.Metadata[keyProblem] = text
+	for q, want := range map[*problem.Problem]string{p: text, p.WithoutRows(): problemfile.Resolved(p.WithoutRows())} {
+		if got := table.Metadata(h.On(q).Schema())[keyProblem]; got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}
