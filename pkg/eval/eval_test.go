@@ -231,7 +231,7 @@ func TestPatternSearchLeavesADivergentStart(t *testing.T) {
 			return math.NaN()
 		}
 		return 1 + math.Hypot(at[0]+7.25, at[1]-1.5)
-	}, point{}, []point{{1, 0}, {-1, 0}, {0, 1}, {0, -1}}, 0.25)
+	}, point{}, true, 0.25)
 	if best != (point{-7.25, 1.5}) {
 		t.Errorf("found %v", best)
 	}

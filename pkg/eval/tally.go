@@ -168,7 +168,7 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 			s.Seconds = math.NaN()
 		}
 		if f, ok := e.follower.(baseline.Tunable); ok && e.err == nil && !e.given {
-			if s.Step = f.Tuning().Step; f.Averages() {
+			if s.Step = f.Tuning().Step; f.Tuning().Averages {
 				s.Averaging = f.Tuning().Averaging
 			}
 		}

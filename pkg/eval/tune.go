@@ -103,7 +103,7 @@ func (t tuner) tune(name string, f follower.Follower) error {
 		return nil
 	}
 	lay, finest := t.hessian, 0.5
-	if tunable.Averages() {
+	if tunable.Tuning().Averages {
 		lay, finest = t.gradient, 0.125
 	}
 	c, err := lay()
@@ -116,12 +116,9 @@ func (t tuner) tune(name string, f follower.Follower) error {
 
 func (c *course) tune(f baseline.Tunable, finest float64) {
 	loop, x := follower.Loop{Problem: c.p, Follower: f}, make([]float64, len(c.X))
-	eta := f.Tuning().Step
-	set := func(at point) {
-		*f.Tuning() = baseline.Tuning{Step: eta * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
-	}
+	first := *f.Tuning()
 	distance := func(at point) (sum float64) {
-		if set(at); loop.Run(&c.Block, x) != nil {
+		if *f.Tuning() = at.from(first); loop.Run(&c.Block, x) != nil {
 			return math.NaN()
 		}
 		for i := len(c.XAt(0)); i < len(x); i++ {
@@ -129,11 +126,7 @@ func (c *course) tune(f baseline.Tunable, finest float64) {
 		}
 		return sum
 	}
-	directions := []point{{1, 0}, {-1, 0}}
-	if f.Averages() {
-		directions = append(directions, point{0, 1}, point{0, -1}, point{1, 1}, point{-1, -1})
-	}
-	best := patternSearch(distance, point{}, directions, finest)
+	best := patternSearch(distance, point{}, first.Averages, finest)
 	// Where the curvature varies, other paths will meet more of it than these. So
 	// keep clear of the step size that diverges here.
 	for range 8 {
@@ -142,7 +135,7 @@ func (c *course) tune(f baseline.Tunable, finest float64) {
 		}
 		best[0] -= margin / 4
 	}
-	set(best)
+	*f.Tuning() = best.from(first)
 }
 
 // margin is log₂ of the factor between a tuned step size and one that diverges.
@@ -154,8 +147,18 @@ const reach = 40
 // A point is log₂ of the step size over its default, and log₂ of the length of the average.
 type point [2]float64
 
+// from returns the default tuning, moved to the point.
+func (at point) from(t follower.Tuning) follower.Tuning {
+	t.Step, t.Averaging = t.Step*math.Exp2(at[0]), 1-math.Exp2(-at[1])
+	return t
+}
+
 // patternSearch looks for the least cost from a first point, by strides that halve from 1 to finest.
-func patternSearch(cost func(point) float64, best point, directions []point, finest float64) point {
+func patternSearch(cost func(point) float64, best point, averages bool, finest float64) point {
+	directions := []point{{1, 0}, {-1, 0}}
+	if averages {
+		directions = append(directions, point{0, 1}, point{0, -1}, point{1, 1}, point{-1, -1})
+	}
 	least := cost(best)
 	for math.IsNaN(defined(least)) && best[0] > -reach { // the default step diverges
 		best[0] -= 2

@@ -31,26 +31,23 @@ func tuneLearner(name string, p *problem.Problem, f *baseline.Learner) error {
 		}
 		return defined(mean[0])
 	}
-	directions := []point{{1, 0}, {-1, 0}}
-	if f.Averages() {
-		directions = append(directions, point{0, 1}, point{0, -1}, point{1, 1}, point{-1, -1})
-	}
 	first := *f.Tuning()
 	length := -math.Log2(1 - first.Averaging)
 
 	// A loss may have any offset, so the search sees its excess over that of standing still.
 	f.Tuning().Step = 0
 	still := nextLoss()
-	best, ridge, least := first, f.Ridges[0], math.Inf(1)
-	for _, f.Knobs[online.Ridge] = range f.Ridges {
+	first.Ridge = f.Ridges[0]
+	best, least := first, math.Inf(1)
+	for _, first.Ridge = range f.Ridges {
 		cost := func(at point) float64 {
-			*f.Tuning() = baseline.Tuning{Step: first.Step * math.Exp2(at[0]), Averaging: 1 - math.Exp2(-at[1])}
+			*f.Tuning() = at.from(first)
 			return nextLoss() - still
 		}
-		if c := cost(patternSearch(cost, point{0, length}, directions, finest)); c < least {
-			best, ridge, least = *f.Tuning(), f.Knobs[online.Ridge], c
+		if c := cost(patternSearch(cost, point{0, length}, first.Averages, finest)); c < least {
+			best, least = *f.Tuning(), c
 		}
 	}
-	*f.Tuning(), f.Knobs[online.Ridge] = best, ridge
+	*f.Tuning() = best
 	return nil
 }

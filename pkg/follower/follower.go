@@ -42,6 +42,14 @@ type Checker interface {
 // A Pricer knows the multipliers of the latest step, Leaves.Y × lanes.
 type Pricer interface{ Multipliers() []float64 }
 
+// Tuning is the settings of a follower that takes classic steps.
+type Tuning struct {
+	Step      float64 // η
+	Averaging float64 // the weight that the old average keeps: 0 for none, below 1
+	Averages  bool    // Averaging has an effect
+	Ridge     float64 // added to a recursive Hessian
+}
+
 // ErrNotFinite is a follower's failure in some lanes. The other lanes' decisions are still good.
 var ErrNotFinite = remedy.By(errors.New("x is no longer finite; raise time.steps, or set a tolerance to repair such rows"), "tolerance")
 

@@ -90,16 +90,8 @@ func (b entry) suits(p *problem.Problem) error {
 	return nil
 }
 
-// Tuning is the settings of a gradient step.
-type Tuning struct {
-	Step      float64 // η
-	Averaging float64 // the weight that the old average keeps: 0 for none, below 1
-}
-
 // A Tunable baseline has settings, which its later clones inherit.
 type Tunable interface {
 	follower.Follower
-	Tuning() *Tuning
-	// Averages reports whether Tuning.Averaging has an effect.
-	Averages() bool
+	Tuning() *follower.Tuning
 }

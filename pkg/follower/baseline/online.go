@@ -29,10 +29,7 @@ func onlineNames(p *problem.Problem) []string {
 // A Learner is a Tunable baseline of an online problem.
 type Learner struct {
 	*online.Learner
-	Ridges []float64 // the values worth trying for the knob online.Ridge
-
-	tuning   Tuning
-	averages bool
+	Ridges []float64 // the values worth trying
 }
 
 // newOnline returns a baseline that starts from the best constant on the tuning paths.
@@ -49,40 +46,19 @@ func newOnline(name string, p *problem.Problem) (follower.Follower, error) {
 		return nil, err
 	}
 	const firstMemory = 64 // rows
-	var rule online.Rule
-	l := &Learner{Ridges: []float64{0}, averages: true}
 	switch name {
 	case Constant:
 		return online.New(p, online.Constant(p, frame))
 	case "psg":
-		rule, l.tuning.Step, l.averages = online.PSG(p, frame), floats.Min(frame.Steps(p))/firstMemory, len(p.Spec.Constraints) == 0
-	default:
-		rule, l.tuning, l.Ridges = online.Newton(p, frame), Tuning{1, 1 - 1.0/firstMemory}, []float64{0.01, 0.1, 1, 10}
+		l, err := online.New(p, online.PSG(p, frame, floats.Min(frame.Steps(p))/firstMemory))
+		return &Learner{l, []float64{0}}, err
 	}
-	l.Learner, err = online.New(p, rule)
-	return l, err
+	l, err := online.New(p, online.Newton(p, frame, 1-1.0/firstMemory))
+	return &Learner{l, []float64{0.01, 0.1, 1, 10}}, err
 }
 
 // Tuning is part of Tunable. For newton, Averaging is the weight that the old Hessian keeps.
-func (l *Learner) Tuning() *Tuning { return &l.tuning }
-
-// Averages is part of Tunable.
-func (l *Learner) Averages() bool { return l.averages }
+func (l *Learner) Tuning() *follower.Tuning { return &l.Knobs }
 
 // Clone is part of follower.Follower.
-func (l *Learner) Clone() follower.Follower {
-	return &Learner{l.Copy(), l.Ridges, l.tuning, l.averages}
-}
-
-// Start is part of follower.Follower.
-func (l *Learner) Start(tick follower.Tick, state []float64) error {
-	return l.tuned().Start(tick, state)
-}
-
-// Step is part of follower.Follower.
-func (l *Learner) Step(tick follower.Tick, state []float64) error { return l.tuned().Step(tick, state) }
-
-func (l *Learner) tuned() *online.Learner {
-	l.Knobs[online.Step], l.Knobs[online.Keep] = l.tuning.Step, l.tuning.Averaging
-	return l.Learner
-}
+func (l *Learner) Clone() follower.Follower { return &Learner{l.Copy(), l.Ridges} }

@@ -78,7 +78,7 @@ func newPredictNewton(p *problem.Problem) (follower.Follower, error) {
 type predictCorrect struct {
 	follower.Follower // the prediction
 	correct           *graph.Machine[float64]
-	tuning            Tuning
+	tuning            follower.Tuning
 	y                 []float64
 }
 
@@ -90,13 +90,12 @@ func newPredictCorrect(p *problem.Problem) (follower.Follower, error) {
 	l, eta := p.Leaves, graph.Shared(1)
 	corrected := optimum.ProxBy(p, l.X.Sub(p.Gradient(l.X, l.Xi, l.T).Mul(eta)), eta)
 	return &predictCorrect{
-		Follower: newPrediction(p, step), tuning: Tuning{Step: step},
+		Follower: newPrediction(p, step), tuning: follower.Tuning{Step: step},
 		correct: graph.Compile[float64]([]graph.Value{l.X, l.Xi, l.Seen, l.State, l.T, eta}, []graph.Value{corrected}).NewMachine(),
 	}, nil
 }
 
-func (f *predictCorrect) Tuning() *Tuning { return &f.tuning }
-func (f *predictCorrect) Averages() bool  { return false }
+func (f *predictCorrect) Tuning() *follower.Tuning { return &f.tuning }
 
 func (f *predictCorrect) Clone() follower.Follower {
 	return &predictCorrect{Follower: f.Follower.Clone(), tuning: f.tuning, correct: f.correct.Program().NewMachine()}

@@ -18,7 +18,7 @@ type psg struct {
 	starter *follower.Starter
 	machine *graph.Machine[float64]
 	d, eps  int
-	tuning  Tuning
+	tuning  follower.Tuning
 
 	noise      process.Noise
 	draws, old []float64
@@ -47,12 +47,11 @@ func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.V
 	}
 	program := graph.Compile[float64]([]graph.Value{x, z, xi, p.Leaves.Seen, p.Leaves.State, eps, numbers}, []graph.Value{average, next})
 	step, err := optimum.Eta(p)
-	return &psg{starter: follower.NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: Tuning{Step: step}}, err
+	return &psg{starter: follower.NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: follower.Tuning{Step: step, Averages: true}}, err
 }
 
-func (f *psg) StateSize() int  { return 2 * f.d }
-func (f *psg) Tuning() *Tuning { return &f.tuning }
-func (f *psg) Averages() bool  { return true }
+func (f *psg) StateSize() int           { return 2 * f.d }
+func (f *psg) Tuning() *follower.Tuning { return &f.tuning }
 
 func (f *psg) Clone() follower.Follower {
 	return &psg{starter: f.starter.Clone(), machine: f.machine.Program().NewMachine(), d: f.d, eps: f.eps, tuning: f.tuning}

@@ -3,29 +3,22 @@ package online
 import (
 	"sync"
 
+	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sparse"
 )
 
-// The knobs of the classic rules.
-const (
-	Step = iota
-	Keep
-	Ridge
-	knobs
-)
-
-func classic(p *problem.Problem, f *Frame, memory int) (r Rule, step, keep, ridge graph.Value) {
-	r = newRule(p, memory, knobs)
-	r.Start, r.Eta = f.Centre, graph.Const(0)
-	return r, r.Knobs.Slice(Step, Step+1), r.Knobs.Slice(Keep, Keep+1), r.Knobs.Slice(Ridge, Ridge+1)
+func classic(p *problem.Problem, f *Frame, memory int, tuning follower.Tuning) Rule {
+	r := newRule(p, memory)
+	r.Start, r.Eta, r.tuning = f.Centre, graph.Const(0), tuning
+	return r
 }
 
 // Constant stays at the frame's centre.
 func Constant(p *problem.Problem, f *Frame) Rule {
-	r, _, _, _ := classic(p, f, 0)
+	r := classic(p, f, 0, follower.Tuning{})
 	r.First, r.Next, r.Point = graph.Const(), r.Memory, graph.Const(f.Centre...)
 	return r
 }
@@ -35,16 +28,16 @@ func Constant(p *problem.Problem, f *Frame) Rule {
 //	wⱼ = prox(wⱼ₋₁ − step·gⱼ(wⱼ₋₁))     xⱼ = keep·xⱼ₋₁ + (1 − keep)·wⱼ
 //
 // Under general constraints only x is projected, so there w is x.
-func PSG(p *problem.Problem, f *Frame) Rule {
-	r, step, keep, _ := classic(p, f, p.D)
+func PSG(p *problem.Problem, f *Frame, firstStep float64) Rule {
+	r := classic(p, f, p.D, follower.Tuning{Step: firstStep, Averages: !hasGeneral(p)})
 	x, w := p.Leaves.X, r.Memory
 	if hasGeneral(p) {
 		w = x
 	}
-	r.First, r.Next = x, w.Sub(seen(p, w, r.Eps).Mul(step))
-	if r.Point, r.Eta = r.Next, step; !hasGeneral(p) {
-		r.Next = optimum.ProxBy(p, r.Next, step)
-		r.Point, r.Eta = r.Next.Add(x.Sub(r.Next).Mul(keep)), graph.Const(0)
+	r.First, r.Next = x, w.Sub(seen(p, w, r.Eps).Mul(r.step))
+	if r.Point, r.Eta = r.Next, r.step; !hasGeneral(p) {
+		r.Next = optimum.ProxBy(p, r.Next, r.step)
+		r.Point, r.Eta = r.Next.Add(x.Sub(r.Next).Mul(r.keep)), graph.Const(0)
 	}
 	return r
 }
@@ -55,16 +48,16 @@ func PSG(p *problem.Problem, f *Frame) Rule {
 //
 // With step 1 and no ridge it is recursive least squares on a quadratic. A wild row may have a long
 // gradient and no curvature, so g is cut as the network's is. It needs d ≤ MaxDense.
-func Newton(p *problem.Problem, f *Frame) Rule {
+func Newton(p *problem.Problem, f *Frame, firstKeep float64) Rule {
 	d, x := p.D, p.Leaves.X
-	r, step, keep, ridge := classic(p, f, d+d*d)
+	r := classic(p, f, d+d*d, follower.Tuning{Step: 1, Averaging: firstKeep, Averages: true})
 	z, a, identity := r.Memory.Slice(0, d), r.Memory.Slice(d, d+d*d), graph.Basis(d).Columns().Flat()
-	g, share := seen(p, x, r.Eps), keep.Neg().Shift(1)
+	g, share := seen(p, x, r.Eps), r.keep.Neg().Shift(1)
 	hessian := f.whiten(graph.Tangent(g, x, f.unwhiten(graph.Basis(d)))).Broadcast(graph.Basis(d).Shape()).Columns().Flat()
-	a = a.Mul(keep).Add(hessian.Mul(share))
+	a = a.Mul(r.keep).Add(hessian.Mul(share))
 	u, shrink := shorten(f.whiten(f.pull(p, g, z)).Scale(1 / f.Noise))
-	move := graph.Opaque(graph.Concat(u.Mul(shrink.Scale(f.Noise)), a.Add(identity.Mul(ridge))), d, solve)
-	r.Point, r.Eta = z.Sub(f.unwhiten(move).Mul(step.Mul(share))), f.eta(p)
+	move := graph.Opaque(graph.Concat(u.Mul(shrink.Scale(f.Noise)), a.Add(identity.Mul(r.ridge))), d, solve)
+	r.Point, r.Eta = z.Sub(f.unwhiten(move).Mul(r.step.Mul(share))), f.eta(p)
 	r.First, r.Next = graph.Concat(f.behind(p, x), identity), graph.Concat(r.Point, a)
 	return r
 }

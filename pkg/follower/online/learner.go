@@ -16,16 +16,18 @@ import (
 // A Rule is one step of a learner, in the problem's leaves and its own. Leaves.X is xⱼ₋₁.
 type Rule struct {
 	Memory, Eps graph.Value // leaves: at step j−1, and the sample's noise
-	Knobs       graph.Value // a shared leaf for settings that are tuned
 
 	Start       []float64   // x₀ of an online problem that has none of its own
 	First, Next graph.Value // the memory at the start, from x₀; and at step j
 	Point, Eta  graph.Value // xⱼ = prox(Point), with the step size Eta
+
+	step, keep, ridge graph.Value     // shared leaves for the settings that are tuned
+	tuning            follower.Tuning // their first values
 }
 
 // newRule returns a rule's leaves.
-func newRule(p *problem.Problem, memory, knobs int) Rule {
-	return Rule{Memory: graph.Input(memory), Eps: graph.Input(Draws(p)), Knobs: graph.Shared(knobs)}
+func newRule(p *problem.Problem, memory int) Rule {
+	return Rule{Memory: graph.Input(memory), Eps: graph.Input(Draws(p)), step: graph.Shared(1), keep: graph.Shared(1), ridge: graph.Shared(1)}
 }
 
 // Draws is the number of normal numbers in a gradient.
@@ -51,8 +53,8 @@ func (r Rule) Decision(p *problem.Problem) graph.Value {
 
 // A Learner runs a rule. Its state is the decision and the memory.
 type Learner struct {
-	Knobs []float64 // later clones inherit them, and From
-	From  []float64 // x₀ of an online problem
+	Knobs follower.Tuning // later clones inherit them, and From
+	From  []float64       // x₀ of an online problem
 
 	p           *problem.Problem
 	starter     *follower.Starter // of a sampled problem
@@ -60,8 +62,9 @@ type Learner struct {
 	projector   *projector
 	memory      int
 
-	row rowInputs
-	old []float64
+	row   rowInputs
+	old   []float64
+	knobs [3]float64
 }
 
 // New compiles a rule.
@@ -76,9 +79,9 @@ func New(p *problem.Problem, r Rule) (*Learner, error) {
 		decision = r.Point.Sub(r.Point.Max(shrink.Neg()).Min(shrink))
 	}
 	l := &Learner{
-		Knobs: make([]float64, r.Knobs.Len()), p: p, From: r.Start, projector: projector, memory: r.Memory.Len(),
+		Knobs: r.tuning, p: p, From: r.Start, projector: projector, memory: r.Memory.Len(),
 		first: graph.Compile[float64]([]graph.Value{x}, []graph.Value{r.First}).NewMachine(),
-		step:  graph.Compile[float64](rowLeaves(p, r.Eps, x, r.Memory, r.Knobs), []graph.Value{decision, r.Next}).NewMachine(),
+		step:  graph.Compile[float64](rowLeaves(p, r.Eps, x, r.Memory, r.step, r.keep, r.ridge), []graph.Value{decision, r.Next}).NewMachine(),
 	}
 	if !p.Online {
 		l.starter = follower.NewStarter(p)
@@ -97,7 +100,7 @@ func (l *Learner) Clone() follower.Follower { return l.Copy() }
 // Copy is Clone, of its own type.
 func (l *Learner) Copy() *Learner {
 	c := &Learner{
-		Knobs: append([]float64{}, l.Knobs...), p: l.p, From: l.From, projector: l.projector.clone(), memory: l.memory,
+		Knobs: l.Knobs, p: l.p, From: l.From, projector: l.projector.clone(), memory: l.memory,
 		first: l.first.Program().NewMachine(), step: l.step.Program().NewMachine(),
 	}
 	if l.starter != nil {
@@ -129,7 +132,8 @@ func (l *Learner) Step(tick follower.Tick, state []float64) error {
 	lanes := tick.Lanes()
 	size := l.p.D * lanes
 	l.old = append(l.old[:0], state[:l.StateSize()*lanes]...)
-	l.step.Run(lanes, l.row.fill(l.p, tick, l.old, l.old[size:], l.Knobs), [][]float64{state, state[size:]})
+	l.knobs = [...]float64{l.Knobs.Step, l.Knobs.Averaging, l.Knobs.Ridge}
+	l.step.Run(lanes, l.row.fill(l.p, tick, l.old, l.old[size:], l.knobs[:], l.knobs[1:], l.knobs[2:]), [][]float64{state, state[size:]})
 	if at := kernel.FirstNotFinite(state[:size]); at >= 0 {
 		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%lanes], tick.Step, follower.ErrNotFinite)
 	}

@@ -33,7 +33,7 @@ const (
 // The layer counts by c too: far from any gradient that training saw, the step is a plain one.
 func Network(p *problem.Problem, f *Frame, width int, weight Weights) Rule {
 	d, kept := p.D, min(recalled, width)
-	n, r := network{f, weight}, newRule(p, memories*d+kept, 0)
+	n, r := network{f, weight}, newRule(p, memories*d+kept)
 	all, recall := r.Memory.Slice(0, memories*d), r.Memory.Slice(memories*d, memories*d+kept)
 
 	toX, centre := f.scaled(f.Noise), f.behind(p, graph.Const(f.Centre...))
