@@ -3,7 +3,6 @@ package follower
 import (
 	"sync"
 
-	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
@@ -20,7 +19,7 @@ type Starter struct {
 func NewStarter(p *problem.Problem) *Starter {
 	s := &Starter{first: sync.OnceValue(func() *Corrector { return Exact(p) })}
 	if p.Start != nil && p.OnlyShorthands() {
-		s.given = graph.Eval(optimum.Project(p, p.Leaves.X), []graph.Value{p.Leaves.X}, p.Start)
+		s.given = optimum.FeasibleStart(p)
 	}
 	return s
 }

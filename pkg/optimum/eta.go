@@ -2,6 +2,7 @@ package optimum
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,7 +13,7 @@ import (
 // FirstRow is the row at which the problem's simulated paths begin.
 func FirstRow(p *problem.Problem) Row {
 	l := p.Leaves
-	row := Row{Xi: p.Process.Start(), Seen: filled(l.Seen.Len(), 1)}
+	row := Row{Xi: p.Process.Start(), Seen: slices.Repeat([]float64{1}, l.Seen.Len())}
 	row.State = graph.Eval(p.StartState, []graph.Value{l.Xi, l.T, l.Seen}, row.Xi, []float64{0}, row.Seen)
 	return row
 }

@@ -2,6 +2,7 @@ package optimum
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -25,73 +26,75 @@ func Objective(p *problem.Problem, x, xi, t graph.Value) graph.Value {
 // With no constraint and no ℓ₁ term it is ∇f.
 func Mapping(p *problem.Problem, x, xi, t graph.Value, eta float64) graph.Value {
 	g := p.Gradient(x, xi, t)
-	if newRegion(p).open {
+	if !p.Constrained() {
 		return g
 	}
-	return x.Sub(Prox(p, x.Sub(g.Scale(eta)), eta)).Scale(1 / eta)
+	return x.Sub(Prox(p, x.Sub(g.Scale(eta)), graph.Const(eta))).Scale(1 / eta)
 }
 
 // Prox is the feasible x that minimises η·l1·‖x‖₁ + ½‖x − v‖².
-func Prox(p *problem.Problem, v graph.Value, eta float64) graph.Value {
-	return ProxBy(p, v, graph.Const(eta))
-}
-
-// ProxBy is Prox with a step size that is an expression.
-func ProxBy(p *problem.Problem, v, eta graph.Value) graph.Value {
-	if l1 := newRegion(p).l1; l1 > 0 {
-		shrink := eta.Scale(l1)
-		v = v.Sub(v.Max(shrink.Neg()).Min(shrink))
+func Prox(p *problem.Problem, v, eta graph.Value) graph.Value {
+	if p.L1 > 0 && !p.Simplex { // on the simplex ‖x‖₁ is constant
+		v = Shrink(v, eta.Scale(p.L1))
 	}
 	return Project(p, v)
 }
 
+// Shrink moves each element of v toward 0, by at most so much.
+func Shrink(v, by graph.Value) graph.Value { return v.Sub(v.Max(by.Neg()).Min(by)) }
+
+// FeasibleStart is the feasible point nearest to decision.start, or else to 0.
+func FeasibleStart(p *problem.Problem) []float64 {
+	x := make([]float64, p.D)
+	copy(x, p.Start)
+	return graph.Eval(Project(p, p.Leaves.X), []graph.Value{p.Leaves.X}, x)
+}
+
 // Project is the feasible point nearest to v.
 func Project(p *problem.Problem, v graph.Value) graph.Value {
-	r := newRegion(p)
-	lower, upper := graph.Const(r.lower...), graph.Const(r.upper...)
-	if r.simplex {
-		// x = clip(v − τ). The sum stays 1, so τ moves as the mean of the unclipped elements.
-		v = v.Sub(v.Largest().StopGradient())
-		v = v.Sub(graph.Opaque(v, 1, func(tau, v []float64) { tau[0] = r.threshold(v) }))
-		free := lower.Less(v).Mul(v.Less(upper))
-		mean := free.Dot(v).Div(free.Sum().Max(graph.Const(1)))
-		v = v.Sub(mean.Sub(mean.StopGradient()))
-		return graph.Select(free, v, v.Max(lower).Min(upper).StopGradient())
+	if p.Simplex {
+		return newSimplex(p).project(v)
 	}
+	return Clip(p, v)
+}
+
+// Clip puts v within the problem's bounds.
+func Clip(p *problem.Problem, v graph.Value) graph.Value {
 	if p.Lower != nil {
-		v = v.Max(lower)
+		v = v.Max(graph.Const(p.Lower...))
 	}
 	if p.Upper != nil {
-		v = v.Min(upper)
+		v = v.Min(graph.Const(p.Upper...))
 	}
 	return v
 }
 
-// A region is the part of a problem that is not smooth.
-type region struct {
-	lower, upper []float64 // ∓∞ where there is no bound
-	simplex      bool      // Σx = 1
-	l1           float64   // 0 on the simplex, where ‖x‖₁ is constant
-	open         bool      // none of these
+// A simplex is the x between two bounds for which Σx = 1.
+type simplex struct{ lower, upper []float64 }
+
+func newSimplex(p *problem.Problem) simplex {
+	r := simplex{make([]float64, p.D), slices.Repeat([]float64{math.Inf(1)}, p.D)}
+	for i, lower := range p.Lower {
+		r.lower[i] = max(lower, 0)
+	}
+	copy(r.upper, p.Upper)
+	return r
 }
 
-func newRegion(p *problem.Problem) *region {
-	r := &region{lower: filled(p.D, math.Inf(-1)), upper: filled(p.D, math.Inf(1)), simplex: p.Simplex, l1: p.L1}
-	r.open = p.Lower == nil && p.Upper == nil && !p.Simplex && p.L1 == 0
-	copy(r.lower, p.Lower)
-	copy(r.upper, p.Upper)
-	if r.simplex {
-		r.l1 = 0
-		for i, lower := range r.lower {
-			r.lower[i] = max(lower, 0)
-		}
-	}
-	return r
+// project is clip(v − τ). The sum stays 1, so τ moves as the mean of the unclipped elements.
+func (r simplex) project(v graph.Value) graph.Value {
+	lower, upper := graph.Const(r.lower...), graph.Const(r.upper...)
+	v = v.Sub(v.Largest().StopGradient())
+	v = v.Sub(graph.Opaque(v, 1, func(tau, v []float64) { tau[0] = r.threshold(v) }))
+	free := lower.Less(v).Mul(v.Less(upper))
+	mean := free.Dot(v).Div(free.Sum().Max(graph.Const(1)))
+	v = v.Sub(mean.Sub(mean.StopGradient()))
+	return graph.Select(free, v, v.Max(lower).Min(upper).StopGradient())
 }
 
 // threshold returns the τ at which Σ clip(vᵢ − τ) = 1. The sum is piecewise
 // linear, so Newton's method ends once it is on the right piece; bisection keeps it safe.
-func (r *region) threshold(v []float64) float64 {
+func (r simplex) threshold(v []float64) float64 {
 	low, high := math.Inf(1), math.Inf(-1)
 	for i, x := range v {
 		low, high = min(low, x-min(r.upper[i], 1)), max(high, x-r.lower[i])
@@ -131,12 +134,4 @@ func clip(x, lower, upper float64) float64 {
 		return upper
 	}
 	return x
-}
-
-func filled(n int, x float64) []float64 {
-	v := make([]float64, n)
-	for i := range v {
-		v[i] = x
-	}
-	return v
 }

@@ -19,7 +19,7 @@ func TestProxMeetsItsDefinitionAndHasItsDerivative(t *testing.T) {
 	for _, decision := range constraints {
 		p := drifting(t, "sum((x - xi)^2) / (2*0.7)", decision, "0, 0, 0", 1)
 		leaf, check := graph.Input(3), stationary(t, p, 1e-12)
-		prox := Prox(p, leaf, 0.7)
+		prox := Prox(p, leaf, graph.Const(0.7))
 		at := func(y graph.Value, v []float64) []float64 { return graph.Eval(y, []graph.Value{leaf}, v) }
 		for range 50 {
 			size, direction := math.Exp(random.NormFloat64()), []float64{0.3, -1, 0.4}

@@ -9,11 +9,12 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
-	"gonum.org/v1/gonum/floats"
 )
 
 // drifting is a problem of three elements, in which ξ is three Brownian motions from the given start.
@@ -170,7 +171,11 @@ func TestKnownMinimisers(t *testing.T) {
 func stationary(t *testing.T, p *problem.Problem, tolerance float64) func(x, xi []float64, time float64) {
 	inputs := []graph.Value{graph.Input(p.D), graph.Input(p.M), graph.Shared(1)}
 	machine := graph.Compile[float64](inputs, []graph.Value{p.Gradient(inputs[0], inputs[1], inputs[2])}).NewMachine()
-	r, g := newRegion(p), make([]float64, p.D)
+	r, g := newSimplex(p), make([]float64, p.D)
+	if !p.Simplex { // x may then be negative
+		r.lower = slices.Repeat([]float64{math.Inf(-1)}, p.D)
+		copy(r.lower, p.Lower)
+	}
 	return func(x, xi []float64, time float64) {
 		machine.Run(1, [][]float64{x, xi, {time}}, [][]float64{g})
 		least, most := 0.0, 0.0

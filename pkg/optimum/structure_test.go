@@ -176,7 +176,7 @@ func TestASavedPathGoesOnWithTheSameBits(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			goal := Goal{Units: filled(p.D, 0.3), Tolerance: 0.02}
+			goal := Goal{Units: slices.Repeat([]float64{0.3}, p.D), Tolerance: 0.02}
 			whole, resumed := newCourse(p), newCourse(p)
 			whole.start(t, 0)
 			resumed.start(t, 0)

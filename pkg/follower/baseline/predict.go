@@ -88,7 +88,7 @@ func newPredictCorrect(p *problem.Problem) (follower.Follower, error) {
 		return nil, err
 	}
 	l, eta := p.Leaves, graph.Shared(1)
-	corrected := optimum.ProxBy(p, l.X.Sub(p.Gradient(l.X, l.Xi, l.T).Mul(eta)), eta)
+	corrected := optimum.Prox(p, l.X.Sub(p.Gradient(l.X, l.Xi, l.T).Mul(eta)), eta)
 	return &predictCorrect{
 		Follower: newPrediction(p, step), tuning: follower.Tuning{Step: step},
 		correct: graph.Compile[float64]([]graph.Value{l.X, l.Xi, l.Seen, l.State, l.T, eta}, []graph.Value{corrected}).NewMachine(),

@@ -37,14 +37,8 @@ func buildPSG(p *problem.Problem, draws int, gradient func(x, xi, t, eps graph.V
 	x, z, xi, eps := p.Leaves.X, graph.Input(p.D), p.Leaves.Xi, graph.Input(draws)
 	numbers := graph.Shared(3)
 	t, eta, rho := numbers.Slice(0, 1), numbers.Slice(1, 2), numbers.Slice(2, 3)
-	next := optimum.ProxBy(p, z.Sub(gradient(z, xi, t, eps).Mul(eta)), eta)
-	average := next.Add(x.Sub(next).Mul(rho))
-	if p.Lower != nil { // against rounding
-		average = average.Max(graph.Const(p.Lower...))
-	}
-	if p.Upper != nil {
-		average = average.Min(graph.Const(p.Upper...))
-	}
+	next := optimum.Prox(p, z.Sub(gradient(z, xi, t, eps).Mul(eta)), eta)
+	average := optimum.Clip(p, next.Add(x.Sub(next).Mul(rho))) // against rounding
 	program := graph.Compile[float64]([]graph.Value{x, z, xi, p.Leaves.Seen, p.Leaves.State, eps, numbers}, []graph.Value{average, next})
 	step, err := optimum.Eta(p)
 	return &psg{starter: follower.NewStarter(p), machine: program.NewMachine(), d: p.D, eps: draws, tuning: follower.Tuning{Step: step, Averages: true}}, err

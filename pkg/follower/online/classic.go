@@ -36,7 +36,7 @@ func PSG(p *problem.Problem, f *Frame, firstStep float64) Rule {
 	}
 	r.First, r.Next = x, w.Sub(seen(p, w, r.Eps).Mul(r.step))
 	if r.Point, r.Eta = r.Next, r.step; !hasGeneral(p) {
-		r.Next = optimum.ProxBy(p, r.Next, r.step)
+		r.Next = optimum.Prox(p, r.Next, r.step)
 		r.Point, r.Eta = r.Next.Add(x.Sub(r.Next).Mul(r.keep)), graph.Const(0)
 	}
 	return r

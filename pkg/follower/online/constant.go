@@ -25,9 +25,7 @@ func BestConstant(p *problem.Problem, blocks []*process.Block) ([]float64, error
 		settled               = 1e-10 // of the whole gain, in one step
 	)
 	x, g, length := p.Leaves.X, graph.Input(p.D), graph.Shared(1)
-	best := make([]float64, p.D)
-	copy(best, p.Start)
-	best = graph.Eval(optimum.Project(p, x), []graph.Value{x}, best)
+	best := optimum.FeasibleStart(p)
 	metric, err := gradientMetric(p, best, blocks, 1e-8)
 	if err != nil {
 		return nil, err
@@ -35,7 +33,7 @@ func BestConstant(p *problem.Problem, blocks []*process.Block) ([]float64, error
 	moved := x.Sub(metric.solve(g).Mul(length))
 	if p.Constrained() {
 		eta := graph.Const(metric.Steps(p)...).Mul(length)
-		moved = optimum.ProxBy(p, x.Sub(g.Mul(eta)), eta)
+		moved = optimum.Prox(p, x.Sub(g.Mul(eta)), eta)
 	}
 	step := graph.Compile[float64]([]graph.Value{x, g, length}, []graph.Value{moved}).NewMachine()
 	slope := seen(p, x, graph.Input(0))

@@ -3,8 +3,6 @@
 package online
 
 import (
-	"fmt"
-
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
@@ -38,6 +36,9 @@ func Draws(p *problem.Problem) int {
 	return p.Eps
 }
 
+// hasGeneral reports whether the problem has constraints besides the shorthands.
+func hasGeneral(p *problem.Problem) bool { return len(p.Spec.Constraints) > 0 }
+
 // seen is all that a learner sees of a row: a noisy gradient at x.
 func seen(p *problem.Problem, x, eps graph.Value) graph.Value {
 	if p.Online {
@@ -48,7 +49,7 @@ func seen(p *problem.Problem, x, eps graph.Value) graph.Value {
 
 // Decision is xⱼ, under the shorthand constraints alone.
 func (r Rule) Decision(p *problem.Problem) graph.Value {
-	return optimum.ProxBy(p, r.Point, r.Eta).Broadcast(p.Leaves.X.Shape())
+	return optimum.Prox(p, r.Point, r.Eta).Broadcast(p.Leaves.X.Shape())
 }
 
 // A Learner runs a rule. Its state is the decision and the memory.
@@ -59,24 +60,24 @@ type Learner struct {
 	p           *problem.Problem
 	starter     *follower.Starter // of a sampled problem
 	first, step *graph.Machine[float64]
-	projector   *projector
+	projector   *follower.Corrector // finds the nearest point that keeps to general constraints; nil if there are none
 	memory      int
 
-	row   rowInputs
-	old   []float64
-	knobs [3]float64
+	row        rowInputs
+	old, aimed []float64
+	knobs      [3]float64
 }
 
 // New compiles a rule.
 func New(p *problem.Problem, r Rule) (*Learner, error) {
-	projector, err := newProjector(p)
-	if err != nil {
-		return nil, err
-	}
 	x, decision := p.Leaves.X, r.Decision(p)
-	if projector != nil { // it takes the shorthands too, but for l1
-		shrink := r.Eta.Scale(p.L1)
-		decision = r.Point.Sub(r.Point.Max(shrink.Neg()).Min(shrink))
+	var projector *follower.Corrector
+	if hasGeneral(p) {
+		projection, err := p.Projection()
+		if err != nil {
+			return nil, err
+		}
+		projector, decision = follower.Exact(projection), optimum.Shrink(r.Point, r.Eta.Scale(p.L1)) // it takes the shorthands too, but for l1
 	}
 	l := &Learner{
 		Knobs: r.tuning, p: p, From: r.Start, projector: projector, memory: r.Memory.Len(),
@@ -86,7 +87,7 @@ func New(p *problem.Problem, r Rule) (*Learner, error) {
 	if !p.Online {
 		l.starter = follower.NewStarter(p)
 	} else if p.Start != nil {
-		l.From = graph.Eval(optimum.Project(p, x), []graph.Value{x}, p.Start)
+		l.From = optimum.FeasibleStart(p)
 	}
 	return l, nil
 }
@@ -100,11 +101,14 @@ func (l *Learner) Clone() follower.Follower { return l.Copy() }
 // Copy is Clone, of its own type.
 func (l *Learner) Copy() *Learner {
 	c := &Learner{
-		Knobs: l.Knobs, p: l.p, From: l.From, projector: l.projector.clone(), memory: l.memory,
+		Knobs: l.Knobs, p: l.p, From: l.From, memory: l.memory,
 		first: l.first.Program().NewMachine(), step: l.step.Program().NewMachine(),
 	}
 	if l.starter != nil {
 		c.starter = l.starter.Clone()
+	}
+	if l.projector != nil {
+		c.projector = l.projector.Copy()
 	}
 	return c
 }
@@ -118,8 +122,10 @@ func (l *Learner) Start(tick follower.Tick, state []float64) error {
 	} else if err := l.starter.Start(tick, x); err != nil {
 		return err
 	}
-	if err := l.projector.start(tick, x); err != nil {
-		return err
+	if l.projector != nil {
+		if err := l.projector.Start(l.aim(tick, x), x); err != nil {
+			return err
+		}
 	}
 	if l.first.Run(lanes, [][]float64{x}, [][]float64{memory}); !l.p.Online {
 		return nil
@@ -135,9 +141,37 @@ func (l *Learner) Step(tick follower.Tick, state []float64) error {
 	l.knobs = [...]float64{l.Knobs.Step, l.Knobs.Averaging, l.Knobs.Ridge}
 	l.step.Run(lanes, l.row.fill(l.p, tick, l.old, l.old[size:], l.knobs[:], l.knobs[1:], l.knobs[2:]), [][]float64{state, state[size:]})
 	if at := kernel.FirstNotFinite(state[:size]); at >= 0 {
-		return fmt.Errorf("path %d, step %d: %w", tick.Paths[at%lanes], tick.Step, follower.ErrNotFinite)
+		return tick.Locate(at%lanes, follower.ErrNotFinite)
 	}
-	return l.projector.step(tick, state[:size], l.old[:size])
+	if l.projector == nil {
+		return nil
+	}
+	tick = l.aim(tick, state[:size])
+	copy(state, l.old[:size]) // the search starts from the last decision
+	return l.projector.Step(tick, state[:size])
+}
+
+// aim returns the projector's tick for a target.
+func (l *Learner) aim(tick follower.Tick, target []float64) follower.Tick {
+	l.aimed = append(append(l.aimed[:0], tick.State...), target...)
+	tick.State = l.aimed
+	return tick
+}
+
+// Carried is part of follower.Carrier. Only the projection on general constraints carries anything.
+func (l *Learner) Carried(dst []float64) []float64 {
+	if l.projector == nil {
+		return dst
+	}
+	return l.projector.Carried(dst)
+}
+
+// Resume undoes Carried.
+func (l *Learner) Resume(carried []float64) error {
+	if l.projector == nil {
+		return nil
+	}
+	return l.projector.Resume(carried)
 }
 
 // spread copies x to every lane.
