@@ -85,12 +85,12 @@ func (t *trace) add(values *graph.Machine[float64], tick follower.Tick, x []floa
 func replay(p *problem.Problem, x [][]float64, paths []*process.Block) *trace {
 	t, values, states := new(trace), compileValues(p), new(follower.States)
 	for i, path := range paths {
-		for row := range path.Rows() {
-			tick := must(states.Tick(p, path, row, path.Row(x[i], max(row-1, 0))))
-			if states.Keep(tick); row > 0 {
+		check(states.Replay(p, path, x[i], func(tick follower.Tick, row int) error {
+			if row > 0 {
 				t.add(values, tick, path.Row(x[i], row))
 			}
-		}
+			return nil
+		}))
 	}
 	return t
 }

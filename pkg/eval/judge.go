@@ -32,7 +32,7 @@ type judge struct {
 	steered   bool // decisions move the states, so each entrant has an optimum of its own
 	prices    int  // the multipliers that outputs need
 	objective *graph.Machine[float64]
-	limits    *graph.Machine[float64] // nil if the problem has none
+	limits    *graph.Machine[float64]
 	marker    *graph.Machine[float64]
 
 	loop                     follower.Loop
@@ -70,23 +70,16 @@ type marks struct {
 }
 
 func newJudge(p *problem.Problem, exact *follower.Corrector, entrants []entrant, skipNextLoss bool) *judge {
-	j := &judge{
+	return &judge{
 		p: p, entrants: entrants, exact: exact, steered: !p.Online && p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
-		objective: compileObjective(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
+		objective: compileObjective(p).NewMachine(), limits: compileLimits(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
 	}
-	if len(p.Limits) > 0 {
-		j.limits = compileLimits(p).NewMachine()
-	}
-	return j
 }
 
 func (j *judge) clone() *judge {
 	c := &judge{
 		p: j.p, exact: j.exact.Copy(), steered: j.steered, prices: j.prices,
-		objective: j.objective.Program().NewMachine(), marker: j.marker.Program().NewMachine(),
-	}
-	if j.limits != nil {
-		c.limits = j.limits.Program().NewMachine()
+		objective: j.objective.Program().NewMachine(), limits: j.limits.Program().NewMachine(), marker: j.marker.Program().NewMachine(),
 	}
 	for _, e := range j.entrants {
 		if e.follower != nil {
@@ -135,24 +128,19 @@ func (j *judge) solveAll(t *trial) (err error) {
 func (j *judge) survey(t *trial, x []float64) error {
 	t.binds = make([]int, countLimits(j.p))
 	j.binds = kernel.Resize(j.binds, len(t.binds)*t.Lanes)
-	for row := range t.Rows() {
-		tick, err := j.states.Tick(j.p, &t.Block, row, t.Row(x, max(row-1, 0)))
-		if err != nil {
-			return err
-		}
+	return j.states.Replay(j.p, &t.Block, x, func(tick follower.Tick, row int) error {
 		in := [][]float64{t.Row(x, row), tick.Xi, {tick.T}, tick.Seen, tick.State}
 		if !j.p.Online {
 			j.objective.Run(t.Lanes, in, [][]float64{t.Row(t.least, row)})
 		}
-		if j.limits != nil && row > 0 {
+		if row > 0 {
 			j.limits.Run(t.Lanes, in, [][]float64{j.binds})
 			for i := range t.binds {
 				t.binds[i] += int(floats.Sum(j.binds[i*t.Lanes:][:t.Lanes]))
 			}
 		}
-		j.states.Keep(tick)
-	}
-	return nil
+		return nil
+	})
 }
 
 func undefine(columns ...[]float64) {
@@ -240,7 +228,7 @@ func (j *judge) mark(t *trial, i int) {
 	} else {
 		m.err = j.measure(t, m, j.steered && !slices.Equal(m.x, t.X))
 	}
-	if m.err == nil && j.p.Online && i == 0 && j.limits != nil {
+	if m.err == nil && j.p.Online && i == 0 && len(j.p.Limits) > 0 {
 		m.err = j.survey(t, m.x)
 	}
 	if m.err != nil {
@@ -253,24 +241,22 @@ func (j *judge) mark(t *trial, i int) {
 func (j *judge) measure(t *trial, m *marks, ownStates bool) error {
 	j.violation, j.breach = kernel.Resize(j.violation, t.Lanes), kernel.Resize(j.breach, t.Lanes)
 	m.violation, m.infeasible = 0, false
-	for row := range t.Rows() {
+	return j.states.Replay(j.p, &t.Block, m.x, func(tick follower.Tick, row int) (err error) {
 		best, last := solution{t.XAt(row), t.Row(t.least, row), t.Row(t.y, row)}, t.Row(m.x, max(row-1, 0))
-		tick, err := j.states.Tick(j.p, &t.Block, row, last)
-		if err == nil && ownStates {
-			best, err = j.solve(tick, row)
-		}
-		if err != nil {
-			return err
+		if ownStates {
+			if best, err = j.solve(tick, row); err != nil {
+				return err
+			}
 		}
 		j.marker.Run(t.Lanes,
 			[][]float64{t.Row(m.x, row), tick.Xi, {tick.T}, tick.Seen, tick.State, best.x, best.least, best.y, last},
 			[][]float64{t.Row(m.distance, row), t.Row(m.suboptimality, row), j.violation, j.breach, t.Row(m.terms, row)})
-		if j.states.Keep(tick); row == 0 {
-			continue
+		if row == 0 {
+			return nil
 		}
 		for lane, violation := range j.violation {
 			m.violation, m.infeasible = max(m.violation, violation), m.infeasible || j.breach[lane] > 0
 		}
-	}
-	return nil
+		return nil
+	})
 }

@@ -51,8 +51,7 @@ func (s *States) Tick(p *problem.Problem, b *process.Block, row int, lastX []flo
 		overlay(s.next, b.Row(b.Measured, row))
 	}
 	if at := kernel.FirstNotFinite(s.next); at >= 0 {
-		return tick, fmt.Errorf("path %d, step %d: %s is not finite; keep its formula within its domain, and from growing without bound",
-			b.Paths[at%b.Lanes], tick.Step, p.StateKey(at/b.Lanes))
+		return tick, tick.Locate(at%b.Lanes, fmt.Errorf("%s is not finite; keep its formula within its domain, and from growing without bound", p.StateKey(at/b.Lanes)))
 	}
 	return tick, nil
 }
@@ -79,4 +78,19 @@ func overlay(dst, values []float64) {
 // Keep makes the row that Tick last returned the latest.
 func (s *States) Keep(tick Tick) {
 	s.Latest, s.next, s.Seen = s.next, s.Latest, append(s.Seen[:0], tick.Seen...)
+}
+
+// Replay visits steps 0..N of whole paths, at the states to which the decisions x lead. x is laid out like b.X.
+func (s *States) Replay(p *problem.Problem, b *process.Block, x []float64, visit func(tick Tick, row int) error) error {
+	for row := range b.Rows() {
+		tick, err := s.Tick(p, b, row, b.Row(x, max(row-1, 0)))
+		if err == nil {
+			err = visit(tick, row)
+		}
+		if err != nil {
+			return err
+		}
+		s.Keep(tick)
+	}
+	return nil
 }

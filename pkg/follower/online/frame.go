@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/spf-project/spf/pkg/follower"
@@ -39,11 +40,8 @@ func Survey(p *problem.Problem, early, blocks []*process.Block) (f *Frame, err e
 	if err != nil {
 		return nil, err
 	}
-	switch f.Noise = math.Sqrt(square[0]); {
-	case math.IsNaN(0 * f.Noise):
+	if f.Noise = cmp.Or(math.Sqrt(square[0]), 1); math.IsNaN(0 * f.Noise) {
 		return nil, errNoLoss
-	case f.Noise == 0:
-		f.Noise = 1
 	}
 	return f, nil
 }

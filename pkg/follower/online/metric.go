@@ -1,6 +1,7 @@
 package online
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -35,14 +36,9 @@ func newMetric(d int, curvature []float64) (metric, error) {
 	for i := range diagonal {
 		diagonal[i] = math.Abs(curvature[i*stride+i%stride])
 	}
-	largest := slices.Max(diagonal)
-	if largest == 0 {
-		largest = 1
-	}
+	largest := cmp.Or(slices.Max(diagonal), 1)
 	for i, v := range diagonal {
-		if v == 0 {
-			diagonal[i] = largest
-		}
+		diagonal[i] = cmp.Or(v, largest)
 	}
 	if !dense(d) {
 		for i, v := range diagonal {

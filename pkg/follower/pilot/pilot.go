@@ -1,6 +1,7 @@
 package pilot
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -24,7 +25,7 @@ func Run(p *problem.Problem, paths []*process.Block) (*Calibration, error) {
 		return nil, err
 	}
 	c := &Calibration{Eta: eta, T: Spread{[]float64{p.Horizon / 2}, []float64{p.Horizon / math.Sqrt(12)}}}
-	pl := pilot{Calibration: c, p: p, paths: paths, x: p.Leaves.X, xi: p.Leaves.Xi, t: p.Leaves.T}
+	pl := pilot{Calibration: c, p: p, paths: paths, x: p.Leaves.X, xi: p.Leaves.Xi, t: p.Leaves.T, last: graph.Input(p.D)}
 	if err := pl.curvature(); err != nil {
 		return nil, err
 	}
@@ -43,29 +44,27 @@ type pilot struct {
 	p        *problem.Problem
 	paths    []*process.Block
 	x, xi, t graph.Value
+	last     graph.Value // a leaf for xⱼ₋₁
 }
 
-// visit runs a program of the leaves and xⱼ₋₁ at the optimum, on evenly spaced steps that hold about the given number of points.
-func (pl pilot) visit(points int, of func(last graph.Value) graph.Value, use func(values []float64, lanes int)) {
-	last := graph.Input(pl.p.D)
-	y := of(last)
-	machine := graph.CompileShaped[float64]([]graph.Value{pl.x, pl.xi, pl.t, pl.p.Leaves.Seen, pl.p.Leaves.State, last}, []graph.Value{y}).NewMachine()
+// visit computes y at the optimum, on evenly spaced steps that hold about the given number of points.
+func (pl pilot) visit(points int, y graph.Value, use func(values []float64, lanes int)) {
+	machine := graph.CompileShaped[float64]([]graph.Value{pl.x, pl.xi, pl.t, pl.p.Leaves.Seen, pl.p.Leaves.State, pl.last}, []graph.Value{y}).NewMachine()
 	stride, turn := max(process.Decisions(pl.paths)/points, 1), 0
 	var values []float64
 	var states follower.States
 	for _, b := range pl.paths {
-		size := y.Shape().Size(b.Lanes, 0)
-		values = kernel.Resize(values, size)
-		for j := range b.Rows() {
-			tick, _ := states.Tick(pl.p, b, j, b.XAt(max(j-1, 0))) // solving the paths has passed these states
-			if states.Keep(tick); j == 0 {
-				continue
+		values = kernel.Resize(values, y.Shape().Size(b.Lanes, 0))
+		_ = states.Replay(pl.p, b, b.X, func(tick follower.Tick, j int) error { // solving the paths has passed these states
+			if j == 0 {
+				return nil
 			}
 			if turn++; turn%stride == stride/2 {
 				machine.Run(b.Lanes, [][]float64{b.XAt(j), tick.Xi, {tick.T}, tick.Seen, tick.State, b.XAt(j - 1)}, [][]float64{values})
 				use(values, b.Lanes)
 			}
-		}
+			return nil
+		})
 	}
 }
 
@@ -75,9 +74,9 @@ const (
 	allPoints  = math.MaxInt
 )
 
-func (pl pilot) mean(points int, of func(last graph.Value) graph.Value) (mean []float64) {
+func (pl pilot) mean(points int, y graph.Value) (mean []float64) {
 	count := 0
-	pl.visit(points, func(last graph.Value) graph.Value { return of(last).SumPaths() }, func(sums []float64, lanes int) {
+	pl.visit(points, y.SumPaths(), func(sums []float64, lanes int) {
 		if count += lanes; mean == nil {
 			mean = make([]float64, len(sums))
 		}
@@ -87,26 +86,17 @@ func (pl pilot) mean(points int, of func(last graph.Value) graph.Value) (mean []
 	return mean
 }
 
-func (pl pilot) meanOf(y graph.Value) []float64 {
-	return pl.mean(somePoints, func(graph.Value) graph.Value { return y })
-}
-
 // curvature sets what rests on the Hessian.
 func (pl pilot) curvature() error {
 	p, d := pl.p, pl.p.D
 	g := p.Gradient(pl.x, pl.xi, pl.t)
 	hessian := make([]float64, d*d)
-	copy(hessian, pl.meanOf(graph.Tangent(g, pl.x, graph.Basis(d))))
+	copy(hessian, pl.mean(somePoints, graph.Tangent(g, pl.x, graph.Basis(d))))
 	pl.Hessian, pl.Whitening, pl.Slope, pl.Move = hessian, make([]float64, d*d), make([]float64, d*p.M), make([]float64, d)
 
 	diagonal := make([]float64, d)
 	for i := range d {
-		diagonal[i] = math.Abs(hessian[i*d+i])
-	}
-	for i := range diagonal {
-		if diagonal[i] == 0 {
-			diagonal[i] = 1 / pl.Eta
-		}
+		diagonal[i] = cmp.Or(math.Abs(hessian[i*d+i]), 1/pl.Eta)
 	}
 	times := func(v graph.Value) graph.Value { return graph.Tangent(g, pl.x, v) }
 	root, inverseRoot, ok := Roots(hessian, diagonal)
@@ -114,7 +104,7 @@ func (pl pilot) curvature() error {
 		return ErrCurvature
 	}
 	if p.M > 0 {
-		coupling := pl.meanOf(graph.Tangent(g, pl.xi, graph.Basis(p.M)))
+		coupling := pl.mean(somePoints, graph.Tangent(g, pl.xi, graph.Basis(p.M)))
 		slope := mat.NewDense(d, p.M, pl.Slope)
 		slope.Product(inverseRoot, inverseRoot.T(), mat.NewDense(d, p.M, coupling))
 		slope.Scale(-1, slope)
@@ -134,14 +124,9 @@ func (pl pilot) curvature() error {
 
 // moves sets Move, and returns the mean of Δxᵀ·H·Δx / d. An element that never moves gets the step that would cost as much.
 func (pl pilot) moves(root graph.Matrix, diagonal []float64) float64 {
-	squares := pl.mean(allPoints, func(last graph.Value) graph.Value {
-		step := pl.x.Sub(last)
-		return graph.Concat(step.Square(), root.Apply(step).Square().Mean())
-	})
-	unit := squares[len(diagonal)]
-	if unit == 0 {
-		unit = 1
-	}
+	step := pl.x.Sub(pl.last)
+	squares := pl.mean(allPoints, graph.Concat(step.Square(), root.Apply(step).Square().Mean()))
+	unit := cmp.Or(squares[len(diagonal)], 1)
 	for i, curvature := range diagonal {
 		if squares[i] < 1e-16*unit/curvature {
 			squares[i] = unit / curvature
@@ -163,16 +148,15 @@ func (pl pilot) largestEigenvalue(times func(v graph.Value) graph.Value) float64
 		length = v.Square().Sum().Shift(1e-300).Sqrt()
 	}
 	var all []float64
-	pl.visit(somePoints, func(graph.Value) graph.Value { return length.Broadcast(graph.Shape{Len: 1, PerPath: true}) },
-		func(values []float64, _ int) { all = append(all, values...) })
+	pl.visit(somePoints, length.Broadcast(graph.Shape{Len: 1, PerPath: true}), func(values []float64, _ int) { all = append(all, values...) })
 	slices.Sort(all)
 	return all[len(all)*99/100]
 }
 
 // spread measures x or ξ. An element that is constant gets its floor, or else 1.
 func (pl pilot) spread(v graph.Value, floor []float64) Spread {
-	centre, scale := pl.mean(allPoints, func(graph.Value) graph.Value { return v }), make([]float64, v.Len())
-	for i, variance := range pl.mean(allPoints, func(graph.Value) graph.Value { return v.Sub(graph.Const(centre...)).Square() }) {
+	centre, scale := pl.mean(allPoints, v), make([]float64, v.Len())
+	for i, variance := range pl.mean(allPoints, v.Sub(graph.Const(centre...)).Square()) {
 		if scale[i] = math.Sqrt(variance); floor != nil {
 			scale[i] = max(scale[i], floor[i])
 		} else if scale[i] <= 1e-10*math.Abs(centre[i]) {
