@@ -76,10 +76,14 @@ func (s *Solver) Load(p *Path, saved []float64) error {
 	p.position, saved = position, saved[header:]
 	s.carried(p, func(v []float64) { saved = saved[copy(v, saved):] })
 	if s.constant {
-		s.run(s.linearise, s.at, m.numbers)
+		s.run(s.lineariser, s.at, m.numbers)
+	}
+	live := liveNow
+	if current { // the flips then lead from the factor's face to the path's
+		live = liveInFactor
 	}
 	for node, status := range saved[:nodes] {
-		m.root[node], p.now[node] = math.Sqrt(m.stiffness[node]), int(status)&liveInFactor != 0
+		m.root[node], p.now[node] = math.Sqrt(m.stiffness[node]), int(status)&live != 0
 	}
 	if current {
 		s.refactor()
@@ -90,11 +94,6 @@ func (s *Solver) Load(p *Path, saved []float64) error {
 			return errCarried
 		}
 		p.flipped, p.now[int(node)] = append(p.flipped, int32(node)), !m.live[int(node)]
-	}
-	for node, status := range saved[:nodes] {
-		if !current {
-			p.now[node] = int(status)&liveNow != 0
-		}
 	}
 	p.schur.Set(flips, saved[nodes+flips:])
 	return nil

@@ -113,13 +113,3 @@ func (s *Solver) keepOrigin() (kept, unclear bool) {
 	}
 	return kept, unclear
 }
-
-// keeps reports whether the first x stays, given how far the steps have moved from it and the error that is left.
-// It is unclear whether it is within the tolerance, while that error could tip the balance.
-func (g Goal) keeps(moved, left float64) (kept, unclear bool) {
-	kept = g.Keep && moved+left <= g.Tolerance
-	return kept, g.Keep && !kept && moved <= g.Tolerance && left > moved/10
-}
-
-// keptError is that of a first x. The error that is left has a margin, and need not lie along the move.
-func keptError(moved, left float64) float64 { return moved + left/8 }

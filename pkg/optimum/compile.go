@@ -9,7 +9,10 @@ import (
 	"github.com/spf-project/spf/pkg/sparse"
 )
 
-type program = graph.Program[float64]
+type (
+	program = graph.Program[float64]
+	machine = graph.Machine[float64]
+)
 
 // compiled is all that a problem's solvers share. It never changes.
 type compiled struct {

@@ -121,7 +121,7 @@ type costs struct {
 	pieces    []piece
 	caps      []float64 // by node; if not nil, hard limits of general rows give way at this force
 	events    []event
-	ready     bool // the nodes that never change have been built
+	stale     []int32 // the nodes to build for the next row: at first all
 }
 
 // An event is a rise of the slope.
@@ -134,6 +134,9 @@ func newCosts(c *compiled) costs {
 		hinges: make([]hinge, len(c.ramps)), hard: make([]interval, nodes), kinkCount: make([]int32, nodes),
 		kinks: make([]float64, 2*len(c.ramps)), slopes: make([]float64, 2*len(c.ramps)+nodes), pieces: make([]piece, nodes),
 	}
+	for node := range int32(nodes) {
+		k.stale = append(k.stale, node)
+	}
 	for field := range k.numbersOf {
 		k.numbersOf[field] = slices.Clone(c.template[field])
 	}
@@ -142,20 +145,12 @@ func newCosts(c *compiled) costs {
 
 // update builds the staircases from the row's limits.
 func (k *costs) update() error {
-	if k.ready {
-		for _, node := range k.changing {
-			if err := k.build(node); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	for node := range int32(len(k.pieces)) {
+	for _, node := range k.stale {
 		if err := k.build(node); err != nil {
 			return err
 		}
 	}
-	k.ready = true
+	k.stale = k.changing
 	return nil
 }
 

@@ -22,7 +22,7 @@ import (
 type Derivative struct {
 	solver   *Solver
 	partials func() *partials // compiled when first needed
-	machine  *graph.Machine[float64]
+	machine  *machine
 
 	changes         []float64 // what partials gives, [element][direction]
 	sides           []float64 // the right sides, [node][direction]
@@ -265,7 +265,7 @@ func (d *Derivative) respond() {
 		d.response[node] = numbers[s.diagonal[node]] * amount
 	}
 	if s.curve != nil {
-		s.machines[s.curve].Run(1, [][]float64{numbers, d.amounts}, [][]float64{d.response})
+		s.curver.Run(1, [][]float64{numbers, d.amounts}, [][]float64{d.response})
 	}
 	for node, live := range s.path.now {
 		if !live {

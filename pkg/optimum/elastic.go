@@ -7,7 +7,7 @@ import (
 
 // holds evaluates the rows at a point, and reports whether the linear ones are tight and the others within a share of their terms.
 func (s *Solver) holds(p *point, linear, curved float64) bool {
-	s.run(s.audit, p, p.position[s.d:], s.terms)
+	s.run(s.auditor, p, p.position[s.d:], s.terms)
 	s.work += 0.3
 	// A row whose terms are all nearly zero is judged by the rounding of the others.
 	floor := 1e-15 * math.Sqrt(s.step.span)

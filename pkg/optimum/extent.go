@@ -51,11 +51,13 @@ func (s *scales) square(kind int, weights, v []float64) float64 {
 }
 
 // minus returns a − b in scratch space.
-func (s *scales) minus(a, b []float64) []float64 {
-	out := s.difference[:len(a)]
-	copy(out, a)
-	kernel.AddScaled(out, -1, b)
-	return out
+func (s *scales) minus(a, b []float64) []float64 { return subtract(s.difference, a, b) }
+
+// subtract returns a − b, in dst if that has room.
+func subtract(dst, a, b []float64) []float64 {
+	dst = append(dst[:0], a...)
+	kernel.AddScaled(dst, -1, b)
+	return dst
 }
 
 // measure sizes the step, and reports whether it goes downhill.

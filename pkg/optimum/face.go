@@ -82,7 +82,6 @@ func (s *Solver) reface(nodes []int32) bool {
 	s.flips, s.rowFlips = flips, s.rowFlips+len(flips)
 	if !p.current || len(flips) > 0 && (!p.convex || len(p.columns) >= mostKept || !s.flipsPay(len(flips))) {
 		s.refactor()
-		s.based = false
 		return p.convex
 	}
 	if size := float64(len(p.flipped) + len(flips)); len(flips) > 0 {
@@ -114,7 +113,6 @@ func (s *Solver) reface(nodes []int32) bool {
 	}
 	if p.schur.Negatives() != pinned { // a new factor tells rounding from concavity
 		s.refactor()
-		s.based = false
 	}
 	return p.convex
 }

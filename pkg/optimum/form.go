@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sparse"
@@ -94,7 +95,7 @@ func newForm(p *problem.Problem) *form {
 			r := ramp{int32(f.n + f.m), int32(i), int32(e), 1}
 			columns, _ := jacobian.pattern.Row(e)
 			a := coefficients[jacobian.pattern.Start[e]:]
-			if len(columns) == 2 && int(columns[0]) < f.d && int(columns[1]) >= f.d && finite(a[:2]) {
+			if len(columns) == 2 && int(columns[0]) < f.d && int(columns[1]) >= f.d && kernel.Finite(a[:2]) {
 				needsOffset = true
 				f.addFlank(flanks, [2]int32(columns), flank{int32(len(f.ramps)), a[0], a[1]})
 			}

@@ -28,3 +28,28 @@ func (g Goal) looseness(last extent, firstFall float64) float64 {
 	}
 	return clip(math.Sqrt(last.fall/firstFall), fine, rough)
 }
+
+func (g Goal) manner() manner {
+	if g.Steps > 0 {
+		return bold
+	}
+	return timid
+}
+
+// usualSteps is what a row takes in a good metric.
+func (g Goal) usualSteps() float64 {
+	if g.exact() {
+		return 6
+	}
+	return 2
+}
+
+// keeps reports whether the first x stays, given how far the steps have moved from it and the error that is left.
+// It is unclear whether it is within the tolerance, while that error could tip the balance.
+func (g Goal) keeps(moved, left float64) (kept, unclear bool) {
+	kept = g.Keep && moved+left <= g.Tolerance
+	return kept, g.Keep && !kept && moved <= g.Tolerance && left > moved/10
+}
+
+// keptError is that of a first x. The error that is left has a margin, and need not lie along the move.
+func keptError(moved, left float64) float64 { return moved + left/8 }

@@ -2,6 +2,8 @@ package optimum
 
 import (
 	"math"
+
+	"github.com/spf-project/spf/internal/kernel"
 )
 
 // A side is one limit or kink of a node, as the interior-point method sees it:
@@ -162,7 +164,7 @@ func (in *interior) direction() bool {
 			}
 		}
 		in.refactor()
-		if in.based = false; p.convex && in.solveFace() && finite(in.rest) {
+		if p.convex && in.solveFace() && kernel.Finite(in.rest) {
 			return true
 		}
 	}

@@ -30,8 +30,7 @@ func (s *Solver) iterate() (convex bool) {
 				s.amounts[node] = prescribed[node]
 			}
 		}
-		s.in, s.out = append(s.in[:0], p.numbers, s.amounts), append(s.out[:0], s.extra)
-		s.machines[s.curve].Run(1, s.in, s.out)
+		s.curver.Run(1, [][]float64{p.numbers, s.amounts}, [][]float64{s.extra})
 		for j, amount := range s.amounts {
 			s.extra[j] -= p.numbers[s.diagonal[j]] * amount
 		}

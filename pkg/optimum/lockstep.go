@@ -4,14 +4,13 @@ import (
 	"math"
 
 	"github.com/spf-project/spf/internal/kernel"
-	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/process"
 )
 
 // A lockstep takes whole Newton steps on all the lanes of a block at once, which is all that most rows of
 // a small problem with no limits need. A lane that needs a safeguard is left to Follow.
 type lockstep struct {
-	preparer, stepper, checker, predictor *graph.Machine[float64]
+	preparer, stepper, checker, predictor *machine
 
 	// The programs' buffers have a slot for each of so many lanes.
 	width                     int
@@ -51,12 +50,11 @@ func (s *Solver) FollowEasy(paths []*Path, rows Row, x []float64, goal Goal, out
 	s.poseLanes(rows, len(paths), goal.Units)
 	l.begin(paths, x)
 	for step := 1; len(l.going) > 0 && step <= mostSteps; step++ {
-		machine, o := l.stepper, Outcome{Corrections: step, Work: float64(step) * s.newton().work}
+		m, o := l.stepper, Outcome{Corrections: step, Work: float64(step) * s.newton().work}
 		if goal.Steps > 0 && step > goal.Steps {
-			machine, o.Corrections = l.checker, goal.Steps
+			m, o.Corrections = l.checker, goal.Steps
 		}
-		s.in, s.out = append(s.in[:0], l.now, l.before, l.origin, l.fixed, l.weights), append(s.out[:0], l.next, l.signs)
-		machine.Run(l.width, s.in, s.out)
+		m.Run(l.width, [][]float64{l.now, l.before, l.origin, l.fixed, l.weights}, [][]float64{l.next, l.signs})
 		going := l.going[:0]
 		for _, slot := range l.going {
 			if !l.sound(slot, step) {
@@ -111,8 +109,7 @@ func (s *Solver) poseLanes(rows Row, lanes int, units []float64) {
 		l.weights[j] = min(1/(unit*unit*float64(s.d)), mostWeight)
 	}
 	s.time[0] = rows.T
-	s.in, s.out = append(s.in[:0], rows.Xi, s.time[:], rows.Seen, rows.State), append(s.out[:0], l.fixed)
-	l.preparer.Run(lanes, s.in, s.out)
+	l.preparer.Run(lanes, [][]float64{rows.Xi, s.time[:], rows.Seen, rows.State}, [][]float64{l.fixed})
 }
 
 // begin sets going, from x, the paths that have begun.
@@ -181,14 +178,13 @@ func (s *Solver) Predict(rows Row, lanes int, x, gradients []float64) {
 	l := &s.lockstep
 	if s.newton != nil {
 		s.poseLanes(rows, lanes, nil)
-		s.in, s.out = append(s.in[:0], x, gradients, l.fixed), append(s.out[:0], l.next)
-		if l.predictor.Run(lanes, s.in, s.out); finite(l.next) {
+		if l.predictor.Run(lanes, [][]float64{x, gradients, l.fixed}, [][]float64{l.next}); kernel.Finite(l.next) {
 			copy(x, l.next)
 			return
 		}
 	}
 	for lane := range lanes {
-		if l.x = process.Lane(l.x, l.next, lanes, lane); s.newton == nil || !finite(l.x) {
+		if l.x = process.Lane(l.x, l.next, lanes, lane); s.newton == nil || !kernel.Finite(l.x) {
 			l.row.SetToLane(rows, lanes, lane)
 			l.x, l.gradient = process.Lane(l.x, x[:s.d*lanes], lanes, lane), process.Lane(l.gradient, gradients, lanes, lane)
 			s.predict(&l.path, l.row, l.x, l.gradient)

@@ -63,7 +63,7 @@ func (s *Solver) own() *metric {
 // refresh takes the matrix at the present point.
 func (s *Solver) refresh() {
 	m := s.own()
-	s.run(s.linearise, s.at, m.numbers)
+	s.run(s.lineariser, s.at, m.numbers)
 	if !kernel.Finite(m.numbers) { // at the edge of the domain; damping stands in
 		for i, v := range m.numbers {
 			m.numbers[i] = pickIf(v-v == 0, v)
@@ -126,7 +126,7 @@ func (s *Solver) refactor() {
 		m.columns = m.columns[:0]
 		clear(m.columnAt)
 	}
-	s.path.flipped = s.path.flipped[:0]
+	s.path.flipped, s.based = s.path.flipped[:0], false
 	s.path.schur.Resize(0)
 	s.work += scalarWork * s.analysis.Work / s.stepWork
 }

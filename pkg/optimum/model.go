@@ -209,7 +209,7 @@ func (s *Solver) walk() bool {
 	s.based = false
 	nodes := s.movable
 	for turns := range 100 + 2*len(s.kinks) + 4*len(s.movable) {
-		if s.astray = turns == longWalk && !s.approached; s.astray {
+		if s.astray = turns == longWalk && s.manner != last; s.astray {
 			break
 		}
 		if !s.reface(nodes) || !s.solvePieces() {
@@ -273,7 +273,7 @@ func (s *Solver) finishModel(slack float64) bool {
 			s.to.position[node] = p.position.snap(s.to.position[node], s.path.root[node], near)
 		}
 	}
-	return finite(s.move)
+	return kernel.Finite(s.move)
 }
 
 // snapCorners puts each free variable that only rounding keeps from a kink within a constraint exactly on it.

@@ -35,6 +35,10 @@ func (h *habits) fields() [12]*float64 {
 // Begun reports whether the path has a solution to go on from.
 func (p *Path) Begun() bool { return len(p.position) > 0 }
 
+// Point returns each node's position and force, in the path's own memory. The first d positions are x.
+// The next search takes its first active set from the forces, so a caller may write a better guess there.
+func (p *Path) Point() (position, force []float64) { return p.position, p.force }
+
 // Reset makes it a path that has not begun, and keeps its memory.
 func (p *Path) Reset() { p.position = p.position[:0] }
 

@@ -94,11 +94,3 @@ func (s *Solver) chargeSteps() {
 		p.waste += steps - min(p.fewest, s.goal.usualSteps())
 	}
 }
-
-// usualSteps is what a row takes in a good metric.
-func (g Goal) usualSteps() float64 {
-	if g.exact() {
-		return 6
-	}
-	return 2
-}

@@ -16,10 +16,9 @@ type point struct {
 
 // progress is what a search has seen since it began.
 type progress struct {
-	goal       Goal
-	approached bool // the interior-point method has had its turn
-	astray     bool // and should have
-	timid      bool // it gives up at signs of another valley
+	goal   Goal
+	manner manner
+	astray bool // the interior-point method should have its turn
 
 	steps, trials int
 	age           int // steps since the matrix was taken
@@ -42,9 +41,9 @@ type progress struct {
 	stalls, polishes int
 	climbs           int
 	rounding         bool    // the step is so small that rounding decides whether the merit falls
-	metConcave       bool    // some step did
-	beganConcave     bool    // one of the first two steps was
-	watching         bool    // for that
+	metConcave       bool    // some step needed damping to be convex
+	beganConcave     bool    // one of the first steps did
+	watching         bool    // the peaks of the stiffness are being kept, for fading
 	fading           bool    // after many steps the last was still long, and f neither fell nor curved along it
 	nudges, tries    int     // off a saddle; to enforce limits that give way
 	bend             float64 // the curvature along the last step
@@ -73,15 +72,13 @@ type manner int
 const (
 	timid manner = iota // at signs of another valley, or when it goes astray
 	bold                // when it goes astray
-	last                // never
+	last                // never: the interior-point method has had its turn
 )
-
-func finite(v []float64) bool { return kernel.Finite(v) }
 
 // search goes downhill from s.at, whose x and forces are set, until the goal is met.
 // It is Newton's method on the optimality conditions, in a metric that is kept while it serves.
 func (s *Solver) search(goal Goal, manner manner) (err error) {
-	s.progress = progress{goal: goal, timid: manner == timid, approached: manner == last, age: 1, refreshed: s.constant}
+	s.progress = progress{goal: goal, manner: manner, age: 1, refreshed: s.constant}
 	if s.constant && s.path.metric != nil {
 		s.age = 0
 	}
@@ -157,10 +154,10 @@ func (s *Solver) solveAtOnce() bool {
 
 // evaluateAt fills in a point from its x and y, and reports whether all is finite.
 func (s *Solver) evaluateAt(p *point) bool {
-	s.run(s.evaluate, p, p.f[:], p.gradient, p.position[s.d:])
+	s.run(s.evaluator, p, p.f[:], p.gradient, p.position[s.d:])
 	s.trials++
 	s.work++
-	return p.f[0]-p.f[0] == 0 && finite(p.gradient) && finite(p.position[s.d:])
+	return p.f[0]-p.f[0] == 0 && kernel.Finite(p.gradient) && kernel.Finite(p.position[s.d:])
 }
 
 // propose finds the next step, with as much damping as makes the model convex and the step go downhill.
@@ -175,7 +172,7 @@ func (s *Solver) propose() error {
 			return errAstray
 		case s.age > 0:
 			s.refresh()
-		case s.damping > singular && s.timid:
+		case s.damping > singular && s.manner == timid:
 			return errValley
 		case s.damping > mostDamping:
 			return ErrNoMinimum
@@ -194,7 +191,7 @@ func (s *Solver) propose() error {
 		}
 	}
 	if s.caps == nil && s.strained() {
-		if !s.approached {
+		if s.manner != last {
 			return errAstray
 		}
 		s.yield(firstCap)
@@ -304,7 +301,7 @@ func (s *Solver) judge(share float64) (float64, error) {
 	s.bend = (kernel.Inner(s.move, trial.gradient) - slope) / share
 	bend, excess := share*s.bend, rise-share*slope
 	// A convex f lies above both its tangents.
-	if margin := noise + tangentSlack*promised; s.timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > 1e-4*s.firstFall {
+	if margin := noise + tangentSlack*promised; s.manner == timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > 1e-4*s.firstFall {
 		return 0, errValley
 	}
 	// f may have lost digits to cancellation that noise does not show; then it moves not at all, or far too much.

@@ -1,6 +1,10 @@
 package optimum
 
-import "github.com/spf-project/spf/internal/kernel"
+import (
+	"slices"
+
+	"github.com/spf-project/spf/internal/kernel"
+)
 
 // secantPairs is how many steps are remembered. More gain little on a Hessian that is nearly right.
 const secantPairs = 3
@@ -32,7 +36,6 @@ func (s *Solver) correct() bool {
 		s.forget()
 		return false
 	}
-	nodes := s.n + s.m
 	s.plain = append(s.plain[:0], s.move...)
 	s.plain = append(s.plain, s.minus(s.to.position[s.n:], s.at.position[s.n:])...)
 	if s.remembersFrom == s.steps && s.steps > 0 {
@@ -70,41 +73,26 @@ func (s *Solver) correct() bool {
 			return false
 		}
 	}
-	if !finite(step) {
+	if !kernel.Finite(step) {
 		s.forget()
 		return false
 	}
-	kernel.AddScaled(s.to.position[:nodes], 1, s.secantChange(step))
+	s.plain = subtract(s.plain, step, s.lastPlain) // what the correction adds, which is exactly zero on a kink
+	kernel.AddScaled(s.to.position, 1, s.plain)
 	copy(s.move, step)
 	return true
-}
-
-// secantChange is what the corrected step adds to the plain one. It is exactly zero on a kink.
-func (s *Solver) secantChange(step []float64) []float64 {
-	s.plain = append(s.plain[:0], step...)
-	kernel.AddScaled(s.plain, -1, s.lastPlain)
-	return s.plain
 }
 
 // remember makes a pair of the last step, if f curved upward along it.
 func (s *Solver) remember() {
 	if len(s.pairs) == secantPairs {
 		oldest := s.pairs[0]
-		copy(s.pairs, s.pairs[1:])
-		s.pairs[secantPairs-1] = oldest
-		s.pairs = s.pairs[:secantPairs-1]
+		s.pairs = append(slices.Delete(s.pairs, 0, 1), oldest)[:secantPairs-1] // its memory serves again
 	}
-	if cap(s.pairs) == 0 {
-		s.pairs = make([]pair, 0, secantPairs)
-	}
+	s.pairs = slices.Grow(s.pairs, secantPairs-len(s.pairs))
 	p := &s.pairs[:len(s.pairs)+1][len(s.pairs)]
-	difference := func(out, a, b []float64) []float64 {
-		out = append(out[:0], a...)
-		kernel.AddScaled(out, -1, b)
-		return out
-	}
-	p.step, p.change = difference(p.step, s.at.position, s.lastPosition), difference(p.change, s.at.gradient, s.lastGradient)
-	p.solved = difference(p.solved, s.lastPlain, s.plain)
+	p.step, p.change = subtract(p.step, s.at.position, s.lastPosition), subtract(p.change, s.at.gradient, s.lastGradient)
+	p.solved = subtract(p.solved, s.lastPlain, s.plain)
 	if p.curvature = kernel.Inner(p.change, p.step); p.curvature > 0 && kernel.Inner(p.change, p.solved) > 0 {
 		s.pairs = s.pairs[:len(s.pairs)+1]
 	}

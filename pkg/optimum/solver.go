@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
-	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -66,9 +65,10 @@ type Solver struct {
 	work        float64 // on this row, in steps
 	mostWork    float64 // past which a search gives up
 
-	machines map[*program]*graph.Machine[float64]
-	in, out  [][]float64
-	time     [1]float64
+	preparer, evaluator, lineariser, auditor, curver *machine // of the compiled programs
+
+	posed [][]float64 // what the preparer writes
+	time  [1]float64
 }
 
 // NewSolver compiles a problem.
@@ -92,7 +92,8 @@ func newSolver(c *compiled) *Solver {
 	}
 	s := &Solver{
 		costs: newCosts(c), scales: newScales(c.n, c.m), model: newModel(), second: newModel(), at: newPoint(), trial: newPoint(),
-		given: vector(c.givenSize), origin: vector(c.n), peak: vector(c.n), terms: vector(c.m), machines: map[*program]*graph.Machine[float64]{},
+		given: vector(c.givenSize), origin: vector(c.n), peak: vector(c.n), terms: vector(c.m),
+		preparer: c.prepare.NewMachine(), evaluator: c.evaluate.NewMachine(), lineariser: c.linearise.NewMachine(), auditor: c.audit.NewMachine(),
 		mostWork: math.Inf(1),
 	}
 	for _, v := range []*[]float64{&s.prescribed, &s.rest, &s.baseIn, &s.baseOut, &s.responses, &s.unit, &s.penalties, &s.capSpace} {
@@ -100,29 +101,39 @@ func newSolver(c *compiled) *Solver {
 	}
 	if c.curve != nil {
 		s.iteration = iteration{vector(nodes), vector(nodes), vector(nodes), vector(c.n), vector(c.n), vector(c.n), 0}
-		s.machines[c.curve] = c.curve.NewMachine()
+		s.curver = c.curve.NewMachine()
 	}
-	for _, p := range []*program{c.prepare, c.evaluate, c.linearise, c.audit} {
-		s.machines[p] = p.NewMachine()
+	s.posed = [][]float64{s.given}
+	for _, v := range c.varying {
+		s.posed = append(s.posed, s.numbersOf[v.field][v.from:v.to])
 	}
 	return s
 }
 
 // run runs a program of x, y and the row.
-func (s *Solver) run(program *program, p *point, out ...[]float64) {
-	s.in, s.out = append(s.in[:0], p.position, p.force[s.n:], s.given), append(s.out[:0], out...)
-	s.machines[program].Run(1, s.in, s.out)
+func (s *Solver) run(m *machine, p *point, out ...[]float64) {
+	m.Run(1, [][]float64{p.position, p.force[s.n:], s.given}, out)
 }
 
 // pose makes a row's problem the one at hand.
 func (s *Solver) pose(row Row) error {
 	s.time[0], s.xi, s.reach = row.T, row.Xi, s.path.reach
-	s.in, s.out = append(s.in[:0], row.Xi, s.time[:], row.Seen, row.State), append(s.out[:0], s.given)
-	for _, v := range s.varying {
-		s.out = append(s.out, s.numbersOf[v.field][v.from:v.to])
-	}
-	s.machines[s.prepare].Run(1, s.in, s.out)
+	s.preparer.Run(1, [][]float64{row.Xi, s.time[:], row.Seen, row.State}, s.posed)
 	return s.update()
+}
+
+// PoseStairs makes the stairs those of a row.
+func (s *Solver) PoseStairs(row Row) error {
+	if len(s.stale) == 0 {
+		return nil
+	}
+	return s.pose(row)
+}
+
+// Stairs returns a node's kinks, and the slopes of its cost before, between and after them, in the row that was posed last.
+func (s *Solver) Stairs(node int) (kinks, slopes []float64) {
+	first, count := int(s.firstKink[node]), int(s.kinkCount[node])
+	return s.kinks[first:][:count], s.slopes[first+node:][:count+1]
 }
 
 // Multipliers writes those of the programme's rows, at the path's decision for the row that this solver did last.

@@ -88,13 +88,6 @@ func (s *Solver) descend(goal Goal) error {
 	return s.search(goal, last)
 }
 
-func (g Goal) manner() manner {
-	if g.Steps > 0 {
-		return bold
-	}
-	return timid
-}
-
 // candidate is element j of the nth point to try. The points have all sizes from 1 outwards to 2^±37,
 // are alike in every element or scattered, and of either sign. Bounds move and shrink them, so that they lie strictly inside.
 func (s *Solver) candidate(n, j int) float64 {
