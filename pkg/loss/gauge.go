@@ -1,7 +1,6 @@
 package loss
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -126,9 +125,6 @@ func (g *gauge) layOut(w *meter, b *process.Block, row int, dx, dxi []float64) {
 	w.dx, w.dxi = move(w.dx, dx, g.p.D), move(w.dxi, dxi, g.p.M)
 }
 
-// errNotFinite is the failure of a decision at which the conditions are undefined.
-var errNotFinite = errors.New("the objective's derivatives are not finite at a decision; x has left its domain")
-
 func (g *gauge) run(w *meter, tick follower.Tick, x []float64, out [][]float64) error {
 	if w.machine == nil {
 		w.machine = g.program.NewMachine()
@@ -150,7 +146,7 @@ func (g *gauge) run(w *meter, tick follower.Tick, x []float64, out [][]float64) 
 	}
 	w.machine.RunOpen(tick.Lanes(), directions, in, out)
 	if !kernel.Finite(out[0]) || !kernel.Finite(out[len(out)-1]) {
-		return fmt.Errorf("step %d: %w", tick.Step, errNotFinite)
+		return fmt.Errorf("step %d: the objective's derivatives are not finite at a decision; x has left its domain", tick.Step)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package loss
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/internal/parallel"
@@ -86,8 +85,7 @@ func (pr *projector) project(tick follower.Tick, x []float64, directions int, de
 	return parallel.For(lanes, func(worker, lane int) error {
 		s := &pr.lanes[worker]
 		tick.Lane(&s.row, lane)
-		s.v = slices.Grow(process.PickLanes(s.v[:0], x, lanes, lane), pr.n-pr.d)[:pr.n]
-		clear(s.v[pr.d:])
+		s.v = append(process.PickLanes(s.v[:0], x, lanes, lane), make([]float64, pr.n-pr.d)...)
 		s.row.State = append(s.row.State, s.v[:pr.d]...)
 		err := s.Solve(&pr.paths[lane], s.row, s.v)
 		if process.SetLane(pr.v, s.v[:pr.d], lanes, lane); err == nil && directions > 0 {

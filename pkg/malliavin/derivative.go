@@ -51,7 +51,7 @@ func (d *Derivative) appendLane(dst []float64, lane int) []float64 {
 func (d *Derivative) Write(rows []float64, stride int) {
 	layout := d.layout
 	layout.Lanes, layout.Stride = d.lanes(), stride
-	d.mover.ToRows(layout, rows, d.values)
+	d.mover.copy(move{layout, true}, rows, d.values)
 	for lane := layout.Lanes; lane < d.layout.Lanes; lane++ {
 		copy(rows[lane*stride:], rows[:layout.rowSize()])
 	}

@@ -18,9 +18,6 @@ type move struct {
 	toRows bool
 }
 
-// ToRows copies from a block to rows.
-func (m *Mover) ToRows(l Layout, rows, block []float64) { m.copy(move{l, true}, rows, block) }
-
 // FromRows copies from rows to a block.
 func (m *Mover) FromRows(l Layout, block, rows []float64) { m.copy(move{l, false}, rows, block) }
 

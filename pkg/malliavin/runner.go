@@ -28,7 +28,6 @@ type Runner struct {
 	machine  *graph.Machine[float64] // the flow of ξ and, unless the solver makes it, of x
 	given    neural.Given
 	lags     int
-	entries  int
 
 	lastX     []float64
 	states    follower.States
@@ -81,7 +80,7 @@ func (r *Runner) Clone() *Runner {
 }
 
 // Entries is the number of entries at the latest step.
-func (r *Runner) Entries() int { return r.entries }
+func (r *Runner) Entries() int { return r.DX.layout.Entries }
 
 // Step moves the derivatives to a row of a block that has its decisions. Step 0, where there are no
 // entries, comes first. repaired marks the lanes that the solver finished, and may be empty.
@@ -91,7 +90,7 @@ func (r *Runner) Step(b *process.Block, row int, repaired []bool) error {
 		return err
 	}
 	if tick.Step == 0 {
-		r.entries, r.DX.layout, r.DXi.layout, r.Own = 0, Layout{}, Layout{}, r.Own[:0]
+		r.DX.layout, r.DXi.layout, r.Own = Layout{}, Layout{}, r.Own[:0]
 		for _, path := range r.paths {
 			path.Reset()
 		}
@@ -104,8 +103,9 @@ func (r *Runner) Step(b *process.Block, row int, repaired []bool) error {
 }
 
 func (r *Runner) advance(tick follower.Tick, x, measured []float64, repaired []bool) error {
-	lanes, open, both := tick.Lanes(), r.entries*r.p.K, []*Derivative{&r.DX, &r.DXi}
-	r.stateFlow.Step(tick, measured, r.lastX, r.DX.values, r.DXi.values, r.entries, r.lags)
+	lanes, entries, both := tick.Lanes(), r.Entries(), []*Derivative{&r.DX, &r.DXi}
+	open := entries * r.p.K
+	r.stateFlow.Step(tick, measured, r.lastX, r.DX.values, r.DXi.values, entries, r.lags)
 	for _, d := range both {
 		d.next = kernel.Resize(d.next, d.shape.Size(lanes, open))
 	}
@@ -116,9 +116,8 @@ func (r *Runner) advance(tick follower.Tick, x, measured []float64, repaired []b
 		r.machine.RunOpen(lanes, open, r.given.Fill(tick, r.lastX, r.DX.values, r.DXi.values), [][]float64{r.DXi.next, r.DX.next, r.Own})
 	}
 	for _, d := range both {
-		d.keep(r.p.K, r.entries+1, r.lags, lanes)
+		d.keep(r.p.K, entries+1, r.lags, lanes)
 	}
-	r.entries = r.DX.layout.Entries
 	for lane := range lanes {
 		if r.corrects || lane < len(repaired) && repaired[lane] {
 			if err := r.atOptimum(tick, x, lane); err != nil {
@@ -142,7 +141,7 @@ func (r *Runner) atOptimum(tick follower.Tick, x []float64, lane int) error {
 	for len(r.paths) <= lane {
 		r.paths = append(r.paths, new(optimum.Path))
 	}
-	lanes, directions := tick.Lanes(), r.entries*r.p.K
+	lanes, directions := tick.Lanes(), r.Entries()*r.p.K
 	tick.Lane(&r.row, lane)
 	r.x = process.Lane(r.x, x, lanes, lane)
 	if err := r.optimum.Solve(r.paths[lane], r.row, r.x); err != nil {
