@@ -73,12 +73,14 @@ func (p *Path) mostFreshStep(goal Goal, costly bool) float64 {
 }
 
 // illConditioned reports whether the path has met curvature so slight that rounding blurs it.
-func (s *Solver) illConditioned() bool { return s.path.rho < restRho/1e3 && s.path.definite == 0 }
+func (s *Solver) illConditioned() bool { return s.path.rho < blurredRho && s.path.definite == 0 }
 
 const (
 	// feasible is the share of its terms by which a curved row of a checked decision may be off, with a margin,
 	// and tight the same for a linear row, or for any row of the minimiser.
 	feasible, tight = 0.9e-4, 1e-12
+	// Where steps can do no better, a linear row passes as nearlyTight, and a curved one as roughlyTight.
+	nearlyTight, roughlyTight = 1e3 * tight, 1e4 * tight
 )
 
 // finishChecked takes the step at hand, if the point that it leads to is feasible.

@@ -7,10 +7,11 @@ import (
 
 // holds evaluates the rows at a point, and reports whether the linear ones are tight and the others within a share of their terms.
 func (s *Solver) holds(p *point, linear, curved float64) bool {
+	const auditWork, rounding = 0.3, 1e-15 // in steps; of z, in the metric
 	s.run(s.auditor, p, p.position[s.d:], s.terms)
-	s.work += 0.3
+	s.work += auditWork
 	// A row whose terms are all nearly zero is judged by the rounding of the others.
-	floor := 1e-15 * math.Sqrt(s.step.span)
+	floor := rounding * math.Sqrt(s.step.span)
 	hard, positions, isLinear := s.hard[s.n:][:len(s.terms)], p.position[s.n:][:len(s.terms)], s.linear[:len(s.terms)]
 	for i, terms := range s.terms {
 		node, allowed := s.n+i, curved
@@ -102,7 +103,7 @@ const restDelta, definiteDelta, leastDelta = 1e-7, 1e-13, 1e-9
 
 // infeasible names the limits that pull hardest against each other.
 func (s *Solver) infeasible(forces []float64) error {
-	const share = 1e-4
+	const share = 1e-4 // of the hardest pull: a lesser one is no part of the conflict
 	pull := func(node int32) float64 { return math.Abs(forces[node]) / s.path.root[node] }
 	hardest := 0.0
 	for _, node := range s.limited {

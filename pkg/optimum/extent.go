@@ -126,8 +126,9 @@ func (s *Solver) largestShare() (largest float64) {
 // unit is mere rounding beside that move never moved. It gets a small share of the move, in the metric, and so is solved nearly exactly.
 func (s *Solver) weighUnits(e extent) {
 	const leastUnit, rounding = 1e-3, 1e-4 // of the move, and of that
+	const outgrown = 16                    // the factor by which the squared move must have changed
 	least := leastUnit*leastUnit*(e.moved+e.length)/float64(s.n) + precision*precision*e.held + math.SmallestNonzeroFloat64
-	if least < 16*s.weighedAt && least > s.weighedAt/16 {
+	if least < outgrown*s.weighedAt && least > s.weighedAt/outgrown {
 		return
 	}
 	s.weighedAt = least

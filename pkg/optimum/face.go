@@ -33,12 +33,15 @@ type faceSolver struct {
 // it a column is made once and serves every row and path, so that its cost does not count.
 const mostKept = 4 << 20
 
+// flipWork is what a flip costs for each flipped node, beside the update of their factor.
+const flipWork = 50
+
 // faceWork estimates a new factor, a solve with it, and the work of so many flips among so many flipped nodes.
 func (s *Solver) faceWork(flips, size float64) (factor, solve, flipping float64) {
 	const solvesAhead = 8 // each of which runs over every flipped node's column
 	nodes := float64(s.n + s.m)
 	solve = scalarWork * (2*s.analysis.Entries + nodes)
-	return scalarWork*s.analysis.Work + nodeWork*nodes/4 + solve, solve, flips*size*(size+50) + solvesAhead*size*nodes
+	return scalarWork*s.analysis.Work + nodeWork*nodes/4 + solve, solve, flips*size*(size+flipWork) + solvesAhead*size*nodes
 }
 
 // keptFactors is what the columns of a matrix that never changes are worth, in factors.
@@ -52,10 +55,11 @@ func (s *Solver) keepsFactor() bool {
 
 // flipsPay reports whether so many more flips are cheaper than a new factor.
 func (s *Solver) flipsPay(flips int) bool {
+	const cheapFactor = 5 * callWork // less than the upkeep of flips
 	size := len(s.path.flipped) + flips
 	factor, solve, flipping := s.faceWork(float64(flips), float64(size))
 	switch {
-	case s.curve != nil || factor < 5*callWork || size*(s.n+s.m) > mostKept:
+	case s.curve != nil || factor < cheapFactor || size*(s.n+s.m) > mostKept:
 		return false
 	case s.keepsFactor():
 		return flipping < keptFactors*factor
@@ -85,7 +89,7 @@ func (s *Solver) reface(nodes []int32) bool {
 		return p.convex
 	}
 	if size := float64(len(p.flipped) + len(flips)); len(flips) > 0 {
-		s.work += (float64(len(flips))*size*(size+50) + (size+nodeWork/4)*float64(s.n+s.m)) / s.stepWork
+		s.work += (float64(len(flips))*size*(size+flipWork) + (size+nodeWork/4)*float64(s.n+s.m)) / s.stepWork
 	}
 	for _, node := range flips {
 		if p.now[node] == p.live[node] {
@@ -157,9 +161,10 @@ func (s *Solver) solveFace() bool {
 
 // noteChurn takes the row's flips into the path's running mean. One wild row counts little.
 func (s *Solver) noteChurn() {
+	const memory, wild = 8, 20 // in rows; the flips past twice the mean that still count
 	p, flips := s.path, float64(s.rowFlips)
 	if p.churn == 0 {
 		p.churn = flips / 2
 	}
-	p.churn += min(flips-p.churn, p.churn+20) / 8
+	p.churn += min(flips-p.churn, p.churn+wild) / memory
 }

@@ -11,6 +11,11 @@ const longSearch = 8
 
 // watchFading looks for an objective that only levels off, as exp(x) does.
 func (s *Solver) watchFading(share float64) {
+	const (
+		moving = 1e-4  // of an element: a step this long has not settled
+		faded  = 1e-12 // of the curvature at its peak: less is none
+		waned  = 1e-6  // the same for the diagonal
+	)
 	if s.m > 0 || s.age > 0 && s.costly() {
 		s.fading = false
 		return
@@ -22,12 +27,12 @@ func (s *Solver) watchFading(share float64) {
 		}
 		if s.steps > longSearch {
 			steepest += s.peak[j] * move * move
-			escapes = escapes || s.hard[j].excess(math.Copysign(math.MaxFloat64, move)) == 0 && share*math.Abs(move) > 1e-4*math.Abs(s.at.position[j])
+			escapes = escapes || s.hard[j].excess(math.Copysign(math.MaxFloat64, move)) == 0 && share*math.Abs(move) > moving*math.Abs(s.at.position[j])
 		}
 	}
 	s.watching = true
 	// Curvature that was found to be slight, under a diagonal that holds up, is ill-conditioning.
-	s.fading = escapes && max(s.bend, s.step.fall) < 1e-12*steepest && (s.path.rho >= restRho || s.step.length < 1e-6*steepest)
+	s.fading = escapes && max(s.bend, s.step.fall) < faded*steepest && (s.path.rho >= restRho || s.step.length < waned*steepest)
 }
 
 // exhausted names the cause of a search that has used all its trials.
@@ -45,12 +50,13 @@ func (s *Solver) exhausted() error {
 
 // stuck handles a step of which no share goes downhill.
 func (s *Solver) stuck() error {
-	if s.caps != nil && !s.holds(s.at, 1e3*tight, 1e4*tight) {
+	const firstCaution, mostCaution = 1e-4, 1e6 // damping turns a step toward the slope; past the most, the fault is a kink
+	if s.caps != nil && !s.holds(s.at, nearlyTight, roughlyTight) {
 		s.caution = 0
 		return s.enforce()
 	}
-	if s.m > 0 && s.caution < 1e6 {
-		s.caution = max(100*s.caution, 1e-4)
+	if s.m > 0 && s.caution < mostCaution {
+		s.caution = max(100*s.caution, firstCaution)
 		return nil
 	}
 	if s.illConditioned() {
@@ -65,7 +71,7 @@ func (s *Solver) qualify(err error, start []float64) error {
 		for j := range s.d {
 			s.trial.position[j] = s.hard[j].clip(x[j])
 		}
-		return s.evaluateAt(s.trial) && s.holds(s.trial, 1e3*tight, feasible)
+		return s.evaluateAt(s.trial) && s.holds(s.trial, nearlyTight, feasible)
 	}
 	const elsewhere = "set decision.start to a feasible point, if you know one"
 	switch {

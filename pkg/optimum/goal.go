@@ -20,13 +20,15 @@ type Goal struct {
 
 func (g Goal) exact() bool { return g.Units == nil && g.Steps == 0 }
 
+// The share of its residual that a matrix-free solve may leave: where a later step mends it, and at the least.
+const roughLooseness, fineLooseness = 0.3, 1e-3
+
 // looseness is how roughly a matrix-free step may be solved, given the one before.
 func (g Goal) looseness(last extent, firstFall float64) float64 {
-	const rough, fine = 0.3, 1e-3
 	if !g.exact() || !last.whole {
-		return rough
+		return roughLooseness
 	}
-	return clip(math.Sqrt(last.fall/firstFall), fine, rough)
+	return clip(math.Sqrt(last.fall/firstFall), fineLooseness, roughLooseness)
 }
 
 func (g Goal) manner() manner {

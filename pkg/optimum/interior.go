@@ -34,6 +34,7 @@ const (
 	interiorFall      = 1e-10 // of μ, at which the active set is plain
 	toBoundary        = 0.995 // the share of the way that a step may go
 	firstGap          = 0.1   // of a node's length
+	fastestFall       = 0.1   // of μ in one step, which keeps the point near the centre
 )
 
 // approach brings the present point near a minimiser from inside the limits, where no
@@ -58,7 +59,7 @@ func (s *Solver) approach() {
 		if !ok || in.mu < interiorFall*first && share > 0.5 {
 			break
 		}
-		in.mu = min(in.mu, max(0.1, (1-share)*(1-share))*in.meanProduct())
+		in.mu = min(in.mu, max(fastestFall, (1-share)*(1-share))*in.meanProduct())
 	}
 	for _, node := range s.limited {
 		s.at.force[node] = s.nearestForce(node, s.at.position[node], s.at.force[node], s.path.stiffness[node])
@@ -153,7 +154,7 @@ func (in *interior) direction() bool {
 			p.now[node], in.prescribed[node] = false, -at.force[node]
 		}
 	}
-	in.looseness = 1e-3
+	in.looseness = fineLooseness
 	for damping := pickIf(in.damping > singular, in.damping/4); damping < mostDamping; damping = max(8*damping, singular) {
 		in.damp(damping)
 		for node, v := range slope {

@@ -144,12 +144,13 @@ func (s *Solver) unsettled() []int32 {
 
 // tighten solves the model's face once more, so that δ no longer keeps its linear rows from their limits.
 func (s *Solver) tighten() {
+	const margin = 0.01 // of tight, by which a row may be off without another solve
 	loose := false
 	for i, linear := range s.linear {
 		if node := s.n + i; linear && s.path.now[node] {
 			give := s.path.shift[node] * s.rest[node]
 			s.prescribed[node] += give
-			loose = loose || give*give*s.path.stiffness[node] > 1e-4*tight*tight*s.step.span
+			loose = loose || give*give*s.path.stiffness[node] > margin*margin*tight*tight*s.step.span
 		}
 	}
 	if s.based = false; loose && s.solvePieces() {

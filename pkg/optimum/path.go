@@ -115,7 +115,7 @@ func (s *Solver) predict(path *Path, row Row, x, gradient []float64) {
 	copy(s.origin, s.at.position)
 	s.refresh()
 	copy(s.at.gradient, gradient)
-	s.looseness = 1e-3
+	s.looseness = fineLooseness
 	for !s.minimise() {
 		if s.damp(max(10*s.damping, singular)); s.damping > mostDamping {
 			return

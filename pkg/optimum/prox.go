@@ -95,12 +95,13 @@ func (r simplex) project(v graph.Value) graph.Value {
 // threshold returns the τ at which Σ clip(vᵢ − τ) = 1. The sum is piecewise
 // linear, so Newton's method ends once it is on the right piece; bisection keeps it safe.
 func (r simplex) threshold(v []float64) float64 {
+	const mostSteps = 200 // more than bisection needs to reach rounding
 	low, high := math.Inf(1), math.Inf(-1)
 	for i, x := range v {
 		low, high = min(low, x-min(r.upper[i], 1)), max(high, x-r.lower[i])
 	}
 	tau := clip((floats.Sum(v)-1)/float64(len(v)), high-1, high) // right if no element is clipped
-	for range 200 {
+	for range mostSteps {
 		excess, free := -1.0, 0.0
 		for i, x := range v {
 			x -= tau

@@ -4,6 +4,7 @@ import "math"
 
 // wantsRefresh reports whether to take a new matrix before the next step.
 func (s *Solver) wantsRefresh() bool {
+	const freshSteps = 1.5 // that a new matrix would still need
 	switch p := s.path; {
 	case p.metric == nil:
 		return true
@@ -18,7 +19,7 @@ func (s *Solver) wantsRefresh() bool {
 	case math.IsNaN(s.lastRate):
 		return !s.costly()
 	}
-	return s.stepsLeft(s.lastRate, s.last) > 1.5+s.price
+	return s.stepsLeft(s.lastRate, s.last) > freshSteps+s.price
 }
 
 // products reports whether steps take a matrix-free Hessian whole, by its products. Its diagonal with
@@ -42,9 +43,10 @@ func (s *Solver) meanRate(rate float64) float64 {
 // stepsLeft is how many steps after the given one would meet the goal, at a rate.
 func (s *Solver) stepsLeft(rate float64, e extent) float64 {
 	const leastRatio = 30 // for whatever else keeps the goal from being met
+	const eachSlack = 1e3 // how many times the precision one element may still move
 	ratio := math.Sqrt(e.length/e.span) / s.precision()
 	if s.precision() == precision && !s.costly() {
-		ratio = max(ratio, e.largest/(1e3*precision))
+		ratio = max(ratio, e.largest/(eachSlack*precision))
 	}
 	if s.goal.Units != nil {
 		ratio = min(ratio, e.units*max(1, pickIf(s.curve == nil, s.path.shortfall()))/s.goal.Tolerance)
@@ -59,10 +61,14 @@ func (s *Solver) stepsLeft(rate float64, e extent) float64 {
 // toward leastRho where it hides true curvature. TestKnownMinimisers needs both.
 const restRho, leastRho, rowsRho = 1e-10, 1e-16, 1e-8
 
+// A ρ under blurredRho is near the rounding of the factor. Beside general rows, it falls no further than leastRowsRho.
+const blurredRho, leastRowsRho = restRho / 1e3, rowsRho / 1e3
+
 // overdamped reports whether ρ makes up much of the curvature along the step, though the true one is no mere rounding.
 func (s *Solver) overdamped() bool {
-	const noise = 2e-15
-	if s.steps == 0 || s.age > 0 || s.damping > 0 || s.path.rho <= leastRho+pickIf(s.m > 0, rowsRho/1e3) || s.step.length < 1e-3*s.last.length {
+	const noise = 2e-15                // of the curvature, in the metric
+	const shrinking, hiding = 1e-3, 30 // squared steps that shrink by the one are not held back, nor is a curvature of the other times ρ
+	if s.steps == 0 || s.age > 0 || s.damping > 0 || s.path.rho <= leastRho+pickIf(s.m > 0, leastRowsRho) || s.step.length < shrinking*s.last.length {
 		return false
 	}
 	most := 0.0 // of a convex H, over n; beside rows, rounding gives even a linear f some
@@ -70,7 +76,7 @@ func (s *Solver) overdamped() bool {
 		most += math.Abs(s.path.numbers[s.diagonal[j]]) * move * move
 	}
 	curvature := s.curvature()/s.step.length - s.path.rho
-	return most > noise*s.step.length && curvature > noise && curvature < 30*s.path.rho
+	return most > noise*s.step.length && curvature > noise && curvature < hiding*s.path.rho
 }
 
 // curvature is Δᵀ(H + ρ·h)Δ, from the optimality conditions of the model.

@@ -64,6 +64,8 @@ const (
 	singular, mostDamping = 2e-6, 1e30
 	// roundingShare of the energy is the noise in f.
 	roundingShare = 1e-14
+	// Under slightDamping, steps are all but Newton's: damping rises to it fast, and below it may be dropped.
+	slightDamping = 1e-3
 )
 
 // A manner says when a search gives up for another way to be tried.
@@ -181,7 +183,7 @@ func (s *Solver) propose() error {
 				s.holdBlind()
 			}
 			s.concave = s.damping > singular
-			s.damp(max(3*s.damping, min(100*s.damping, 1e-3), 100*s.path.rho))
+			s.damp(max(3*s.damping, min(100*s.damping, slightDamping), 100*s.path.rho))
 		}
 	}
 	if s.concave { // a model that is barely convex has a minimum far away
@@ -210,6 +212,10 @@ func (s *Solver) propose() error {
 
 // advance takes as much of the step as lowers the merit: f, the costs, and penalties on the hard rows.
 func (s *Solver) advance() error {
+	const (
+		deepestCut, leastShare = 1e-3, 1e-15 // of the step at once; of an element, which then no longer moves
+		oldShare, lowPrice     = 0.2, 4      // an old matrix is replaced once its step is cut this short, or at once if that is cheap
+	)
 	share := s.stretch()
 	for cuts := 0; ; cuts++ {
 		if s.trials > mostTrials || s.work > s.mostWork {
@@ -232,12 +238,12 @@ func (s *Solver) advance() error {
 		case cuts == 0 && s.hasDomain:
 			cut = 0.9 // most of the way to a bound at which f is undefined
 		}
-		share *= max(cut, 1e-3)
-		if s.age > 0 && (share < 0.2 || s.price < 4) {
+		share *= max(cut, deepestCut)
+		if s.age > 0 && (share < oldShare || s.price < lowPrice) {
 			s.refresh()
 			return nil
 		}
-		if share*s.largestShare() <= 1e-15 {
+		if share*s.largestShare() <= leastShare {
 			return errStuck
 		}
 	}
@@ -287,6 +293,11 @@ func (s *Solver) costRise(to []float64) (rise float64) {
 // judge returns 1 to accept the trial point, or else the factor by which to shorten the step.
 // Near the minimum the fall of f drowns in rounding, so the gradient's word counts as well.
 func (s *Solver) judge(share float64) (float64, error) {
+	const (
+		early        = 1e-4                 // of the first fall: later steps are too short to cross a hill
+		agrees, wild = 0.01, 10             // of the promise: the gradients bear it out, and f is far off it
+		mostBend     = 2 * (1 - sufficient) // of the fall: the most at which a parabola falls enough
+	)
 	at, trial := s.at, s.trial
 	promised, noise := share*s.step.fall, s.step.noise
 	rise := trial.f[0] - at.f[0]
@@ -301,12 +312,12 @@ func (s *Solver) judge(share float64) (float64, error) {
 	s.bend = (kernel.Inner(s.move, trial.gradient) - slope) / share
 	bend, excess := share*s.bend, rise-share*slope
 	// A convex f lies above both its tangents.
-	if margin := noise + tangentSlack*promised; s.manner == timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > 1e-4*s.firstFall {
+	if margin := noise + tangentSlack*promised; s.manner == timid && (excess < -margin || excess > share*bend+margin) && s.step.fall > early*s.firstFall {
 		return 0, errValley
 	}
 	// f may have lost digits to cancellation that noise does not show; then it moves not at all, or far too much.
-	drowned := math.Abs(change) <= noise || math.Abs(bend-promised) <= 0.01*promised && math.Abs(change) > 10*promised
-	if change <= -sufficient*promised || drowned && bend <= 1.6*s.step.fall || s.rounding {
+	drowned := math.Abs(change) <= noise || math.Abs(bend-promised) <= agrees*promised && math.Abs(change) > wild*promised
+	if change <= -sufficient*promised || drowned && bend <= mostBend*s.step.fall || s.rounding {
 		return 1, nil
 	}
 	if cut := 1 - excess/(share*bend); cut < 0.5 { // where the tangents cross
@@ -332,12 +343,13 @@ func (s *Solver) secondOrder(noise float64) bool {
 }
 
 func (s *Solver) accept(share float64) {
+	const short, idle = 0.3, 0.01 // a share of the step; one of the fall, under which damping does nothing
 	s.watchFading(share)
 	// Levenberg and Marquardt: after a short step, damp the next to that length.
-	if share < 0.3 && s.age == 0 {
+	if share < short && s.age == 0 {
 		s.caution = min(s.damping+(1/share-1)*positive(s.step.fall)/s.step.length, mostDamping)
 	} else if share == 1 {
-		if s.caution /= 10; s.caution*s.step.length < 0.01*s.step.fall && s.caution < 1e-3 || s.caution < s.path.rho {
+		if s.caution /= 10; s.caution*s.step.length < idle*s.step.fall && s.caution < slightDamping || s.caution < s.path.rho {
 			s.caution = 0
 		}
 	}
