@@ -28,11 +28,15 @@ class Matrix:
         return jnp.asarray(self.rows) @ v
 
 
-def apply(layers: Network, x: Value, t: Value) -> Value:
+def hidden(layers: Network, x: Value, t: Value) -> Value:
     v = jnp.append(x, t)
     for W, b in layers[:-1]:
         v = jnp.tanh(v @ W + b)
-    return v @ layers[-1][0] + layers[-1][1]
+    return v
+
+
+def apply(layers: Network, x: Value, t: Value) -> Value:
+    return hidden(layers, x, t) @ layers[-1][0] + layers[-1][1]
 
 
 class Paper:
@@ -75,8 +79,14 @@ class Paper:
     def step(self, theta: Theta, x: Value, dw: Value, t: Value) -> Value:
         return x + self.h * apply(theta[0], x, t) + apply(theta[1], x, t).reshape(self.d, self.k) @ dw
 
+    def step_by_increment(self, theta: Theta, x: Value, dw: Value, t: Value) -> Value:
+        """The same step, in which the last layer meets dw first. With several noises its Jacobian is cheaper."""
+        W, b = (part.reshape(*part.shape[:-1], self.d, self.k) @ dw for part in theta[1][-1])
+        return x + self.h * apply(theta[0], x, t) + hidden(theta[1], x, t) @ W + b
+
     def step_with_jacobians(self, theta: Theta, x: Value, dw: Value, t: Value) -> tuple[Value, Value, Value]:
-        following, tangent = jax.linearize(lambda x: self.step(theta, x, dw, t), x)
+        step = self.step_by_increment if self.k > 1 else self.step
+        following, tangent = jax.linearize(lambda x: step(theta, x, dw, t), x)
         by_x = jax.vmap(tangent, out_axes=1)(jnp.eye(self.d))
         return following, by_x, apply(theta[1], x, t).reshape(self.d, self.k)
 
