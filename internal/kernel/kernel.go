@@ -72,10 +72,18 @@ func (s Script[T]) With(r Routine[T], at [Operands]Place) Script[T] {
 	return s
 }
 
+// prefetchBytes are asked for before each kernel: few enough not to stall it.
+const prefetchBytes = 1024
+
 // Run runs the script on the arrays that start at the given addresses. The caller answers for their number and lengths.
-func (s Script[T]) Run(arrays []unsafe.Pointer) {
+// Meanwhile it prefetches memory that lies ahead, and returns the part that it did not reach.
+func (s Script[T]) Run(arrays []unsafe.Pointer, ahead []T) []T {
 	table := first(arrays)
 	for i := range s {
+		if n := min(len(ahead), prefetchBytes/SizeOf[T]()); n > 0 {
+			chosen[1].prefetch(first(ahead), n*SizeOf[T]())
+			ahead = ahead[n:]
+		}
 		k := &s[i]
 		operand := func(i int) pointer {
 			return unsafe.Add(*(*pointer)(unsafe.Add(table, uintptr(k.slot[i])*unsafe.Sizeof(table))), k.offset[i])
@@ -86,6 +94,7 @@ func (s Script[T]) Run(arrays []unsafe.Pointer) {
 			k.run(k.outer, operand(Out), operand(A), operand(B), operand(C))
 		}
 	}
+	return ahead
 }
 
 // loops is what the assembly reads: up to five axes, with strides in bytes.

@@ -3,6 +3,7 @@ package kernel
 // A linearSet holds the kernels on vectors whose lengths change too often for a plan. Only finite has a float32 form.
 type linearSet struct {
 	finite    func(x pointer, bytes int) int
+	prefetch  func(x pointer, bytes int)
 	narrow    func(out, x pointer, bytes int) // of whole cache lines
 	scale     func(y pointer, bytes int, a float64)
 	addScaled func(y, x pointer, bytes int, a float64)

@@ -15,6 +15,7 @@ func portableLinear[T Float]() linearSet {
 			}
 			return 1
 		},
+		prefetch: func(pointer, int) {},
 		narrow: func(out, x pointer, bytes int) {
 			for i, v := range floatsAt[float64](x, bytes) {
 				*at[float32](out, 4*i) = float32(v)

@@ -276,6 +276,7 @@ func avx2F64VectorTotal4x1(l *loops, out, a, b, c pointer)
 func avx2F64VectorTotal5x1(l *loops, out, a, b, c pointer)
 func avx2F64Transpose(l *loops, out, a, b, c pointer)
 func avx2F64Finite(x pointer, bytes int) int
+func avx2F64Prefetch(x pointer, bytes int)
 func avx2F64Narrow(out, x pointer, bytes int)
 func avx2F64Scale(y pointer, bytes int, a float64)
 func avx2F64AddScaled(y, x pointer, bytes int, a float64)
@@ -593,6 +594,7 @@ func avx512F64VectorTotal5x1(l *loops, out, a, b, c pointer)
 func avx512F64VectorTotal5x4(l *loops, out, a, b, c pointer)
 func avx512F64Transpose(l *loops, out, a, b, c pointer)
 func avx512F64Finite(x pointer, bytes int) int
+func avx512F64Prefetch(x pointer, bytes int)
 func avx512F64Narrow(out, x pointer, bytes int)
 func avx512F64Scale(y pointer, bytes int, a float64)
 func avx512F64AddScaled(y, x pointer, bytes int, a float64)
@@ -798,6 +800,7 @@ var avx2F64 = set{
 	transpose: avx2F64Transpose,
 	linearSet: linearSet{
 		finite:    avx2F64Finite,
+		prefetch:  avx2F64Prefetch,
 		narrow:    avx2F64Narrow,
 		scale:     avx2F64Scale,
 		addScaled: avx2F64AddScaled,
@@ -1007,6 +1010,7 @@ var avx512F64 = set{
 	transpose: avx512F64Transpose,
 	linearSet: linearSet{
 		finite:    avx512F64Finite,
+		prefetch:  avx512F64Prefetch,
 		narrow:    avx512F64Narrow,
 		scale:     avx512F64Scale,
 		addScaled: avx512F64AddScaled,

@@ -1150,7 +1150,9 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 #define SQUARE_2 MOVQ R8,R10; MOVQ DI,R11; MOVU (R10),X0; VINSERTF128 $1,(R10)(BX*2),Y0,Y0; MOVU (R10)(BX*1),X1; VINSERTF128 $1,(R10)(CX*1),Y1,Y1; ZIP1 Y1,Y0,Y2; ZIP2 Y1,Y0,Y0; \
 	MOVU Y2,(R11); MOVU Y0,(R11)(DX*1); MOVU 16(R10),X0; VINSERTF128 $1,16(R10)(BX*2),Y0,Y0; MOVU 16(R10)(BX*1),X1; VINSERTF128 $1,16(R10)(CX*1),Y1,Y1; \
 	ZIP1 Y1,Y0,Y2; ZIP2 Y1,Y0,Y0; MOVU Y2,(R11)(DX*2); MOVU Y0,(R11)(SI*1)
-#define ENTRY_12 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; CMPQ CX,$0; JNE wide; CMPQ BX,$64; JNE wide; MOVQ out+8(FP),DX; MOVQ DX,0(SP); MOVQ a+16(FP),DX; \
+#define ENTRY_12 MOVQ x+0(FP),AX; MOVQ bytes+8(FP),BX; CMPQ BX,$64; JLT lineDone
+#define LINE_1 PREFETCHT1 (AX); ADDQ $64,AX; SUBQ $64,BX; CMPQ BX,$64; JGE line
+#define ENTRY_13 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; CMPQ CX,$0; JNE wide; CMPQ BX,$64; JNE wide; MOVQ out+8(FP),DX; MOVQ DX,0(SP); MOVQ a+16(FP),DX; \
 	MOVQ DX,8(SP); MOVQ (AX),DX; MOVQ DX,16(SP)
 #define SHORT_45 MOVU (SI),Z0; MOVU Z0,(DX)
 #define WIDE_4 LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,24(SP); MOVQ a+16(FP),DX; MOVQ DX,32(SP); MOVQ (AX),DX; \
@@ -1165,7 +1167,7 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 #define SHORT_46 SPLAT (SI),Z0; MOVU Z0,(DX)
 #define ROW_17 MOVQ $0,R8; SPLAT (SI),Z0; LEAQ -256(BX),R9; CMPQ R8,R9; JGT singly
 #define UNROLLED_47 MOVU Z0,(DX)(R8*1); MOVU Z0,64(DX)(R8*1); MOVU Z0,128(DX)(R8*1); MOVU Z0,192(DX)(R8*1); ADDQ $256,R8; CMPQ R8,R9; JLE unrolled
-#define ENTRY_13 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,0(SP); \
+#define ENTRY_14 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,0(SP); \
 	MOVQ a+16(FP),DX; MOVQ DX,8(SP); MOVQ (AX),DX; MOVQ DX,16(SP)
 #define UNROLLED_48 MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SQRT Z0,Z0; SQRT Z1,Z1; SQRT Z2,Z2; SQRT Z3,Z3; MOVU Z0,(DX)(R8*1); \
 	MOVU Z1,64(DX)(R8*1); MOVU Z2,128(DX)(R8*1); MOVU Z3,192(DX)(R8*1); ADDQ $256,R8; CMPQ R8,R9; JLE unrolled
@@ -1187,7 +1189,7 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 	BLEND Z4,Z5,K2,Z5; VMOVAPS Z5,Z4; CMP $17,Z2,Z1,K2; BLEND Z3,Z9,K2,Z9; VMOVAPS Z9,Z3
 #define PART_18 MOVU Z1,K1,(DX)(R8*1)
 #define PART_19 MOVU Z2,K1,(DX)(R8*1)
-#define ENTRY_14 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; CMPQ CX,$0; JNE wide; CMPQ BX,$64; JNE wide; MOVQ out+8(FP),DX; MOVQ DX,0(SP); MOVQ a+16(FP),DX; \
+#define ENTRY_15 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; CMPQ CX,$0; JNE wide; CMPQ BX,$64; JNE wide; MOVQ out+8(FP),DX; MOVQ DX,0(SP); MOVQ a+16(FP),DX; \
 	MOVQ DX,8(SP); MOVQ b+24(FP),DX; MOVQ DX,16(SP); MOVQ (AX),DX; MOVQ DX,24(SP)
 #define SHORT_47 MOVU (SI),Z0; MOVU (DI),Z1; ADD Z1,Z0,Z0; MOVU Z0,(DX)
 #define WIDE_5 LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,32(SP); MOVQ a+16(FP),DX; MOVQ DX,40(SP); MOVQ b+24(FP),DX; \
@@ -1242,7 +1244,7 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 #define SHORT_58 SPLAT (DI),Z0; MOVU (SI),Z1; DIV Z0,Z1,Z1; MOVU Z1,(DX)
 #define UNROLLED_60 MOVU (SI)(R9*1),Z1; MOVU 64(SI)(R9*1),Z2; DIV Z0,Z1,Z1; DIV Z0,Z2,Z2; MOVU Z1,(DX)(R9*1); MOVU Z2,64(DX)(R9*1); ADDQ $128,R9; CMPQ R9,R10; JLE unrolled
 #define COMPUTE_57 DIV Z0,Z1,Z1; CMPQ R9,BX; JGE part; MOVU Z1,(DX)(R9*1); ADDQ $64,R9; JMP singly
-#define ENTRY_15 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,0(SP); \
+#define ENTRY_16 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,0(SP); \
 	MOVQ a+16(FP),DX; MOVQ DX,8(SP); MOVQ b+24(FP),DX; MOVQ DX,16(SP); MOVQ (AX),DX; MOVQ DX,24(SP)
 #define COMPUTE_58 SPLAT pool<>+0(SB),Z2; AND Z2,Z0,Z2; SPLAT pool<>+144(SB),Z3; SPLAT pool<>+152(SB),Z4; MUL Z4,Z2,Z4; CMP $17,Z3,Z2,K2; BLEND Z4,Z2,K2,Z4; \
 	SPLAT pool<>+160(SB),Z5; SPLAT pool<>+168(SB),Z6; CMP $17,Z3,Z2,K2; BLEND Z5,Z6,K2,Z6; SPLAT pool<>+176(SB),Z2; IADD Z2,Z4,Z4; SHR $23,Z4,Z2; \
@@ -1305,7 +1307,7 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 	JLE unrolled
 #define COMPUTE_67 SPLAT pool<>+128(SB),Z2; MUL Z0,Z1,Z3; CMP $0,Z2,Z0,K2; BLEND Z2,Z3,K2,Z3; CMP $0,Z2,Z1,K2; BLEND Z2,Z3,K2,Z3; CMPQ R9,BX; JGE part; MOVU Z3,(DX)(R9*1); \
 	ADDQ $64,R9; JMP singly
-#define ENTRY_16 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; CMPQ CX,$0; JNE wide; CMPQ BX,$64; JNE wide; MOVQ out+8(FP),DX; MOVQ DX,0(SP); MOVQ a+16(FP),DX; \
+#define ENTRY_17 MOVQ l+0(FP),AX; MOVQ 80(AX),BX; MOVQ 200(AX),CX; CMPQ CX,$0; JNE wide; CMPQ BX,$64; JNE wide; MOVQ out+8(FP),DX; MOVQ DX,0(SP); MOVQ a+16(FP),DX; \
 	MOVQ DX,8(SP); MOVQ b+24(FP),DX; MOVQ DX,16(SP); MOVQ c+32(FP),DX; MOVQ DX,24(SP); MOVQ (AX),DX; MOVQ DX,32(SP)
 #define SHORT_68 MOVU (SI),Z0; MOVU (DI),Z1; MOVU (R8),Z2; FMA231 Z1,Z0,Z2; MOVU Z2,(DX)
 #define WIDE_6 LEAQ window<>+64(SB),DX; SUBQ 200(AX),DX; MOVU (DX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),DX; MOVQ DX,40(SP); MOVQ a+16(FP),DX; MOVQ DX,48(SP); MOVQ b+24(FP),DX; \
@@ -1961,7 +1963,7 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 	FMA231 Z25,Z24,Z9; FMA231 Z26,Z24,Z10; FMA231 Z27,Z24,Z11; MOVU (DI),Z24; FMA231 Z25,Z24,Z12; FMA231 Z26,Z24,Z13; FMA231 Z27,Z24,Z14; MOVU (DI)(CX*1),Z24; \
 	FMA231 Z25,Z24,Z15; FMA231 Z26,Z24,Z16; FMA231 Z27,Z24,Z17; MOVU (DI)(CX*2),Z24; FMA231 Z25,Z24,Z18; FMA231 Z26,Z24,Z19; FMA231 Z27,Z24,Z20; \
 	MOVU (DI)(DX*1),Z24; FMA231 Z25,Z24,Z21; FMA231 Z26,Z24,Z22; FMA231 Z27,Z24,Z23; ADDQ R10,SI; ADDQ R10,DI; ADDQ R11,R9; DECQ BX; JNE turn
-#define ENTRY_17 MOVQ l+0(FP),AX; LEAQ window<>+64(SB),BX; SUBQ 200(AX),BX; MOVU (BX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),BX; MOVQ BX,0(SP); MOVQ a+16(FP),BX; MOVQ BX,16(SP); \
+#define ENTRY_18 MOVQ l+0(FP),AX; LEAQ window<>+64(SB),BX; SUBQ 200(AX),BX; MOVU (BX),Z0; SIGNS Z0,K1; MOVQ out+8(FP),BX; MOVQ BX,0(SP); MOVQ a+16(FP),BX; MOVQ BX,16(SP); \
 	MOVQ b+24(FP),BX; MOVQ BX,32(SP); MOVQ c+32(FP),BX; MOVQ BX,48(SP); MOVQ (AX),BX; MOVQ BX,64(SP)
 #define TILE_65 CMPQ 208(AX),$1; JNE term; MOVQ 56(SP),BX; MOVU.Z (BX),K1,Z0; JMP start
 #define TURN_117 SPLAT (CX),Z1; MOVU.Z (DX),K1,Z2; FMA231 Z2,Z1,Z0; ADDQ SI,CX; ADDQ DI,DX; DECQ BX; JNE turn
@@ -2093,15 +2095,15 @@ GLOBL pool<>(SB), RODATA|NOPTR, $(292*STRIDE)
 	FMA231 Z22,Z20,Z9; FMA231 Z23,Z20,Z10; FMA231 Z24,Z20,Z11; MOVU (SI)(DX*1),Z20; FMA231 Z21,Z20,Z12; FMA231 Z22,Z20,Z13; FMA231 Z23,Z20,Z14; FMA231 Z24,Z20,Z15; \
 	MOVU (DI),Z20; FMA231 Z21,Z20,Z16; FMA231 Z22,Z20,Z17; FMA231 Z23,Z20,Z18; FMA231 Z24,Z20,Z19; ADDQ $64,R10; ADDQ $64,SI; ADDQ $64,DI; SUBQ $64,R13; \
 	CMPQ R13,$0; JGT vector; ADDQ R11,SI; ADDQ R11,DI; ADDQ R12,R10; DECQ BX; JNE turn
-#define ENTRY_18 MOVQ x+0(FP),AX; XOR Z0,Z0,Z0; XOR Z1,Z1,Z1; XOR Z2,Z2,Z2; XOR Z3,Z3,Z3; XOR Z4,Z4,Z4; MOVQ bytes+8(FP),BX; CMPQ BX,$256; JLT manyDone
+#define ENTRY_19 MOVQ x+0(FP),AX; XOR Z0,Z0,Z0; XOR Z1,Z1,Z1; XOR Z2,Z2,Z2; XOR Z3,Z3,Z3; XOR Z4,Z4,Z4; MOVQ bytes+8(FP),BX; CMPQ BX,$256; JLT manyDone
 #define MANY_2 MOVU (AX),Z5; FMA231 Z5,Z4,Z0; MOVU 64(AX),Z5; FMA231 Z5,Z4,Z1; MOVU 128(AX),Z5; FMA231 Z5,Z4,Z2; MOVU 192(AX),Z5; FMA231 Z5,Z4,Z3; ADDQ $256,AX; SUBQ $256,BX; \
 	CMPQ BX,$256; JGE many
 #define MANYDONE_2 CMPQ BX,$64; JLT oneDone
 #define ONE_2 MOVU (AX),Z5; FMA231 Z5,Z4,Z0; ADDQ $64,AX; SUBQ $64,BX; CMPQ BX,$64; JGE one
 #define ONEDONE_2 CMPQ BX,$0; JEQ swept; LEAQ window<>+64(SB),CX; SUBQ BX,CX; MOVU (CX),Z5; SIGNS Z5,K1; MOVU.Z (AX),K1,Z5; FMA231 Z5,Z4,Z0
-#define ENTRY_19 MOVQ out+0(FP),AX; MOVQ in+8(FP),BX; MOVQ code+16(FP),CX; MOVQ values+24(FP),DX; MOVQ count+32(FP),SI; XOR Z0,Z0,Z0
+#define ENTRY_20 MOVQ out+0(FP),AX; MOVQ in+8(FP),BX; MOVQ code+16(FP),CX; MOVQ values+24(FP),DX; MOVQ count+32(FP),SI; XOR Z0,Z0,Z0
 #define BAND_2 XOR Z1,Z1,Z1; MOVLQSX (CX),DI; MOVLQSX 4(CX),R8
-#define ENTRY_20 MOVQ out+0(FP),AX; MOVQ in+8(FP),BX; MOVQ bytes+16(FP),CX; MOVQ bytes+16(FP),DX; CMPQ DX,$256; JLT wholeDone
+#define ENTRY_21 MOVQ out+0(FP),AX; MOVQ in+8(FP),BX; MOVQ bytes+16(FP),CX; MOVQ bytes+16(FP),DX; CMPQ DX,$256; JLT wholeDone
 #define WHOLEROW_2 XOR Z0,Z0,Z0; XOR Z1,Z1,Z1; XOR Z2,Z2,Z2; XOR Z3,Z3,Z3; MOVLQSX 4(R8),R11; MOVLQSX (R8),R12; SUBQ R12,R11; CMPQ R11,$0; JEQ wholeStore
 #define WHOLESTORE_2 MOVU Z0,(SI); MOVU Z1,64(SI); MOVU Z2,128(SI); MOVU Z3,192(SI); ADDQ CX,SI; ADDQ $4,R8; DECQ DI; JNE wholeRow; ADDQ $256,AX; ADDQ $256,BX; SUBQ $256,DX; \
 	CMPQ DX,$256; JGE whole
@@ -4208,6 +4210,9 @@ swept:
 	MOVQ $0,AX; ADD Y2,Y0,Y0; ADD Y3,Y1,Y1; ADD Y1,Y0,Y0; SPLAT pool<>+1040(SB),Y1; CMP $21,Y1,Y0,Y0; VPTEST Y0,Y0; JNE answer; ADDQ $1,AX;
 answer: ANSWER_1;
 
+TEXT ·avx2F64Prefetch(SB), NOSPLIT, $0-16
+	ENTRY_12; line: LINE_1; lineDone: DONE_1;
+
 TEXT ·avx2F64Narrow(SB), NOSPLIT, $0-24
 	MOVQ out+0(FP),AX; MOVQ x+8(FP),BX; MOVQ bytes+16(FP),CX; CMPQ CX,$32; JLT vectorDone;
 vector:
@@ -4468,15 +4473,15 @@ last4Store: LAST4STORE_1; done: DONE_1;
 #define ZIP2 VUNPCKHPS
 
 TEXT ·avx512F32Copy_0(SB), NOSPLIT, $48-40
-	ENTRY_12; shorts: SHORTS_1; short: SHORT_45; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_16; unrolled: UNROLLED_46;
+	ENTRY_13; shorts: SHORTS_1; short: SHORT_45; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_16; unrolled: UNROLLED_46;
 singly: SINGLY_13; load: LOAD_12; compute: COMPUTE_43; part: PART_14; rowDone: ROWDONE_1;
 
 TEXT ·avx512F32Copy_1(SB), NOSPLIT, $48-40
-	ENTRY_12; shorts: SHORTS_1; short: SHORT_46; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_17; unrolled: UNROLLED_47;
+	ENTRY_13; shorts: SHORTS_1; short: SHORT_46; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_17; unrolled: UNROLLED_47;
 singly: SINGLY_2; load: compute: COMPUTE_43; part: PART_14; rowDone: ROWDONE_1;
 
 TEXT ·avx512F32Abs_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z0; AND Z4,Z1,Z1; AND Z4,Z2,Z2;
 	AND Z4,Z3,Z3; MOVU Z0,(DX)(R8*1); MOVU Z1,64(DX)(R8*1); MOVU Z2,128(DX)(R8*1); MOVU Z3,192(DX)(R8*1); ADDQ $256,R8; CMPQ R8,R9; JLE unrolled;
@@ -4485,11 +4490,11 @@ compute:
 	SPLAT pool<>+0(SB),Z1; AND Z1,Z0,Z0; CMPQ R8,BX; JGE part; MOVU Z0,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_14; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Sqrt_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16; unrolled: UNROLLED_48; singly: SINGLY_13; load: LOAD_12; compute: COMPUTE_44; part: PART_14;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16; unrolled: UNROLLED_48; singly: SINGLY_13; load: LOAD_12; compute: COMPUTE_44; part: PART_14;
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Exp_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+8(SB),Z4; SPLAT pool<>+16(SB),Z5; MAX Z0,Z5,Z0;
 	MAX Z1,Z5,Z1; MAX Z2,Z5,Z2; MAX Z3,Z5,Z5; MIN Z0,Z4,Z0; MIN Z1,Z4,Z1; MIN Z2,Z4,Z2; MIN Z5,Z4,Z4; SPLAT pool<>+24(SB),Z3; SPLAT pool<>+32(SB),Z5;
@@ -4516,7 +4521,7 @@ compute:
 	CMPQ R8,BX; JGE part; MOVU Z3,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Expm1_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+8(SB),Z4; SPLAT pool<>+112(SB),Z5; MAX Z0,Z5,Z6;
 	MAX Z1,Z5,Z7; MAX Z2,Z5,Z8; MAX Z3,Z5,Z5; MIN Z6,Z4,Z6; MIN Z7,Z4,Z7; MIN Z8,Z4,Z8; MIN Z5,Z4,Z4; SPLAT pool<>+120(SB),Z5; SPLAT pool<>+32(SB),Z9;
@@ -4542,7 +4547,7 @@ compute:
 	JMP singly; part: PART_16; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Log_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+144(SB),Z4; SPLAT pool<>+152(SB),Z5; MUL Z5,Z0,Z6;
 	MUL Z5,Z1,Z7; MUL Z5,Z2,Z8; MUL Z5,Z3,Z5; CMP $17,Z4,Z0,K2; BLEND Z6,Z0,K2,Z6; CMP $17,Z4,Z1,K2; BLEND Z7,Z1,K2,Z7; CMP $17,Z4,Z2,K2; BLEND Z8,Z2,K2,Z8;
@@ -4574,7 +4579,7 @@ compute:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Log1p_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+104(SB),Z4; ADD Z4,Z0,Z5; ADD Z4,Z1,Z6; ADD Z4,Z2,Z7;
 	ADD Z4,Z3,Z8; SUB Z4,Z5,Z9; SUB Z4,Z6,Z10; SUB Z4,Z7,Z11; SUB Z4,Z8,Z4; SUB Z9,Z0,Z9; SUB Z10,Z1,Z10; SUB Z11,Z2,Z11; SUB Z4,Z3,Z4; DIV Z5,Z9,Z9;
@@ -4611,7 +4616,7 @@ compute:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Sin_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+288(SB),Z8; SPLAT pool<>+296(SB),Z9; VMOVAPS Z8,Z10; FMA231 Z9,Z5,Z10; VMOVAPS Z8,Z11; FMA231 Z9,Z6,Z11; VMOVAPS Z8,Z12;
@@ -4637,7 +4642,7 @@ usual:
 	AND Z0,Z1,Z1; XOR Z1,Z4,Z4; CMPQ R8,BX; JGE part; MOVU Z4,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_16; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Cos_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z0; AND Z4,Z1,Z1; AND Z4,Z2,Z2;
 	AND Z4,Z3,Z3; SPLAT pool<>+288(SB),Z4; SPLAT pool<>+296(SB),Z5; VMOVAPS Z4,Z6; FMA231 Z5,Z0,Z6; VMOVAPS Z4,Z7; FMA231 Z5,Z1,Z7; VMOVAPS Z4,Z8; FMA231 Z5,Z2,Z8;
@@ -4679,7 +4684,7 @@ usual:
 	AND Z1,Z0,Z0; XOR Z0,Z3,Z3; CMPQ R8,BX; JGE part; MOVU Z3,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Tan_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+288(SB),Z8; SPLAT pool<>+296(SB),Z9; VMOVAPS Z8,Z10; FMA231 Z9,Z5,Z10; VMOVAPS Z8,Z11; FMA231 Z9,Z6,Z11; VMOVAPS Z8,Z12;
@@ -4707,7 +4712,7 @@ usual:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Atan_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+104(SB),Z8; MIN Z5,Z8,Z9; MIN Z6,Z8,Z10; MIN Z7,Z8,Z11; MIN Z4,Z8,Z12; MAX Z5,Z8,Z13; MAX Z6,Z8,Z14; MAX Z7,Z8,Z15; MAX Z4,Z8,Z16;
@@ -4733,7 +4738,7 @@ compute:
 part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Erf_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+488(SB),Z4; SPLAT pool<>+0(SB),Z5; AND Z5,Z0,Z6;
 	AND Z5,Z1,Z7; AND Z5,Z2,Z8; AND Z5,Z3,Z5; MIN Z6,Z4,Z6; MIN Z7,Z4,Z7; MIN Z8,Z4,Z8; MIN Z5,Z4,Z4; MUL Z6,Z6,Z5; MUL Z7,Z7,Z9; MUL Z8,Z8,Z10; MUL Z4,Z4,Z11;
@@ -4778,7 +4783,7 @@ compute:
 part: PART_16; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Tanh_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+728(SB),Z4; SPLAT pool<>+736(SB),Z5; MAX Z0,Z5,Z0;
 	MAX Z1,Z5,Z1; MAX Z2,Z5,Z2; MAX Z3,Z5,Z5; MIN Z0,Z4,Z0; MIN Z1,Z4,Z1; MIN Z2,Z4,Z2; MIN Z5,Z4,Z4; SPLAT pool<>+120(SB),Z3; SPLAT pool<>+744(SB),Z5;
@@ -4798,7 +4803,7 @@ compute:
 	ADD Z0,Z1,Z0; DIV Z0,Z1,Z1; CMPQ R8,BX; JGE part; MOVU Z1,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_18; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Sigmoid_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+136(SB),Z4; XOR Z4,Z0,Z0; XOR Z4,Z1,Z1; XOR Z4,Z2,Z2;
 	XOR Z4,Z3,Z3; SPLAT pool<>+656(SB),Z4; SPLAT pool<>+664(SB),Z5; MAX Z0,Z5,Z0; MAX Z1,Z5,Z1; MAX Z2,Z5,Z2; MAX Z3,Z5,Z5; MIN Z0,Z4,Z0; MIN Z1,Z4,Z1;
@@ -4820,7 +4825,7 @@ compute:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Softplus_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+136(SB),Z8; XOR Z8,Z5,Z5; XOR Z8,Z6,Z6; XOR Z8,Z7,Z7; XOR Z8,Z4,Z4; SPLAT pool<>+656(SB),Z8; SPLAT pool<>+664(SB),Z9; MAX Z5,Z9,Z5;
@@ -4853,55 +4858,55 @@ compute:
 	JMP singly; part: PART_19; rowDone: ROWDONE_2;
 
 TEXT ·avx512F32Add_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_47; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_49;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_47; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_49;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_46; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Add_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_48; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_50;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_48; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_50;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_47; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Add_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_49; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_51;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_49; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_51;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_48; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Sub_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_50; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_52;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_50; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_52;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_49; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Sub_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_51; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_53;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_51; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_53;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_50; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Sub_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_52; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_54;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_52; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_54;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_51; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Mul_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_53; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_55;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_53; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_55;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_52; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Mul_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_54; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_56;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_54; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_56;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_53; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Mul_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_55; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_57;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_55; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_57;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_54; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Div_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_56; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_58;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_56; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_58;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_55; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Div_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_57; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_59;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_57; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_59;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_56; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Div_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_58; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_60;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_58; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_60;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_57; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Pow_0(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_18;
+	ENTRY_16; rows: SHORTS_2; row: ROW_18;
 unrolled:
 	MOVU (SI)(R9*1),Z0; MOVU 64(SI)(R9*1),Z1; MOVU (DI)(R9*1),Z2; MOVU 64(DI)(R9*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z4; SPLAT pool<>+144(SB),Z6;
 	SPLAT pool<>+152(SB),Z7; MUL Z7,Z5,Z8; MUL Z7,Z4,Z7; CMP $17,Z6,Z5,K2; BLEND Z8,Z5,K2,Z8; CMP $17,Z6,Z4,K2; BLEND Z7,Z4,K2,Z7; SPLAT pool<>+160(SB),Z9;
@@ -4938,7 +4943,7 @@ rare:
 	BLEND Z9,Z5,K2,Z5; VMOVAPS Z5,Z4; usual: USUAL_2; part: PART_22; rowDone: ROWDONE_4;
 
 TEXT ·avx512F32Pow_1(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_19;
+	ENTRY_16; rows: SHORTS_2; row: ROW_19;
 unrolled:
 	MOVU (DI)(R9*1),Z1; MOVU 64(DI)(R9*1),Z2; SPLAT pool<>+0(SB),Z3; AND Z3,Z0,Z3; SPLAT pool<>+144(SB),Z4; SPLAT pool<>+152(SB),Z5; MUL Z5,Z3,Z5;
 	CMP $17,Z4,Z3,K2; BLEND Z5,Z3,K2,Z5; SPLAT pool<>+160(SB),Z6; SPLAT pool<>+168(SB),Z7; CMP $17,Z4,Z3,K2; BLEND Z6,Z7,K2,Z7; SPLAT pool<>+176(SB),Z3;
@@ -4969,7 +4974,7 @@ rare:
 	BLEND Z9,Z5,K2,Z5; VMOVAPS Z5,Z4; usual: USUAL_2; part: PART_22; rowDone: ROWDONE_4;
 
 TEXT ·avx512F32Pow_2(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_20;
+	ENTRY_16; rows: SHORTS_2; row: ROW_20;
 unrolled:
 	MOVU (SI)(R9*1),Z1; MOVU 64(SI)(R9*1),Z2; SPLAT pool<>+0(SB),Z3; AND Z3,Z1,Z4; AND Z3,Z2,Z3; SPLAT pool<>+144(SB),Z5; SPLAT pool<>+152(SB),Z6; MUL Z6,Z4,Z7;
 	MUL Z6,Z3,Z6; CMP $17,Z5,Z4,K2; BLEND Z7,Z4,K2,Z7; CMP $17,Z5,Z3,K2; BLEND Z6,Z3,K2,Z6; SPLAT pool<>+160(SB),Z8; SPLAT pool<>+168(SB),Z9; CMP $17,Z5,Z4,K2;
@@ -5022,7 +5027,7 @@ rare:
 	BLEND Z9,Z5,K2,Z5; VMOVAPS Z5,Z4; usual: USUAL_2; part: PART_22; rowDone: ROWDONE_4;
 
 TEXT ·avx512F32Atan2_0(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_18;
+	ENTRY_16; rows: SHORTS_2; row: ROW_18;
 unrolled:
 	MOVU (SI)(R9*1),Z0; MOVU 64(SI)(R9*1),Z1; MOVU (DI)(R9*1),Z2; MOVU 64(DI)(R9*1),Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z4; SPLAT pool<>+0(SB),Z6;
 	AND Z6,Z2,Z7; AND Z6,Z3,Z6; SPLAT pool<>+128(SB),Z8; CMP $17,Z5,Z7,K2; BLEND Z7,Z5,K2,Z9; CMP $17,Z4,Z6,K2; BLEND Z6,Z4,K2,Z10; CMP $17,Z5,Z7,K2;
@@ -5047,7 +5052,7 @@ compute:
 part: PART_23; rowDone: ROWDONE_4;
 
 TEXT ·avx512F32Atan2_1(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_19;
+	ENTRY_16; rows: SHORTS_2; row: ROW_19;
 unrolled:
 	MOVU (DI)(R9*1),Z1; MOVU 64(DI)(R9*1),Z2; SPLAT pool<>+0(SB),Z3; AND Z3,Z0,Z3; SPLAT pool<>+0(SB),Z4; AND Z4,Z1,Z5; AND Z4,Z2,Z4; SPLAT pool<>+128(SB),Z6;
 	CMP $17,Z3,Z5,K2; BLEND Z5,Z3,K2,Z7; CMP $17,Z3,Z4,K2; BLEND Z4,Z3,K2,Z8; CMP $17,Z3,Z5,K2; BLEND Z3,Z5,K2,Z9; CMP $17,Z3,Z4,K2; BLEND Z3,Z4,K2,Z10;
@@ -5071,7 +5076,7 @@ compute:
 part: PART_23; rowDone: ROWDONE_4;
 
 TEXT ·avx512F32Atan2_2(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_20;
+	ENTRY_16; rows: SHORTS_2; row: ROW_20;
 unrolled:
 	MOVU (SI)(R9*1),Z1; MOVU 64(SI)(R9*1),Z2; SPLAT pool<>+0(SB),Z3; AND Z3,Z1,Z4; AND Z3,Z2,Z3; SPLAT pool<>+0(SB),Z5; AND Z5,Z0,Z5; SPLAT pool<>+128(SB),Z6;
 	CMP $17,Z4,Z5,K2; BLEND Z5,Z4,K2,Z7; CMP $17,Z3,Z5,K2; BLEND Z5,Z3,K2,Z8; CMP $17,Z4,Z5,K2; BLEND Z4,Z5,K2,Z9; CMP $17,Z3,Z5,K2; BLEND Z3,Z5,K2,Z10;
@@ -5096,31 +5101,31 @@ compute:
 part: PART_23; rowDone: ROWDONE_4;
 
 TEXT ·avx512F32Min_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_59; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_61;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_59; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_61;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_59; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Min_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_60; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_62;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_60; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_62;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_60; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Min_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_61; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_63;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_61; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_63;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_61; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Max_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_62; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_64;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_62; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_64;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_62; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Max_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_63; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_65;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_63; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_65;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_63; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Max_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_64; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_66;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_64; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_66;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_64; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Less_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2;
+	ENTRY_15; shorts: SHORTS_2;
 short:
 	MOVU (SI),Z0; MOVU (DI),Z1; SPLAT pool<>+104(SB),Z2; SPLAT pool<>+128(SB),Z3; CMP $17,Z1,Z0,K1; BLEND Z2,Z3,K1,Z3; MOVU Z3,(DX); shortDone: SHORTDONE_2;
 wide: WIDE_5; rows: ROWS_2; row: ROW_18;
@@ -5130,7 +5135,7 @@ unrolled:
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_65; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Less_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2;
+	ENTRY_15; shorts: SHORTS_2;
 short:
 	SPLAT (SI),Z0; MOVU (DI),Z1; SPLAT pool<>+104(SB),Z2; SPLAT pool<>+128(SB),Z3; CMP $17,Z1,Z0,K1; BLEND Z2,Z3,K1,Z3; MOVU Z3,(DX);
 shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19;
@@ -5140,7 +5145,7 @@ unrolled:
 compute: COMPUTE_65; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Less_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2;
+	ENTRY_15; shorts: SHORTS_2;
 short:
 	SPLAT (DI),Z0; MOVU (SI),Z1; SPLAT pool<>+104(SB),Z2; SPLAT pool<>+128(SB),Z3; CMP $17,Z0,Z1,K1; BLEND Z2,Z3,K1,Z3; MOVU Z3,(DX);
 shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20;
@@ -5152,99 +5157,99 @@ compute:
 part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Chain_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_65; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_67;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_65; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_67;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_66; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Chain_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_66; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_68;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_66; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_68;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_66; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32Chain_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_67; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_69;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_67; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_69;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_67; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F32MulAdd_0(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_68; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_70;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_68; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_70;
 singly: SINGLY_17; load: LOAD_16; compute: COMPUTE_68; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32MulAdd_1(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_69; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_71;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_69; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_71;
 singly: SINGLY_18; load: LOAD_17; compute: COMPUTE_68; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32MulAdd_2(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_70; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_72;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_70; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_72;
 singly: SINGLY_19; load: LOAD_18; compute: COMPUTE_69; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32MulAdd_3(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_71; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_73;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_71; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_73;
 singly: SINGLY_20; load: LOAD_19; compute: COMPUTE_68; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32MulAdd_4(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_72; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_74;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_72; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_74;
 singly: SINGLY_21; load: LOAD_20; compute: COMPUTE_70; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32MulAdd_5(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_73; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_75;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_73; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_75;
 singly: SINGLY_22; load: LOAD_21; compute: COMPUTE_71; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32MulAdd_6(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_74; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_76;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_74; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_76;
 singly: SINGLY_23; load: LOAD_22; compute: COMPUTE_71; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_0(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_75; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_77;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_75; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_77;
 singly: SINGLY_17; load: LOAD_16; compute: COMPUTE_72; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_1(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_76; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_78;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_76; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_78;
 singly: SINGLY_18; load: LOAD_17; compute: COMPUTE_72; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_2(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_77; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_79;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_77; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_79;
 singly: SINGLY_19; load: LOAD_18; compute: COMPUTE_73; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_3(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_78; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_80;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_78; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_80;
 singly: SINGLY_20; load: LOAD_19; compute: COMPUTE_72; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_4(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_79; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_81;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_79; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_81;
 singly: SINGLY_21; load: LOAD_20; compute: COMPUTE_74; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_5(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_80; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_82;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_80; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_82;
 singly: SINGLY_22; load: LOAD_21; compute: COMPUTE_75; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32NegMulAdd_6(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_81; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_83;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_81; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_83;
 singly: SINGLY_23; load: LOAD_22; compute: COMPUTE_75; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_0(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_82; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_84;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_82; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_84;
 singly: SINGLY_17; load: LOAD_16; compute: COMPUTE_76; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_1(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_83; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_85;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_83; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_85;
 singly: SINGLY_18; load: LOAD_17; compute: COMPUTE_76; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_2(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_84; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_86;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_84; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_86;
 singly: SINGLY_19; load: LOAD_18; compute: COMPUTE_77; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_3(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_85; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_87;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_85; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_87;
 singly: SINGLY_20; load: LOAD_19; compute: COMPUTE_78; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_4(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_86; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_88;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_86; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_88;
 singly: SINGLY_21; load: LOAD_20; compute: COMPUTE_79; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_5(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_87; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_89;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_87; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_89;
 singly: SINGLY_22; load: LOAD_21; compute: COMPUTE_80; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Select_6(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_88; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_90;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_88; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_90;
 singly: SINGLY_23; load: LOAD_22; compute: COMPUTE_81; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F32Scalar1x1(SB), NOSPLIT, $80-40
@@ -5472,59 +5477,59 @@ TEXT ·avx512F32Vector8x3(SB), NOSPLIT, $80-40
 store: STORE_56; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar1x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_117; summed: SUMMED_61; factor: FACTOR_29;
+	ENTRY_18; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_117; summed: SUMMED_61; factor: FACTOR_29;
 store: STORE_57; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar2x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_118; summed: SUMMED_62; factor: FACTOR_34;
+	ENTRY_18; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_118; summed: SUMMED_62; factor: FACTOR_34;
 store: STORE_58; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar3x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_119; summed: SUMMED_63; factor: FACTOR_38;
+	ENTRY_18; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_119; summed: SUMMED_63; factor: FACTOR_38;
 store: STORE_59; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar4x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_120; summed: SUMMED_64; factor: FACTOR_42;
+	ENTRY_18; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_120; summed: SUMMED_64; factor: FACTOR_42;
 store: STORE_60; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar5x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_121; summed: SUMMED_65; factor: FACTOR_46;
+	ENTRY_18; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_121; summed: SUMMED_65; factor: FACTOR_46;
 store: STORE_61; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar6x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_122; summed: SUMMED_66; factor: FACTOR_50;
+	ENTRY_18; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_122; summed: SUMMED_66; factor: FACTOR_50;
 store: STORE_62; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedScalar8x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_123; summed: SUMMED_67; factor: FACTOR_54;
+	ENTRY_18; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_123; summed: SUMMED_67; factor: FACTOR_54;
 store: STORE_63; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector1x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_124; summed: SUMMED_61; factor: FACTOR_29;
+	ENTRY_18; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_124; summed: SUMMED_61; factor: FACTOR_29;
 store: STORE_57; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector2x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_125; summed: SUMMED_62; factor: FACTOR_34;
+	ENTRY_18; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_125; summed: SUMMED_62; factor: FACTOR_34;
 store: STORE_58; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector3x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_126; summed: SUMMED_63; factor: FACTOR_38;
+	ENTRY_18; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_126; summed: SUMMED_63; factor: FACTOR_38;
 store: STORE_59; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector4x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_127; summed: SUMMED_64; factor: FACTOR_42;
+	ENTRY_18; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_127; summed: SUMMED_64; factor: FACTOR_42;
 store: STORE_60; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector5x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_128; summed: SUMMED_65; factor: FACTOR_46;
+	ENTRY_18; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_128; summed: SUMMED_65; factor: FACTOR_46;
 store: STORE_61; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector6x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_129; summed: SUMMED_66; factor: FACTOR_50;
+	ENTRY_18; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_129; summed: SUMMED_66; factor: FACTOR_50;
 store: STORE_62; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32MaskedVector8x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_130; summed: SUMMED_67; factor: FACTOR_54;
+	ENTRY_18; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_130; summed: SUMMED_67; factor: FACTOR_54;
 store: STORE_63; tileDone: TILEDONE_1;
 
 TEXT ·avx512F32ScalarTotal1x1(SB), NOSPLIT, $80-40
@@ -5660,25 +5665,25 @@ TEXT ·avx512F32Transpose(SB), NOSPLIT, $24-40
 	ENTRY_8; squares: SQUARES_1; square: SQUARE_1; squareDone: SQUAREDONE_1;
 
 TEXT ·avx512F32Finite(SB), NOSPLIT, $0-24
-	ENTRY_18; many: MANY_2; manyDone: MANYDONE_2; one: ONE_2; oneDone: ONEDONE_2;
+	ENTRY_19; many: MANY_2; manyDone: MANYDONE_2; one: ONE_2; oneDone: ONEDONE_2;
 swept:
 	MOVQ $0,AX; ADD Z2,Z0,Z0; ADD Z3,Z1,Z1; ADD Z1,Z0,Z0; SPLAT pool<>+104(SB),Z1; CMP $21,Z1,Z0,K1; KORTESTW K1,K1; JNE answer; ADDQ $1,AX;
 answer: ANSWER_1;
 
 TEXT ·avx512F32Columns(SB), NOSPLIT, $0-40
-	ENTRY_19; band: BAND_2;
+	ENTRY_20; band: BAND_2;
 step:
 	MOVLQSX 8(CX),R9; MOVU (DX)(R9*4),Z2; MOVLQSX 12(CX),R9; SPLAT (BX)(R9*4),Z3; MUL Z3,Z2,Z3; CMP $0,Z0,Z2,K1; BLEND Z0,Z3,K1,Z3; ADD Z3,Z1,Z1; ADDQ $8,CX;
 	DECQ R8; JNE step; MOVU Z1,(AX)(DI*4); ADDQ $8,CX; DECQ SI; JNE band; VZEROUPPER; RET;
 
 TEXT ·avx512F32Diagonals(SB), NOSPLIT, $0-40
-	ENTRY_19; band: BAND_2;
+	ENTRY_20; band: BAND_2;
 step:
 	MOVLQSX 8(CX),R9; MOVU (DX)(R9*4),Z2; MOVLQSX 12(CX),R9; MOVU (BX)(R9*4),Z3; MUL Z3,Z2,Z3; CMP $0,Z0,Z2,K1; BLEND Z0,Z3,K1,Z3; ADD Z3,Z1,Z1; ADDQ $8,CX;
 	DECQ R8; JNE step; MOVU Z1,(AX)(DI*4); ADDQ $8,CX; DECQ SI; JNE band; VZEROUPPER; RET;
 
 TEXT ·avx512F32Gathers(SB), NOSPLIT, $0-40
-	ENTRY_19; band: BAND_2;
+	ENTRY_20; band: BAND_2;
 step:
 	MOVLQSX 8(CX),R9; MOVU (DX)(R9*4),Z2; MOVQ 12(CX),R9; MOVL R9,R10; SHRQ $32,R9; VMOVSS (BX)(R10*4),X3; VINSERTPS $16,(BX)(R9*4),X3,X3; MOVQ 20(CX),R9;
 	MOVL R9,R10; SHRQ $32,R9; VINSERTPS $32,(BX)(R10*4),X3,X3; VINSERTPS $48,(BX)(R9*4),X3,X3; MOVQ 28(CX),R9; MOVL R9,R10; SHRQ $32,R9; VMOVSS (BX)(R10*4),X4;
@@ -5690,7 +5695,7 @@ step:
 	MOVU Z1,(AX)(DI*4); ADDQ $8,CX; DECQ SI; JNE band; VZEROUPPER; RET;
 
 TEXT ·avx512F32Lanes(SB), NOSPLIT, $0-56
-	ENTRY_20; whole: WHOLE_1; wholeRow: WHOLEROW_2;
+	ENTRY_21; whole: WHOLE_1; wholeRow: WHOLEROW_2;
 wholeEntry:
 	SPLAT (R10),Z4; MOVLQSX (R9),R12; IMULQ CX,R12; ADDQ BX,R12; MOVU (R12),Z5; MUL Z5,Z4,Z5; ADD Z5,Z0,Z0; MOVU 64(R12),Z5; MUL Z5,Z4,Z5; ADD Z5,Z1,Z1;
 	MOVU 128(R12),Z5; MUL Z5,Z4,Z5; ADD Z5,Z2,Z2; MOVU 192(R12),Z5; MUL Z5,Z4,Z4; ADD Z4,Z3,Z3; ADDQ $4,R9; ADDQ $4,R10; DECQ R11; JNE wholeEntry;
@@ -5764,15 +5769,15 @@ last4Store: LAST4STORE_2; done: DONE_1;
 #define ZIP2 VUNPCKHPD
 
 TEXT ·avx512F64Copy_0(SB), NOSPLIT, $48-40
-	ENTRY_12; shorts: SHORTS_1; short: SHORT_45; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_16; unrolled: UNROLLED_46;
+	ENTRY_13; shorts: SHORTS_1; short: SHORT_45; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_16; unrolled: UNROLLED_46;
 singly: SINGLY_13; load: LOAD_12; compute: COMPUTE_43; part: PART_14; rowDone: ROWDONE_1;
 
 TEXT ·avx512F64Copy_1(SB), NOSPLIT, $48-40
-	ENTRY_12; shorts: SHORTS_1; short: SHORT_46; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_17; unrolled: UNROLLED_47;
+	ENTRY_13; shorts: SHORTS_1; short: SHORT_46; shortDone: SHORTDONE_1; wide: WIDE_4; rows: ROWS_1; row: ROW_17; unrolled: UNROLLED_47;
 singly: SINGLY_2; load: compute: COMPUTE_43; part: PART_14; rowDone: ROWDONE_1;
 
 TEXT ·avx512F64Abs_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z0; AND Z4,Z1,Z1; AND Z4,Z2,Z2;
 	AND Z4,Z3,Z3; MOVU Z0,(DX)(R8*1); MOVU Z1,64(DX)(R8*1); MOVU Z2,128(DX)(R8*1); MOVU Z3,192(DX)(R8*1); ADDQ $256,R8; CMPQ R8,R9; JLE unrolled;
@@ -5781,11 +5786,11 @@ compute:
 	SPLAT pool<>+888(SB),Z1; AND Z1,Z0,Z0; CMPQ R8,BX; JGE part; MOVU Z0,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_14; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Sqrt_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16; unrolled: UNROLLED_48; singly: SINGLY_13; load: LOAD_12; compute: COMPUTE_44; part: PART_14;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16; unrolled: UNROLLED_48; singly: SINGLY_13; load: LOAD_12; compute: COMPUTE_44; part: PART_14;
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Exp_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+896(SB),Z4; SPLAT pool<>+904(SB),Z5; MAX Z0,Z5,Z0;
 	MAX Z1,Z5,Z1; MAX Z2,Z5,Z2; MAX Z3,Z5,Z5; MIN Z0,Z4,Z0; MIN Z1,Z4,Z1; MIN Z2,Z4,Z2; MIN Z5,Z4,Z4; SPLAT pool<>+912(SB),Z3; SPLAT pool<>+920(SB),Z5;
@@ -5818,7 +5823,7 @@ compute:
 	JMP singly; part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Expm1_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+896(SB),Z4; SPLAT pool<>+1048(SB),Z5; MAX Z0,Z5,Z6;
 	MAX Z1,Z5,Z7; MAX Z2,Z5,Z8; MAX Z3,Z5,Z5; MIN Z6,Z4,Z6; MIN Z7,Z4,Z7; MIN Z8,Z4,Z8; MIN Z5,Z4,Z4; SPLAT pool<>+1056(SB),Z5; SPLAT pool<>+920(SB),Z9;
@@ -5850,7 +5855,7 @@ compute:
 part: PART_16; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Log_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+1072(SB),Z4; SPLAT pool<>+1080(SB),Z5; MUL Z5,Z0,Z6;
 	MUL Z5,Z1,Z7; MUL Z5,Z2,Z8; MUL Z5,Z3,Z5; CMP $17,Z4,Z0,K2; BLEND Z6,Z0,K2,Z6; CMP $17,Z4,Z1,K2; BLEND Z7,Z1,K2,Z7; CMP $17,Z4,Z2,K2; BLEND Z8,Z2,K2,Z8;
@@ -5889,7 +5894,7 @@ compute:
 part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Log1p_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+1040(SB),Z4; ADD Z4,Z0,Z5; ADD Z4,Z1,Z6; ADD Z4,Z2,Z7;
 	ADD Z4,Z3,Z8; SUB Z4,Z5,Z9; SUB Z4,Z6,Z10; SUB Z4,Z7,Z11; SUB Z4,Z8,Z4; SUB Z9,Z0,Z9; SUB Z10,Z1,Z10; SUB Z11,Z2,Z11; SUB Z4,Z3,Z4; DIV Z5,Z9,Z9;
@@ -5933,7 +5938,7 @@ compute:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Sin_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+1264(SB),Z8; SPLAT pool<>+1272(SB),Z9; VMOVAPS Z8,Z10; FMA231 Z9,Z5,Z10; VMOVAPS Z8,Z11; FMA231 Z9,Z6,Z11; VMOVAPS Z8,Z12;
@@ -5965,7 +5970,7 @@ usual:
 	ADDQ $64,R8; JMP singly; part: PART_16; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Cos_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z0; AND Z4,Z1,Z1; AND Z4,Z2,Z2;
 	AND Z4,Z3,Z3; SPLAT pool<>+1264(SB),Z4; SPLAT pool<>+1272(SB),Z5; VMOVAPS Z4,Z6; FMA231 Z5,Z0,Z6; VMOVAPS Z4,Z7; FMA231 Z5,Z1,Z7; VMOVAPS Z4,Z8;
@@ -6013,7 +6018,7 @@ usual:
 	XOR Z0,Z3,Z3; CMPQ R8,BX; JGE part; MOVU Z3,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Tan_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+1264(SB),Z8; SPLAT pool<>+1272(SB),Z9; VMOVAPS Z8,Z10; FMA231 Z9,Z5,Z10; VMOVAPS Z8,Z11; FMA231 Z9,Z6,Z11; VMOVAPS Z8,Z12;
@@ -6046,7 +6051,7 @@ usual:
 	CMPQ R8,BX; JGE part; MOVU Z1,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_18; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Atan_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+1040(SB),Z8; MIN Z5,Z8,Z9; MIN Z6,Z8,Z10; MIN Z7,Z8,Z11; MIN Z4,Z8,Z12; MAX Z5,Z8,Z13; MAX Z6,Z8,Z14; MAX Z7,Z8,Z15; MAX Z4,Z8,Z16;
@@ -6083,7 +6088,7 @@ compute:
 	JMP singly; part: PART_15; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Erf_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+1816(SB),Z4; SPLAT pool<>+888(SB),Z5; AND Z5,Z0,Z6;
 	AND Z5,Z1,Z7; AND Z5,Z2,Z8; AND Z5,Z3,Z5; MIN Z6,Z4,Z6; MIN Z7,Z4,Z7; MIN Z8,Z4,Z8; MIN Z5,Z4,Z4; MUL Z6,Z6,Z5; MUL Z7,Z7,Z9; MUL Z8,Z8,Z10; MUL Z4,Z4,Z11;
@@ -6148,7 +6153,7 @@ compute:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Tanh_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+2064(SB),Z4; SPLAT pool<>+2072(SB),Z5; MAX Z0,Z5,Z0;
 	MAX Z1,Z5,Z1; MAX Z2,Z5,Z2; MAX Z3,Z5,Z5; MIN Z0,Z4,Z0; MIN Z1,Z4,Z1; MIN Z2,Z4,Z2; MIN Z5,Z4,Z4; SPLAT pool<>+1056(SB),Z3; SPLAT pool<>+2080(SB),Z5;
@@ -6172,7 +6177,7 @@ compute:
 	DIV Z0,Z1,Z1; CMPQ R8,BX; JGE part; MOVU Z1,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_18; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Sigmoid_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+1064(SB),Z4; XOR Z4,Z0,Z0; XOR Z4,Z1,Z1; XOR Z4,Z2,Z2;
 	XOR Z4,Z3,Z3; SPLAT pool<>+1952(SB),Z4; SPLAT pool<>+1960(SB),Z5; MAX Z0,Z5,Z0; MAX Z1,Z5,Z1; MAX Z2,Z5,Z2; MAX Z3,Z5,Z5; MIN Z0,Z4,Z0; MIN Z1,Z4,Z1;
@@ -6197,7 +6202,7 @@ compute:
 rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Softplus_0(SB), NOSPLIT, $24-40
-	ENTRY_13; rows: SHORTS_1; row: ROW_16;
+	ENTRY_14; rows: SHORTS_1; row: ROW_16;
 unrolled:
 	MOVU (SI)(R8*1),Z0; MOVU 64(SI)(R8*1),Z1; MOVU 128(SI)(R8*1),Z2; MOVU 192(SI)(R8*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z6; AND Z4,Z2,Z7;
 	AND Z4,Z3,Z4; SPLAT pool<>+1064(SB),Z8; XOR Z8,Z5,Z5; XOR Z8,Z6,Z6; XOR Z8,Z7,Z7; XOR Z8,Z4,Z4; SPLAT pool<>+1952(SB),Z8; SPLAT pool<>+1960(SB),Z9;
@@ -6245,55 +6250,55 @@ compute:
 	MAX Z0,Z2,Z2; ADD Z1,Z2,Z2; CMPQ R8,BX; JGE part; MOVU Z2,(DX)(R8*1); ADDQ $64,R8; JMP singly; part: PART_19; rowDone: ROWDONE_2;
 
 TEXT ·avx512F64Add_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_47; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_49;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_47; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_49;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_46; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Add_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_48; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_50;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_48; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_50;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_47; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Add_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_49; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_51;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_49; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_51;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_48; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Sub_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_50; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_52;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_50; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_52;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_49; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Sub_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_51; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_53;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_51; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_53;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_50; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Sub_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_52; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_54;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_52; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_54;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_51; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Mul_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_53; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_55;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_53; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_55;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_52; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Mul_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_54; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_56;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_54; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_56;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_53; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Mul_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_55; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_57;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_55; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_57;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_54; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Div_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_56; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_58;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_56; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_58;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_55; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Div_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_57; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_59;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_57; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_59;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_56; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Div_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_58; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_60;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_58; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_60;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_57; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Pow_0(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_18;
+	ENTRY_16; rows: SHORTS_2; row: ROW_18;
 unrolled:
 	MOVU (SI)(R9*1),Z0; MOVU 64(SI)(R9*1),Z1; MOVU (DI)(R9*1),Z2; MOVU 64(DI)(R9*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z4;
 	SPLAT pool<>+1072(SB),Z6; SPLAT pool<>+1080(SB),Z7; MUL Z7,Z5,Z8; MUL Z7,Z4,Z7; CMP $17,Z6,Z5,K2; BLEND Z8,Z5,K2,Z8; CMP $17,Z6,Z4,K2; BLEND Z7,Z4,K2,Z7;
@@ -6335,7 +6340,7 @@ rare:
 	CMP $0,Z1,Z0,K2; BLEND Z9,Z5,K2,Z5; VMOVAPS Z5,Z4; usual: USUAL_2; part: PART_22; rowDone: ROWDONE_4;
 
 TEXT ·avx512F64Pow_1(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_19;
+	ENTRY_16; rows: SHORTS_2; row: ROW_19;
 unrolled:
 	MOVU (DI)(R9*1),Z1; MOVU 64(DI)(R9*1),Z2; SPLAT pool<>+888(SB),Z3; AND Z3,Z0,Z3; SPLAT pool<>+1072(SB),Z4; SPLAT pool<>+1080(SB),Z5; MUL Z5,Z3,Z5;
 	CMP $17,Z4,Z3,K2; BLEND Z5,Z3,K2,Z5; SPLAT pool<>+1088(SB),Z6; SPLAT pool<>+1096(SB),Z7; CMP $17,Z4,Z3,K2; BLEND Z6,Z7,K2,Z7; SPLAT pool<>+1104(SB),Z3;
@@ -6370,7 +6375,7 @@ rare:
 	CMP $0,Z1,Z2,K2; BLEND Z9,Z5,K2,Z5; VMOVAPS Z5,Z4; usual: USUAL_2; part: PART_22; rowDone: ROWDONE_4;
 
 TEXT ·avx512F64Pow_2(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_20;
+	ENTRY_16; rows: SHORTS_2; row: ROW_20;
 unrolled:
 	MOVU (SI)(R9*1),Z1; MOVU 64(SI)(R9*1),Z2; SPLAT pool<>+888(SB),Z3; AND Z3,Z1,Z4; AND Z3,Z2,Z3; SPLAT pool<>+1072(SB),Z5; SPLAT pool<>+1080(SB),Z6;
 	MUL Z6,Z4,Z7; MUL Z6,Z3,Z6; CMP $17,Z5,Z4,K2; BLEND Z7,Z4,K2,Z7; CMP $17,Z5,Z3,K2; BLEND Z6,Z3,K2,Z6; SPLAT pool<>+1088(SB),Z8; SPLAT pool<>+1096(SB),Z9;
@@ -6432,7 +6437,7 @@ rare:
 	CMP $0,Z0,Z1,K2; BLEND Z9,Z5,K2,Z5; VMOVAPS Z5,Z4; usual: USUAL_2; part: PART_22; rowDone: ROWDONE_4;
 
 TEXT ·avx512F64Atan2_0(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_18;
+	ENTRY_16; rows: SHORTS_2; row: ROW_18;
 unrolled:
 	MOVU (SI)(R9*1),Z0; MOVU 64(SI)(R9*1),Z1; MOVU (DI)(R9*1),Z2; MOVU 64(DI)(R9*1),Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z0,Z5; AND Z4,Z1,Z4;
 	SPLAT pool<>+888(SB),Z6; AND Z6,Z2,Z7; AND Z6,Z3,Z6; SPLAT pool<>+128(SB),Z8; CMP $17,Z5,Z7,K2; BLEND Z7,Z5,K2,Z9; CMP $17,Z4,Z6,K2; BLEND Z6,Z4,K2,Z10;
@@ -6465,7 +6470,7 @@ compute:
 part: PART_23; rowDone: ROWDONE_4;
 
 TEXT ·avx512F64Atan2_1(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_19;
+	ENTRY_16; rows: SHORTS_2; row: ROW_19;
 unrolled:
 	MOVU (DI)(R9*1),Z1; MOVU 64(DI)(R9*1),Z2; SPLAT pool<>+888(SB),Z3; AND Z3,Z0,Z3; SPLAT pool<>+888(SB),Z4; AND Z4,Z1,Z5; AND Z4,Z2,Z4; SPLAT pool<>+128(SB),Z6;
 	CMP $17,Z3,Z5,K2; BLEND Z5,Z3,K2,Z7; CMP $17,Z3,Z4,K2; BLEND Z4,Z3,K2,Z8; CMP $17,Z3,Z5,K2; BLEND Z3,Z5,K2,Z9; CMP $17,Z3,Z4,K2; BLEND Z3,Z4,K2,Z10;
@@ -6497,7 +6502,7 @@ compute:
 part: PART_23; rowDone: ROWDONE_4;
 
 TEXT ·avx512F64Atan2_2(SB), NOSPLIT, $32-40
-	ENTRY_15; rows: SHORTS_2; row: ROW_20;
+	ENTRY_16; rows: SHORTS_2; row: ROW_20;
 unrolled:
 	MOVU (SI)(R9*1),Z1; MOVU 64(SI)(R9*1),Z2; SPLAT pool<>+888(SB),Z3; AND Z3,Z1,Z4; AND Z3,Z2,Z3; SPLAT pool<>+888(SB),Z5; AND Z5,Z0,Z5; SPLAT pool<>+128(SB),Z6;
 	CMP $17,Z4,Z5,K2; BLEND Z5,Z4,K2,Z7; CMP $17,Z3,Z5,K2; BLEND Z5,Z3,K2,Z8; CMP $17,Z4,Z5,K2; BLEND Z4,Z5,K2,Z9; CMP $17,Z3,Z5,K2; BLEND Z3,Z5,K2,Z10;
@@ -6530,31 +6535,31 @@ compute:
 part: PART_23; rowDone: ROWDONE_4;
 
 TEXT ·avx512F64Min_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_59; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_61;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_59; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_61;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_59; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Min_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_60; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_62;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_60; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_62;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_60; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Min_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_61; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_63;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_61; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_63;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_61; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Max_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_62; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_64;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_62; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_64;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_62; part: PART_20; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Max_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_63; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_65;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_63; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_65;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_63; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Max_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_64; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_66;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_64; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_66;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_64; part: PART_21; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Less_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2;
+	ENTRY_15; shorts: SHORTS_2;
 short:
 	MOVU (SI),Z0; MOVU (DI),Z1; SPLAT pool<>+1040(SB),Z2; SPLAT pool<>+128(SB),Z3; CMP $17,Z1,Z0,K1; BLEND Z2,Z3,K1,Z3; MOVU Z3,(DX);
 shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18;
@@ -6564,7 +6569,7 @@ unrolled:
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_84; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Less_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2;
+	ENTRY_15; shorts: SHORTS_2;
 short:
 	SPLAT (SI),Z0; MOVU (DI),Z1; SPLAT pool<>+1040(SB),Z2; SPLAT pool<>+128(SB),Z3; CMP $17,Z1,Z0,K1; BLEND Z2,Z3,K1,Z3; MOVU Z3,(DX);
 shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19;
@@ -6574,7 +6579,7 @@ unrolled:
 compute: COMPUTE_84; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Less_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2;
+	ENTRY_15; shorts: SHORTS_2;
 short:
 	SPLAT (DI),Z0; MOVU (SI),Z1; SPLAT pool<>+1040(SB),Z2; SPLAT pool<>+128(SB),Z3; CMP $17,Z0,Z1,K1; BLEND Z2,Z3,K1,Z3; MOVU Z3,(DX);
 shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20;
@@ -6586,99 +6591,99 @@ compute:
 part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Chain_0(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_65; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_67;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_65; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_18; unrolled: UNROLLED_67;
 singly: SINGLY_14; load: LOAD_13; compute: COMPUTE_66; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Chain_1(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_66; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_68;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_66; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_19; unrolled: UNROLLED_68;
 singly: SINGLY_15; load: LOAD_14; compute: COMPUTE_66; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64Chain_2(SB), NOSPLIT, $64-40
-	ENTRY_14; shorts: SHORTS_2; short: SHORT_67; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_69;
+	ENTRY_15; shorts: SHORTS_2; short: SHORT_67; shortDone: SHORTDONE_2; wide: WIDE_5; rows: ROWS_2; row: ROW_20; unrolled: UNROLLED_69;
 singly: SINGLY_16; load: LOAD_15; compute: COMPUTE_67; part: PART_24; rowDone: ROWDONE_3;
 
 TEXT ·avx512F64MulAdd_0(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_68; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_70;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_68; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_70;
 singly: SINGLY_17; load: LOAD_16; compute: COMPUTE_68; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64MulAdd_1(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_69; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_71;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_69; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_71;
 singly: SINGLY_18; load: LOAD_17; compute: COMPUTE_68; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64MulAdd_2(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_70; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_72;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_70; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_72;
 singly: SINGLY_19; load: LOAD_18; compute: COMPUTE_69; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64MulAdd_3(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_71; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_73;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_71; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_73;
 singly: SINGLY_20; load: LOAD_19; compute: COMPUTE_68; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64MulAdd_4(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_72; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_74;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_72; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_74;
 singly: SINGLY_21; load: LOAD_20; compute: COMPUTE_70; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64MulAdd_5(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_73; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_75;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_73; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_75;
 singly: SINGLY_22; load: LOAD_21; compute: COMPUTE_71; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64MulAdd_6(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_74; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_76;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_74; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_76;
 singly: SINGLY_23; load: LOAD_22; compute: COMPUTE_71; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_0(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_75; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_77;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_75; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_77;
 singly: SINGLY_17; load: LOAD_16; compute: COMPUTE_72; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_1(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_76; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_78;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_76; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_78;
 singly: SINGLY_18; load: LOAD_17; compute: COMPUTE_72; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_2(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_77; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_79;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_77; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_79;
 singly: SINGLY_19; load: LOAD_18; compute: COMPUTE_73; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_3(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_78; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_80;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_78; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_80;
 singly: SINGLY_20; load: LOAD_19; compute: COMPUTE_72; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_4(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_79; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_81;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_79; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_81;
 singly: SINGLY_21; load: LOAD_20; compute: COMPUTE_74; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_5(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_80; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_82;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_80; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_82;
 singly: SINGLY_22; load: LOAD_21; compute: COMPUTE_75; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64NegMulAdd_6(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_81; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_83;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_81; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_83;
 singly: SINGLY_23; load: LOAD_22; compute: COMPUTE_75; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_0(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_82; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_84;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_82; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_21; unrolled: UNROLLED_84;
 singly: SINGLY_17; load: LOAD_16; compute: COMPUTE_76; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_1(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_83; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_85;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_83; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_22; unrolled: UNROLLED_85;
 singly: SINGLY_18; load: LOAD_17; compute: COMPUTE_76; part: PART_26; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_2(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_84; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_86;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_84; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_23; unrolled: UNROLLED_86;
 singly: SINGLY_19; load: LOAD_18; compute: COMPUTE_77; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_3(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_85; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_87;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_85; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_24; unrolled: UNROLLED_87;
 singly: SINGLY_20; load: LOAD_19; compute: COMPUTE_78; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_4(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_86; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_88;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_86; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_25; unrolled: UNROLLED_88;
 singly: SINGLY_21; load: LOAD_20; compute: COMPUTE_79; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_5(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_87; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_89;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_87; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_26; unrolled: UNROLLED_89;
 singly: SINGLY_22; load: LOAD_21; compute: COMPUTE_80; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Select_6(SB), NOSPLIT, $80-40
-	ENTRY_16; shorts: SHORTS_3; short: SHORT_88; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_90;
+	ENTRY_17; shorts: SHORTS_3; short: SHORT_88; shortDone: SHORTDONE_3; wide: WIDE_6; rows: ROWS_3; row: ROW_27; unrolled: UNROLLED_90;
 singly: SINGLY_23; load: LOAD_22; compute: COMPUTE_81; part: PART_25; rowDone: ROWDONE_5;
 
 TEXT ·avx512F64Scalar1x1(SB), NOSPLIT, $80-40
@@ -6906,59 +6911,59 @@ TEXT ·avx512F64Vector8x3(SB), NOSPLIT, $80-40
 store: STORE_56; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar1x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_117; summed: SUMMED_61; factor: FACTOR_29;
+	ENTRY_18; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_117; summed: SUMMED_61; factor: FACTOR_29;
 store: STORE_57; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar2x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_118; summed: SUMMED_62; factor: FACTOR_34;
+	ENTRY_18; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_118; summed: SUMMED_62; factor: FACTOR_34;
 store: STORE_58; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar3x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_119; summed: SUMMED_63; factor: FACTOR_38;
+	ENTRY_18; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_119; summed: SUMMED_63; factor: FACTOR_38;
 store: STORE_59; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar4x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_120; summed: SUMMED_64; factor: FACTOR_42;
+	ENTRY_18; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_120; summed: SUMMED_64; factor: FACTOR_42;
 store: STORE_60; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar5x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_121; summed: SUMMED_65; factor: FACTOR_46;
+	ENTRY_18; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_121; summed: SUMMED_65; factor: FACTOR_46;
 store: STORE_61; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar6x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_122; summed: SUMMED_66; factor: FACTOR_50;
+	ENTRY_18; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_122; summed: SUMMED_66; factor: FACTOR_50;
 store: STORE_62; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedScalar8x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_123; summed: SUMMED_67; factor: FACTOR_54;
+	ENTRY_18; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_123; summed: SUMMED_67; factor: FACTOR_54;
 store: STORE_63; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector1x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_124; summed: SUMMED_61; factor: FACTOR_29;
+	ENTRY_18; tiles: TILES_1; tile: TILE_65; term: TERM_29; zero: ZERO_18; start: START_1; turn: TURN_124; summed: SUMMED_61; factor: FACTOR_29;
 store: STORE_57; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector2x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_125; summed: SUMMED_62; factor: FACTOR_34;
+	ENTRY_18; tiles: TILES_1; tile: TILE_66; term: TERM_34; zero: ZERO_19; start: START_5; turn: TURN_125; summed: SUMMED_62; factor: FACTOR_34;
 store: STORE_58; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector3x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_126; summed: SUMMED_63; factor: FACTOR_38;
+	ENTRY_18; tiles: TILES_1; tile: TILE_67; term: TERM_38; zero: ZERO_20; start: START_5; turn: TURN_126; summed: SUMMED_63; factor: FACTOR_38;
 store: STORE_59; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector4x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_127; summed: SUMMED_64; factor: FACTOR_42;
+	ENTRY_18; tiles: TILES_1; tile: TILE_68; term: TERM_42; zero: ZERO_21; start: START_8; turn: TURN_127; summed: SUMMED_64; factor: FACTOR_42;
 store: STORE_60; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector5x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_128; summed: SUMMED_65; factor: FACTOR_46;
+	ENTRY_18; tiles: TILES_1; tile: TILE_69; term: TERM_46; zero: ZERO_27; start: START_10; turn: TURN_128; summed: SUMMED_65; factor: FACTOR_46;
 store: STORE_61; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector6x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_129; summed: SUMMED_66; factor: FACTOR_50;
+	ENTRY_18; tiles: TILES_1; tile: TILE_70; term: TERM_50; zero: ZERO_23; start: START_10; turn: TURN_129; summed: SUMMED_66; factor: FACTOR_50;
 store: STORE_62; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64MaskedVector8x1(SB), NOSPLIT, $80-40
-	ENTRY_17; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_130; summed: SUMMED_67; factor: FACTOR_54;
+	ENTRY_18; tiles: TILES_1; tile: TILE_71; term: TERM_54; zero: ZERO_22; start: START_10; turn: TURN_130; summed: SUMMED_67; factor: FACTOR_54;
 store: STORE_63; tileDone: TILEDONE_1;
 
 TEXT ·avx512F64ScalarTotal1x1(SB), NOSPLIT, $80-40
@@ -7079,10 +7084,13 @@ TEXT ·avx512F64Transpose(SB), NOSPLIT, $24-40
 	ENTRY_8; squares: SQUARES_1; square: SQUARE_2; squareDone: SQUAREDONE_1;
 
 TEXT ·avx512F64Finite(SB), NOSPLIT, $0-24
-	ENTRY_18; many: MANY_2; manyDone: MANYDONE_2; one: ONE_2; oneDone: ONEDONE_2;
+	ENTRY_19; many: MANY_2; manyDone: MANYDONE_2; one: ONE_2; oneDone: ONEDONE_2;
 swept:
 	MOVQ $0,AX; ADD Z2,Z0,Z0; ADD Z3,Z1,Z1; ADD Z1,Z0,Z0; SPLAT pool<>+1040(SB),Z1; CMP $21,Z1,Z0,K1; KORTESTW K1,K1; JNE answer; ADDQ $1,AX;
 answer: ANSWER_1;
+
+TEXT ·avx512F64Prefetch(SB), NOSPLIT, $0-16
+	ENTRY_12; line: LINE_1; lineDone: DONE_1;
 
 TEXT ·avx512F64Narrow(SB), NOSPLIT, $0-24
 	MOVQ out+0(FP),AX; MOVQ x+8(FP),BX; MOVQ bytes+16(FP),CX; CMPQ CX,$64; JLT vectorDone;
@@ -7233,19 +7241,19 @@ summed:
 	VEXTRACTF64X2 $1,Y3,X0; ADD X0,X3,X3; VUNPCKHPD X3,X3,X0; ADD X0,X3,X3; MOV1 X3,24(AX); VZEROUPPER; RET;
 
 TEXT ·avx512F64Columns(SB), NOSPLIT, $0-40
-	ENTRY_19; band: BAND_2;
+	ENTRY_20; band: BAND_2;
 step:
 	MOVLQSX 8(CX),R9; MOVU (DX)(R9*8),Z2; MOVLQSX 12(CX),R9; SPLAT (BX)(R9*8),Z3; MUL Z3,Z2,Z3; CMP $0,Z0,Z2,K1; BLEND Z0,Z3,K1,Z3; ADD Z3,Z1,Z1; ADDQ $8,CX;
 	DECQ R8; JNE step; MOVU Z1,(AX)(DI*8); ADDQ $8,CX; DECQ SI; JNE band; VZEROUPPER; RET;
 
 TEXT ·avx512F64Diagonals(SB), NOSPLIT, $0-40
-	ENTRY_19; band: BAND_2;
+	ENTRY_20; band: BAND_2;
 step:
 	MOVLQSX 8(CX),R9; MOVU (DX)(R9*8),Z2; MOVLQSX 12(CX),R9; MOVU (BX)(R9*8),Z3; MUL Z3,Z2,Z3; CMP $0,Z0,Z2,K1; BLEND Z0,Z3,K1,Z3; ADD Z3,Z1,Z1; ADDQ $8,CX;
 	DECQ R8; JNE step; MOVU Z1,(AX)(DI*8); ADDQ $8,CX; DECQ SI; JNE band; VZEROUPPER; RET;
 
 TEXT ·avx512F64Gathers(SB), NOSPLIT, $0-40
-	ENTRY_19; band: BAND_2;
+	ENTRY_20; band: BAND_2;
 step:
 	MOVLQSX 8(CX),R9; MOVU (DX)(R9*8),Z2; MOVQ 12(CX),R9; MOVL R9,R10; SHRQ $32,R9; VMOVSD (BX)(R10*8),X3; VMOVHPD (BX)(R9*8),X3,X3; MOVQ 20(CX),R9; MOVL R9,R10;
 	SHRQ $32,R9; VMOVSD (BX)(R10*8),X4; VMOVHPD (BX)(R9*8),X4,X4; VINSERTF32X4 $1,X4,Z3,Z3; MOVQ 28(CX),R9; MOVL R9,R10; SHRQ $32,R9; VMOVSD (BX)(R10*8),X4;
@@ -7254,7 +7262,7 @@ step:
 	DECQ SI; JNE band; VZEROUPPER; RET;
 
 TEXT ·avx512F64Lanes(SB), NOSPLIT, $0-56
-	ENTRY_20; whole: WHOLE_1; wholeRow: WHOLEROW_2;
+	ENTRY_21; whole: WHOLE_1; wholeRow: WHOLEROW_2;
 wholeEntry:
 	SPLAT (R10),Z4; MOVLQSX (R9),R12; IMULQ CX,R12; ADDQ BX,R12; MOVU (R12),Z5; MUL Z5,Z4,Z5; ADD Z5,Z0,Z0; MOVU 64(R12),Z5; MUL Z5,Z4,Z5; ADD Z5,Z1,Z1;
 	MOVU 128(R12),Z5; MUL Z5,Z4,Z5; ADD Z5,Z2,Z2; MOVU 192(R12),Z5; MUL Z5,Z4,Z4; ADD Z4,Z3,Z3; ADDQ $4,R9; ADDQ $8,R10; DECQ R11; JNE wholeEntry;

@@ -308,6 +308,7 @@ func neonF64VectorTotal5x1(l *loops, out, a, b, c pointer)
 func neonF64VectorTotal5x4(l *loops, out, a, b, c pointer)
 func neonF64Transpose(l *loops, out, a, b, c pointer)
 func neonF64Finite(x pointer, bytes int) int
+func neonF64Prefetch(x pointer, bytes int)
 func neonF64Narrow(out, x pointer, bytes int)
 func neonF64Scale(y pointer, bytes int, a float64)
 func neonF64AddScaled(y, x pointer, bytes int, a float64)
@@ -513,6 +514,7 @@ var neonF64 = set{
 	transpose: neonF64Transpose,
 	linearSet: linearSet{
 		finite:    neonF64Finite,
+		prefetch:  neonF64Prefetch,
 		narrow:    neonF64Narrow,
 		scale:     neonF64Scale,
 		addScaled: neonF64AddScaled,

@@ -4011,6 +4011,11 @@ swept:
 	MOVD $pool<>(SB),R26; MOVD $0,R0; FADD(2,0,0); FADD(3,1,1); FADD(1,0,0); FMOVQ 2080(R26),F1; FCMGT(0,1,1); UMINV(1,1); FMOVS F1,R1; CBZW R1,answer; ADD $1,R0;
 answer: ANSWER_1;
 
+TEXT ·neonF64Prefetch(SB), NOSPLIT, $0-16
+	MOVD x+0(FP),R0; MOVD bytes+8(FP),R1; CMP $64,R1; BLT lineDone;
+line:
+	PRFM (R0),PLDL2KEEP; ADD $64,R0; SUB $64,R1; CMP $64,R1; BGE line; lineDone: DONE_1;
+
 TEXT ·neonF64Narrow(SB), NOSPLIT, $0-24
 	MOVD out+0(FP),R0; MOVD x+8(FP),R1; MOVD bytes+16(FP),R2; CMP $16,R2; BLT vectorDone;
 vector:

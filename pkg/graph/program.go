@@ -94,6 +94,7 @@ type Machine[T kernel.Float] struct {
 	scratch []T
 	bases   []unsafe.Pointer // by slot
 	floats  []float64        // one path's numbers for an opaque function
+	ahead   []T              // what is still to be prefetched
 }
 
 // NewMachine returns a machine for one goroutine.
@@ -101,6 +102,9 @@ func (p *Program[T]) NewMachine() *Machine[T] { return &Machine[T]{program: p} }
 
 // Program returns the program that the machine runs.
 func (m *Machine[T]) Program() *Program[T] { return m.program }
+
+// Prefetch has the next run bring memory into the cache, or the start of it, while it computes.
+func (m *Machine[T]) Prefetch(memory []T) { m.ahead = memory }
 
 // Run computes the outputs for a block of paths. Buffers may be longer than
 // needed. An output may share its buffer with an input only to accumulate: the
@@ -125,7 +129,7 @@ func (m *Machine[T]) RunOpen(lanes, open int, in, out [][]T) {
 	m.bind(len(in), out)
 	for i := range m.plan.steps {
 		s := &m.plan.steps[i]
-		if s.script.Run(m.bases); s.call != nil {
+		if m.ahead = s.script.Run(m.bases, m.ahead); s.call != nil {
 			s.call(m)
 		}
 	}

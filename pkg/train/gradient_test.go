@@ -102,7 +102,7 @@ func TestStepwiseGradientEqualsFiniteDifferences(t *testing.T) {
 				for i := range s.shares {
 					b := &s.shares[i]
 					for j := 1; j <= s.p.Steps; j++ {
-						out := append(s.squaresAt(s.buffersFor(s.taped, j), b.sums, b.weighed, j), b.sums[j-1:])
+						out := append(s.squaresAt(newTapes[float64](1, s.taped, b.Lanes, s.directions(j))[0][0], b.sums, b.weighed, j), b.sums[j-1:])
 						machine.RunOpen(b.Lanes, s.directions(j), append(s.buffers(nil, b, j), s.tapes[i][j-1][0]), out)
 					}
 				}

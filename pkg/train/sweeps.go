@@ -26,15 +26,10 @@ type sweeps[T kernel.Float] struct {
 	weigher          *weigher[T] // nil unless the objective has weighed values
 }
 
-// A tape holds a block's values, [step][value], at all steps or at the latest two.
-type tape[T kernel.Float] [][][]T
-
-func (t tape[T]) at(j int) [][]T { return t[j%len(t)] }
-
 type sweeper[T kernel.Float] struct {
 	record, backward *graph.Machine[T]
-	bars             [2][][]T // the states' cotangents, at this step and the one before
-	sums, weighed    []T      // of a repeated forward sweep
+	bars             tape[T] // the states' cotangents, at this step and the one before
+	sums, weighed    []T     // of a repeated forward sweep
 	in, out          [][]T
 }
 
@@ -54,17 +49,22 @@ func newSweeps[T kernel.Float](o *objective, from course, paths int) (*sweeps[T]
 	blocks := (paths + lanes - 1) / lanes
 	tapeFloats := float64(steps+1) * sizeOf(s.taped, lanes, o.meanDirections())
 	s.kept = len(o.squares) > 0 && float64(blocks*kernel.SizeOf[T]())*tapeFloats <= maxTapeBytes
-	if s.tapes = make([]tape[T], workers); s.kept {
-		s.tapes = make([]tape[T], blocks)
-	} else if o.stepwise {
-		tapeFloats = 2 * sizeOf(s.taped, lanes, o.directions(steps))
+	tapes, open := min(workers, blocks), make([]int, steps+1)
+	for j := range steps {
+		open[j+1] = o.directions(j + 1)
 	}
-	floats := float64(len(s.tapes))*tapeFloats + float64((blocks+workers)*steps)*sizeOf(slices.Concat(o.squares, o.weighed), lanes, o.meanDirections()) +
+	if s.kept {
+		tapes = blocks
+	} else if o.stepwise {
+		tapeFloats, open = 2*sizeOf(s.taped, lanes, open[steps]), []int{open[steps], open[steps]}
+	}
+	floats := float64(tapes)*tapeFloats + float64((blocks+workers)*steps)*sizeOf(slices.Concat(o.squares, o.weighed), lanes, o.meanDirections()) +
 		float64(workers)*float64(s.backward.Scratch(lanes, o.directions(steps)))
 	var err error
 	if s.episode, err = newEpisode[T](o, from, paths, lanes, floats); err != nil {
 		return nil, err
 	}
+	s.tapes = newTapes[T](tapes, s.taped, lanes, open...)
 	for j := 1; j <= steps; j++ {
 		for _, square := range o.squares {
 			s.sumAt[j] = append(s.sumAt[j], s.sumCount)
@@ -105,14 +105,6 @@ func sizeOf(values []graph.Value, lanes, open int) (floats float64) {
 	return floats
 }
 
-// buffersFor returns space for the values at step j of a full block.
-func (s *sweeps[T]) buffersFor(values []graph.Value, j int) (buffers [][]T) {
-	for _, v := range values {
-		buffers = append(buffers, kernel.Aligned[T](v.Shape().Size(s.shares[0].Lanes, s.directions(max(j, 1)))))
-	}
-	return buffers
-}
-
 // rolling reports whether a tape holds only the latest two steps.
 func (s *sweeps[T]) rolling() bool { return s.stepwise && !s.kept }
 
@@ -121,16 +113,11 @@ func (s *sweeps[T]) equip(worker, i int) (*sweeper[T], tape[T]) {
 	w := &s.workers[worker]
 	if w.record == nil {
 		w.record, w.backward = s.record.NewMachine(), s.backward.NewMachine()
-		w.bars = [2][][]T{s.buffersFor(s.moving(s.next), s.p.Steps), s.buffersFor(s.moving(s.next), s.p.Steps)}
+		last := s.directions(s.p.Steps)
+		w.bars = newTapes[T](1, s.moving(s.next), s.shares[0].Lanes, last, last)[0]
 	}
 	if !s.kept {
 		i = worker
-	}
-	if s.tapes[i] == nil && s.rolling() {
-		s.tapes[i] = tape[T]{s.buffersFor(s.taped, s.p.Steps), s.buffersFor(s.taped, s.p.Steps)}
-	}
-	for j := len(s.tapes[i]); j <= s.p.Steps && !s.rolling(); j++ {
-		s.tapes[i] = append(s.tapes[i], s.buffersFor(s.taped, j))
 	}
 	return w, s.tapes[i]
 }
@@ -230,6 +217,9 @@ func (s *sweeps[T]) sweepBackward(w *sweeper[T], b *share[T], tape tape[T], tota
 func (s *sweeps[T]) stepForward(w *sweeper[T], b *share[T], tape tape[T], sums, weighed []T, j int) {
 	w.in = append(s.buffers(w.in[:0], b, j), tape.at(j - 1)[:len(s.state)]...)
 	w.out = append(s.squaresAt(append(w.out[:0], tape.at(j)...), sums, weighed, j), sums[j-1:])
+	if s.kept { // such tapes do not stay in the cache
+		w.record.Prefetch(tape.memory(j + 1))
+	}
 	w.record.RunOpen(b.Lanes, s.directions(j), w.in, w.out)
 }
 
@@ -237,6 +227,9 @@ func (s *sweeps[T]) stepBackward(w *sweeper[T], b *share[T], tape tape[T], total
 	w.in = append(append(append(s.buffers(w.in[:0], b, j), tape.at(j - 1)[:len(s.state)]...), tape.at(j)...), w.bars[0]...)
 	w.in = append(s.squaresAt(w.in, totals, b.weighed, j), b.tensors...)
 	w.out = append(append(w.out[:0], b.tensors...), w.bars[1]...)
+	if s.kept {
+		w.backward.Prefetch(tape.memory(j - 2))
+	}
 	w.backward.RunOpen(b.Lanes, s.directions(j), w.in, w.out)
 	w.bars[0], w.bars[1] = w.bars[1], w.bars[0]
 }

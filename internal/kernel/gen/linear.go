@@ -80,6 +80,7 @@ func (t target) linear() {
 	t.tablef("linearSet: linearSet{\n")
 	t.direct("finite", "x pointer, bytes int", "int", direct.finite)
 	if t.size == 8 {
+		t.direct("prefetch", "x pointer, bytes int", "", direct.prefetch)
 		t.direct("narrow", "out, x pointer, bytes int", "", direct.narrow)
 		t.direct("scale", "y pointer, bytes int, a float64", "", direct.scale)
 		t.direct("addScaled", "y, x pointer, bytes int, a float64", "", direct.addScaled)
@@ -113,6 +114,12 @@ func (t target) fold(v vec) *register {
 		v = t.add(v[:len(v)/2], v[len(v)/2:])
 	}
 	return v[0]
+}
+
+func (d direct) prefetch() {
+	const line = 64
+	x := d.argument("x")
+	d.strides("line", line/d.width, d.argument("bytes"), []*register{x}, func() { d.m.prefetch(at(x, 0)) })
 }
 
 // narrow rounds whole vectors of doubles to singles.

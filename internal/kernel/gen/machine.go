@@ -50,6 +50,8 @@ type memoryUnit interface {
 	storeTotal(v *register, to word, size int)
 	// storeSingles rounds a vector of doubles, and stores the half vector that they make. It overwrites the vector.
 	storeSingles(v *register, to address)
+	// prefetch brings a line into the second-level cache.
+	prefetch(line address)
 	broadcast(to *register, from address)
 	// gather loads the elements of an array, of the given size, that a list of int32s names.
 	gather(array *register, list address, size int) *register

@@ -165,6 +165,8 @@ func (m neon) storeSingles(v *register, to address) {
 	m.emitf("FCVTN(%v,%[1]v); FMOVD F%[1]v,%v", v, to)
 }
 
+func (m neon) prefetch(line address) { m.emitf("PRFM %v,PLDL2KEEP", line) }
+
 func (m neon) broadcast(to *register, from address) {
 	m.emitf("VLD1R %v,[V%v.LANES]", m.simplify(from), to)
 }

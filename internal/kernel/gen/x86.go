@@ -158,6 +158,8 @@ func (m x86) storeSingles(v *register, to address) {
 	m.emit(func() string { return fmt.Sprintf(format, v.name[1:], to) }, v, to)
 }
 
+func (m x86) prefetch(line address) { m.emitf("PREFETCHT1 %v", line) }
+
 func (m x86) broadcast(to *register, from address) { m.emitf("SPLAT %v,%v", from, to) }
 
 // gather takes the elements one by one, which on AMD's processors is faster than the instruction for it.
