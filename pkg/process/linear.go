@@ -117,11 +117,20 @@ func leftInverse(g *mat.Dense) (inverse *mat.Dense, rank int) {
 // of A, which the caller has scaled to have entries of like size.
 func leastSquares(a, b mat.Matrix) (x *mat.Dense, rank int) {
 	const negligible = 1e-9 // of the largest singular value
-	_, rows := a.Dims()
+	equations, rows := a.Dims()
 	_, cols := b.Dims()
 	x = mat.NewDense(rows, cols, nil)
+	if !finite(mat.Sum(a)) {
+		return x, 0
+	}
+	if equations == rows { // far from singular, it needs no singular values, which cost ten times more
+		var lu mat.LU
+		if lu.Factorize(a); lu.Cond()*float64(rows)*negligible < 0.1 && lu.SolveTo(x, false, b) == nil {
+			return x, rows
+		}
+	}
 	var svd mat.SVD
-	if !finite(mat.Sum(a)) || !svd.Factorize(a, mat.SVDThin) {
+	if !svd.Factorize(a, mat.SVDThin) {
 		return x, 0
 	}
 	if rank = svd.Rank(negligible); rank > 0 {
