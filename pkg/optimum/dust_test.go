@@ -64,3 +64,19 @@ constraints.have = "%[1]s <= left"`, sold))
 		}
 	}
 }
+
+// The minimiser is often a little way inside a bound, where f has no curvature to tell the two apart.
+func TestAFlatMinimumIsNotPutOnABound(t *testing.T) {
+	for _, f := range []string{"sum((x - xi)^4)", "sum((x - xi)^6)"} {
+		c := eachOptimum(t, drifting(t, f, "lower = 1.8\nupper = 2.2", "2, 2, 2", 0.5), 40, func(x, xi []float64, _ float64) {
+			for i := range x {
+				if want := clip(xi[i], 1.8, 2.2); !(math.Abs(x[i]-want) < 1e-8) {
+					t.Errorf("%s: x[%d] is %v, want %v", f, i, x[i], want)
+				}
+			}
+		})
+		if c.lost > 0 {
+			t.Errorf("%s: lost the minimum %d times", f, c.lost)
+		}
+	}
+}

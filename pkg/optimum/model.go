@@ -29,6 +29,8 @@ const (
 	longWalk = 300
 	// snapShare of z is how near its kink a node must end to be put on it.
 	snapShare = 1e-14
+	// Where f's curvature vanishes, every kink is near in the metric. So a variable also moves at most farthestSnap of z's typical size.
+	farthestSnap = 1e-7
 	// A node is misplaced if it is off its piece by this share of the step, or of z, in the metric.
 	// Less would let rounding flip degenerate nodes for ever. TestRandomProgrammes needs both.
 	stepSlack, pointSlack = 1e-9, 3e-16
@@ -251,12 +253,12 @@ func (i interval) inside(v, depth float64) float64 {
 	return clip(v, i.low+depth, i.high-depth)
 }
 
-// snap is the nearest point to v inside, or an end that is near in the metric.
-func (i interval) snap(v, root, near float64) float64 {
+// snap is the nearest point to v inside, or an end that is near in the metric and not far in fact.
+func (i interval) snap(v, root, near, far float64) float64 {
 	switch {
-	case (v-i.low)*root <= near:
+	case (v-i.low)*root <= near && v-i.low <= far:
 		return i.low
-	case (i.high-v)*root <= near:
+	case (i.high-v)*root <= near && i.high-v <= far:
 		return i.high
 	}
 	return v
@@ -265,13 +267,16 @@ func (i interval) snap(v, root, near float64) float64 {
 // finishModel puts each node exactly on its piece, and reports whether the step is finite.
 // A position that only rounding keeps from a kink is put on it, unless f may be undefined there.
 func (s *Solver) finishModel(slack float64) bool {
-	near := pickIf(!s.hasDomain, slack+snapShare*math.Sqrt(s.held))
+	near, far := pickIf(!s.hasDomain, slack+snapShare*math.Sqrt(s.held)), math.Inf(1)
+	if s.m == 0 && !s.quadratic {
+		far = farthestSnap * s.path.size
+	}
 	for _, node := range s.movable {
 		p := &s.pieces[node]
 		if p.isKink() {
 			s.to.force[node] = p.force.clip(s.to.force[node])
 		} else {
-			s.to.position[node] = p.position.snap(s.to.position[node], s.path.root[node], near)
+			s.to.position[node] = p.position.snap(s.to.position[node], s.path.root[node], near, far)
 		}
 	}
 	return kernel.Finite(s.move)
