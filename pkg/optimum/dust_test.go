@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // A battery that is empty and idle has x and its level at 0 but for rounding, and must then still jump to a far vertex.
@@ -77,6 +79,22 @@ func TestAFlatMinimumIsNotPutOnABound(t *testing.T) {
 		})
 		if c.lost > 0 {
 			t.Errorf("%s: lost the minimum %d times", f, c.lost)
+		}
+	}
+}
+
+func TestAnObjectiveOfKinksAloneKeepsToItsConstraintsAtAnyScale(t *testing.T) {
+	for constraint, least := range map[string]func(xi []float64) float64{
+		"sum(x) == 6":            func(xi []float64) float64 { return math.Abs(floats.Sum(xi) - 6) },
+		"sum(abs(x - 2)) <= 0.2": func(xi []float64) float64 { return max(floats.Distance(xi, []float64{2, 2, 2}, 1)-0.2, 0) },
+	} {
+		for _, weight := range []float64{1e-6, 1, 1e6} {
+			p := drifting(t, fmt.Sprintf("%g*sum(abs(x - xi))", weight), fmt.Sprintf("[constraints]\nc = %q", constraint), "2, 2, 2", 3)
+			eachOptimum(t, p, 20, func(x, xi []float64, _ float64) {
+				if f := floats.Distance(x, xi, 1); !(math.Abs(f-least(xi)) < 1e-9) {
+					t.Errorf("%s, weight %g: the distance is %v, want %v", constraint, weight, f, least(xi))
+				}
+			})
 		}
 	}
 }

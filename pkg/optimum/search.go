@@ -213,8 +213,8 @@ func (s *Solver) propose() error {
 // advance takes as much of the step as lowers the merit: f, the costs, and penalties on the hard rows.
 func (s *Solver) advance() error {
 	const (
-		deepestCut, leastShare = 1e-3, 1e-15 // of the step at once; of an element, which then no longer moves
-		oldShare, lowPrice     = 0.2, 4      // an old matrix is replaced once its step is cut this short, or at once if that is cheap
+		deepestCut, noMove = 1e-3, 1e-15 // of the step at once; of an element, which then no longer moves
+		oldShare, lowPrice = 0.2, 4      // an old matrix is replaced once its step is cut this short, or at once if that is cheap
 	)
 	share := s.stretch()
 	for cuts := 0; ; cuts++ {
@@ -243,7 +243,7 @@ func (s *Solver) advance() error {
 			s.refresh()
 			return nil
 		}
-		if share*s.largestShare() <= leastShare {
+		if share*s.largestShare() <= noMove {
 			return errStuck
 		}
 	}

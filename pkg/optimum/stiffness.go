@@ -38,13 +38,14 @@ func (s *Solver) outgrown(p *point) bool {
 	return kernel.Inner(z, z) > float64(s.n)*most*most
 }
 
+// Beside general rows a variable that costs next to nothing would make its rows soft, and δ too large. So one under
+// leastShare of the mean takes the stiffness that its rows have without it, up to mostBorrowed times that. TestRandomProgrammes needs both.
+const leastShare, mostBorrowed = 1e-2, 1e6
+
 // rescale sets the stiffness of each node. A variable's is its curvature or, where f is
 // nearly linear, its slope over its length. A general row's is that of its variables in series.
 // Rescaling f, a row or a variable rescales them alike, so no threshold depends on units.
 func (s *Solver) rescale(m *metric) {
-	// Beside general rows a variable that costs next to nothing would make its rows soft, and δ too large. So one under
-	// leastShare of the mean takes the stiffness that its rows have without it, up to mostBorrowed times that. TestRandomProgrammes needs both.
-	const leastShare, mostBorrowed = 1e-2, 1e6
 	h, typical := m.stiffness, s.typicalSize()
 	mean := s.ownStiffness(m, typical)
 	least := func(j int) float64 {
@@ -94,7 +95,30 @@ func (s *Solver) ownStiffness(m *metric, typical float64) float64 {
 		m.stiffness[j] = curvature + math.Abs(slope)/length
 		held, possible = held+(curvature*math.Abs(z)+math.Abs(slope))*math.Abs(z), possible+m.stiffness[j]*length*length
 	}
+	// Where f is all but kinks, they set the least stiffness. Else the rows would give way to their forces.
+	const slight = 1e-6
+	if kinks := s.kinkSlopes(m) * typical; possible < slight*kinks {
+		return kinks / float64(s.n) / leastShare
+	}
 	return cmp.Or(pickIf(s.m == 0 || !s.quadratic || held > spent*possible, held), possible, float64(s.n)) / float64(s.n)
+}
+
+// kinkSlopes is the sum of the slopes that f's kinks can give the variables; 0 where there are no general rows.
+func (s *Solver) kinkSlopes(m *metric) (sum float64) {
+	if s.m == 0 {
+		return 0
+	}
+	for _, i := range s.soft {
+		node, slope := int(s.ramps[i].node), s.hinges[i].below+s.hinges[i].above
+		if node < s.n {
+			sum += slope
+			continue
+		}
+		for _, e := range s.entries[node] {
+			sum += slope * math.Abs(m.numbers[e.At])
+		}
+	}
+	return sum
 }
 
 // inSeries sets the stiffness of each general row from the given ones of its variables.
