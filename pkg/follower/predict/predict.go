@@ -49,7 +49,6 @@ type Predictor struct {
 
 	last, now        []float64
 	standard, change []float32
-	in, out          [1][]float32
 }
 
 var errDamaged = errors.New("the model's prediction does not fit its problem")
@@ -118,8 +117,7 @@ func (f *Predictor) Predict(tick follower.Tick, lane int, solver *optimum.Solver
 	if len(position) < f.nodes || !standardise(f.standard, f.last, f.now, f.scales) {
 		return 0
 	}
-	f.in[0], f.out[0] = f.standard, f.change
-	if f.machine.Run(1, f.in[:], f.out[:]); !kernel.Finite(f.change) {
+	if f.machine.Run(1, [][]float32{f.standard}, [][]float32{f.change}); !kernel.Finite(f.change) {
 		return f.work
 	}
 	for i, o := range f.outputs {
