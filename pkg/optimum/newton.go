@@ -84,12 +84,12 @@ func eliminate(h, diagonal, b graph.Value) graph.Value {
 func invert(h []float64, d int) graph.Matrix {
 	var factor mat.Cholesky
 	var inverse mat.SymDense
-	clear := factor.Factorize(mat.NewSymDense(d, h))
-	for i := 0; clear && i < d; i++ {
+	definite := factor.Factorize(mat.NewSymDense(d, h))
+	for i := 0; definite && i < d; i++ {
 		root := factor.RawU().At(i, i)
-		clear = root*root > leastPivot*h[i*(d+1)]
+		definite = root*root > leastPivot*h[i*(d+1)]
 	}
-	if !clear {
+	if !definite {
 		return graph.Const(math.NaN()).Repeat(d*d).Matrix(d, d)
 	}
 	_ = factor.InverseTo(&inverse) // its only error is a warning of the condition, which ignores the scales
