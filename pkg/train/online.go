@@ -175,8 +175,9 @@ func (c *samples) setSource(b budget, p *problem.Problem, given Scenarios) (surv
 	if cut <= p.Steps || path.Rows()-cut < 1 {
 		return nil, remedy.By(fmt.Errorf("%d rows are too few for stretches of %d steps, as a fifth is kept for validation; give more rows, or use fewer steps", path.Rows(), p.Steps), "steps")
 	}
-	c.rows, c.loss.Skip = cut, min(runIn, cut-1)
-	c.judged = online.Abreast(path.Slice(cut-1-c.loss.Skip, path.Rows()), path.Steps)
+	skipped := min(runIn, cut-1)
+	c.rows, c.loss.Counts = cut, func(step int) bool { return step > skipped }
+	c.judged = online.Abreast(path.Slice(cut-1-skipped, path.Rows()), path.Steps)
 	early, late := path.Slice(0, cut), path.Slice(cut-1, path.Rows())
 	c.source = &source{p: p, validation: online.Abreast(late, late.Steps)}
 	c.newFiller, err = Scenarios{early}.fillers(p, c.seed)

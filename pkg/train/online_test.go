@@ -136,14 +136,19 @@ func regression(d int, more string, edit func(rows []float64)) (*problem.Problem
 	if edit != nil {
 		edit(rows)
 	}
+	return learning(d, fmt.Sprintf("(dot(x, xi[:%[1]d]) - xi[%[1]d])^2", d), more, rows, early)
+}
+
+// learning returns an online problem that holds the first rows, each of d features and a label, and the other rows.
+func learning(d int, f, more string, rows []float64, first int) (*problem.Problem, *process.Block) {
 	spec := must(problemfile.Parse(fmt.Sprintf(`
 		time.steps = 60
 		decision.size = %[1]d
-		objective = {f = "(dot(x, xi[:%[1]d]) - xi[%[1]d])^2", online = true}
+		objective = {f = %[4]q, online = true}
 		process = {kind = "var", transition = 0, covariance = 1, start = [%[2]s0]}
-		%[3]s`, d, strings.Repeat("0, ", d), more), "regression", "")).Spec
-	cut := early * (d + 1)
-	spec.Process.Starts, spec.Process.Breaks = problem.Array{Shape: []int{early, d + 1}, Data: rows[:cut]}, []int{}
+		%[3]s`, d, strings.Repeat("0, ", d), more, f), "learning", "")).Spec
+	cut := first * (d + 1)
+	spec.Process.Starts, spec.Process.Breaks = problem.Array{Shape: []int{first, d + 1}, Data: rows[:cut]}, []int{}
 	return must(problem.New(spec)), &process.Block{Lanes: 1, Steps: later - 1, Paths: []int64{0}, Xi: rows[cut:]}
 }
 
@@ -228,6 +233,30 @@ func TestTheBestConstantIsTheLeastSquaresFit(t *testing.T) {
 	must(0, want.Solve(table.Slice(1, early, 0, d), table.Slice(1, early, d, d+1)))
 	if got := follow(p, must(eval.Baseline(baseline.Constant, p)), rows)[:d]; !floats.EqualApprox(got, want.RawMatrix().Data, 1e-4) {
 		t.Errorf("got %v, want %v", got, want.RawMatrix().Data)
+	}
+}
+
+// These rows can be told apart without error, by weights that are useless on the next.
+func TestAClassifierWithFewRowsForEachWeightBeatsACoin(t *testing.T) {
+	testenv.Numerical(t)
+	const d, known = 60, 200
+	random := rand.New(rand.NewPCG(3, 4))
+	var rows []float64
+	for range known + later {
+		for range d {
+			rows = append(rows, random.NormFloat64())
+		}
+		label := 0.0
+		if floats.Sum(rows[len(rows)-d:])/3 > random.NormFloat64() {
+			label = 1
+		}
+		rows = append(rows, label)
+	}
+	p, rest := learning(d, fmt.Sprintf("softplus(dot(x, xi[:%[1]d])) - xi[%[1]d]*dot(x, xi[:%[1]d])", d), "", rows, known)
+	for name, f := range everyLearner(t, p) {
+		if loss := score(p, f, *rest).NextLoss; !(loss < 0.9*math.Ln2) {
+			t.Errorf("%s has a loss of %.3g", name, loss)
+		}
 	}
 }
 

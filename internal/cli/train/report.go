@@ -94,7 +94,7 @@ func summarise(c *cli.Call, r *train.Result, bar *bar) {
 	}
 	baselines, words := []string{"psg", "newton"}, verdict
 	if p := r.Model.Problem; p.Online {
-		baselines, words = []string{baseline.Constant, "psg"}, onlineVerdict
+		baselines, words = []string{baseline.Constant, "psg"}, func(followers []eval.Scores) string { return onlineVerdict(r.Distance, followers) }
 	} else if r.Model.IsOnline() { // the others see more
 		baselines = slices.DeleteFunc(baseline.Names(p), func(name string) bool { return name != "psg-sampled" })
 	}
@@ -106,13 +106,14 @@ func summarise(c *cli.Call, r *train.Result, bar *bar) {
 	c.Notef("after %d episodes %s", r.Episodes, words(comparison.Followers))
 }
 
-// onlineVerdict passes no judgement, since the baselines were fitted to any real rows among the validation paths.
-func onlineVerdict(followers []eval.Scores) string {
+// onlineVerdict passes no judgement. Only the validation's own score owes nothing to the real rows on which it is taken.
+func onlineVerdict(validated float64, followers []eval.Scores) string {
 	var beside []string
 	for _, baseline := range followers[1:] {
 		beside = append(beside, fmt.Sprintf("%.4g for %s", baseline.NextLoss, baseline.Name))
 	}
-	return fmt.Sprintf("next_loss on validation is %.4g, beside %s, whose fit includes any real rows there", followers[0].NextLoss, strings.Join(beside, " and "))
+	return fmt.Sprintf("next_loss on validation is %.4g; from a start that is fitted to any real rows there too it is %.4g, beside %s",
+		validated, followers[0].NextLoss, strings.Join(beside, " and "))
 }
 
 func summariseChecked(c *cli.Call, r *train.Result, bar *bar) {

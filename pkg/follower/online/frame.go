@@ -56,7 +56,7 @@ func surveyRows(p *problem.Problem, early, blocks []*process.Block) (centre []fl
 	if centre, err = BestConstant(p, early); err != nil {
 		return nil, m, err
 	}
-	if m, err = gradientMetric(p, centre, blocks, ridge); err != nil {
+	if m, err = gradientMetric(p, centre, blocks, nil, ridge); err != nil {
 		return nil, m, err
 	}
 	length := graph.Shared(1)

@@ -12,7 +12,7 @@ import (
 
 // A Meter takes the mean of an expression over steps 1..N of some paths. It serves one goroutine.
 type Meter struct {
-	Skip int // the first steps, which are run but do not count
+	Counts func(step int) bool // if set, the other steps are run but do not count
 
 	p       *problem.Problem
 	machine *graph.Machine[float64]
@@ -59,7 +59,7 @@ func (m *Meter) mean(blocks []*process.Block, decider func(*process.Block) follo
 	loop := follower.Loop{Problem: m.p}
 	loop.After = func(tick follower.Tick, row int) error {
 		x := loop.State[:m.p.D*tick.Lanes()]
-		if row > m.Skip {
+		if row > 0 && (m.Counts == nil || m.Counts(row)) {
 			m.machine.Run(tick.Lanes(), m.row.fill(m.p, tick, m.last, x, m.knobs[:]), [][]float64{sums})
 			floats.Add(mean, sums)
 			count += tick.Lanes()

@@ -54,14 +54,16 @@ func newMetric(d int, curvature []float64) (metric, error) {
 }
 
 // gradientMetric has the mean of g·gᵀ at x for its curvature. That needs no second derivative, so f may have kinks.
-func gradientMetric(p *problem.Problem, x []float64, blocks []*process.Block, ridge float64) (metric, error) {
-	curvature, err := newMeter(p, func(last, eps graph.Value) graph.Value {
+func gradientMetric(p *problem.Problem, x []float64, blocks []*process.Block, counts func(step int) bool, ridge float64) (metric, error) {
+	squares := newMeter(p, func(last, eps graph.Value) graph.Value {
 		g := seen(p, last, eps)
 		if !dense(p.D) {
 			return g.Square()
 		}
 		return g.Matrix(p.D, 1).Mul(g.Matrix(1, p.D)).Flat()
-	}).at(x, blocks)
+	})
+	squares.Counts = counts
+	curvature, err := squares.at(x, blocks)
 	if err != nil {
 		return metric{}, err
 	}
