@@ -13,7 +13,6 @@ import (
 	"github.com/spf-project/spf/internal/problemfile"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 	"github.com/spf-project/spf/pkg/train"
@@ -41,7 +40,7 @@ type verdict struct {
 // verdicts judges each checked decision against the optimum at the same state. An element that never moved must be exact.
 func verdicts(m *neural.Model, b *process.Block, tolerance float64) (all []verdict) {
 	p, checked, units := m.Problem, must(m.Checked(tolerance)), m.Calibration.Units()
-	judge, best := follower.NewCorrector(p, optimum.Goal{}, nil), make([]float64, p.D*b.Lanes)
+	judge, best := follower.Exact(p), make([]float64, p.D*b.Lanes)
 	loop := follower.Loop{Problem: p, Follower: checked}
 	loop.After = func(tick follower.Tick, row int) error {
 		if row == 0 {

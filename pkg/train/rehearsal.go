@@ -14,7 +14,6 @@ import (
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
 	"github.com/spf-project/spf/pkg/follower/predict"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -38,7 +37,7 @@ const (
 
 // newRehearsal solves paths: the held-out ones until one share of the minutes has passed, and the others until another.
 func newRehearsal(b budget, p *problem.Problem, options Options, soon, until float64) (r *rehearsal, err error) {
-	r = &rehearsal{budget: b, p: p, exact: follower.NewCorrector(p, optimum.Goal{}, nil), samples: predict.NewSamples(p)}
+	r = &rehearsal{budget: b, p: p, exact: follower.Exact(p), samples: predict.NewSamples(p)}
 	fitted, heldOut := singlePaths(p, options)
 	if r.heldOut, err = r.solve(b.begin("solving held-out paths", heldOutWork, heldOutRows, soon), heldOut, nil); err != nil {
 		return nil, fmt.Errorf("validation %w", err)

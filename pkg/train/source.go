@@ -12,7 +12,6 @@ import (
 	"github.com/spf-project/spf/pkg/eval"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/follower/neural"
-	"github.com/spf-project/spf/pkg/optimum"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/process"
 )
@@ -100,7 +99,7 @@ func (s *source) solve(b budget, blocks []*process.Block) error {
 	if s.validation = blocks; s.p.Online { // it has no optimum
 		return nil
 	}
-	exact := follower.NewCorrector(s.p, optimum.Goal{}, nil)
+	exact := follower.Exact(s.p)
 	if s.p.NextState.DependsOn(s.p.Leaves.X) {
 		s.steered = exact
 	}

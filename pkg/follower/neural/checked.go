@@ -19,7 +19,7 @@ func (m *Model) Guides() bool { return !m.Corrects() && m.Settings.Unguided == 0
 
 // Checked returns the model's follower with every decision corrected until it is within the tolerance.
 func (m *Model) Checked(tolerance float64) (*follower.Checked, error) {
-	return m.CheckedOn(follower.NewCorrector(m.Problem, optimum.Goal{}, nil), tolerance)
+	return m.CheckedOn(follower.Exact(m.Problem), tolerance)
 }
 
 // CheckedOn is Checked with the solver of another corrector, for that one's goroutine.

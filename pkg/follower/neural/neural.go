@@ -6,7 +6,6 @@ import (
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/follower"
 	"github.com/spf-project/spf/pkg/graph"
-	"github.com/spf-project/spf/pkg/optimum"
 )
 
 // compiled runs a model. Its state is the decision.
@@ -27,7 +26,7 @@ func (m *Model) Follower() (follower.Follower, error) {
 		return m.learner()
 	}
 	if m.Corrects() {
-		return m.PureOn(follower.NewCorrector(m.Problem, optimum.Goal{}, nil))
+		return m.PureOn(follower.Exact(m.Problem))
 	}
 	step := m.Step()
 	program := graph.Compile[float64](append(step.Given(), step.X), []graph.Value{step.Next})
