@@ -30,7 +30,7 @@ var functions = map[string]function{
 	"abs":       {one: graph.Value.Abs},
 	"sin":       {one: graph.Value.Sin},
 	"cos":       {one: graph.Value.Cos},
-	"cumsum":    {one: cumsum},
+	"cumsum":    {one: graph.Value.CumSum},
 	"log1p":     {one: graph.Value.Log1p},
 	"expm1":     {one: graph.Value.Expm1},
 	"tan":       {one: graph.Value.Tan},
@@ -40,14 +40,6 @@ var functions = map[string]function{
 	"tanh":      {one: graph.Value.Tanh},
 	"sigmoid":   {one: graph.Value.Sigmoid},
 	"softplus":  {one: graph.Value.Softplus},
-}
-
-// cumsum adds to v itself moved on by 1, 2, 4, ... places, which takes log₂ n steps.
-func cumsum(v graph.Value) graph.Value {
-	for shift, n := 1, v.Len(); shift < n; shift *= 2 {
-		v = graph.Concat(v.Slice(0, shift), v.Slice(shift, n).Add(v.Slice(0, n-shift)))
-	}
-	return v
 }
 
 // A form is a function that takes or gives more than vectors.

@@ -28,18 +28,38 @@ type factorer struct {
 	cols     int
 	identity *sparse.Matrix // ∂x/∂x
 	budget   int            // the entries that may still be formed
+	weights  int            // and the expressions
 }
 
+// A long recurrence gives each of its steps a weight for every step before. Past these
+// numbers, that program would be far longer than the one for a dense Jacobian.
+const spareWeights, weightsPerNode = 20_000, 10
+
 // SparseJacobian is ∂y/∂x, for a leaf x and a y without directions. It gives up,
-// and reports false, where that takes more than budget multiplications.
+// and reports false, where that takes more than budget multiplications, or too many expressions.
 func SparseJacobian(y, x Value, budget int) (Factored, bool) {
 	identity := sparse.Identity(x.Len())
 	f := factorer{of: map[Value][]factoredTerm{x: {{nil, Const(1), identity, false}}}, cols: x.Len(), identity: identity, budget: budget}
-	for _, v := range inOrder([]Value{y}) {
-		n := v.node()
-		for i, arg := range n.arguments() {
-			if f.of[arg] != nil && n.kind != stopped && n.kind != opaque && f.budget >= 0 {
+	order, uses := inOrder([]Value{y}), map[Value]int{y: 1} // by what has a derivative that y needs
+	passes := func(v Value) bool { return uses[v] > 0 && v.node().kind != stopped && v.node().kind != opaque }
+	for _, v := range slices.Backward(order) {
+		if passes(v) {
+			for _, arg := range v.node().arguments() {
+				uses[arg]++
+			}
+		}
+	}
+	f.weights = spareWeights + weightsPerNode*len(order)
+	for _, v := range slices.DeleteFunc(order, func(v Value) bool { return !passes(v) }) {
+		for i, arg := range v.node().arguments() {
+			if f.of[arg] != nil {
 				f.of[v] = addTerms(f.of[v], f.through(v, i))
+			}
+			if f.budget < 0 || f.weights < 0 {
+				return Factored{}, false
+			}
+			if uses[arg]--; uses[arg] == 0 {
+				delete(f.of, arg)
 			}
 		}
 	}
@@ -88,7 +108,13 @@ func (f *factorer) through(v Value, i int) []factoredTerm {
 	case summed:
 		return f.mix(sparse.Selection(size, 1, func(int) int { return 0 }).T(), f.gathered(arg))
 	case mixed:
-		return f.mix(n.matrix.Matrix, f.gathered(arg))
+		if n.matrix.runs == 0 {
+			return f.mix(n.matrix.Matrix, f.gathered(arg))
+		}
+		if f.budget -= size * size / 2; f.budget < 0 {
+			return nil
+		}
+		return f.mix(n.matrix.triangle(), f.gathered(arg))
 	case sliced:
 		return pick(func(row int) int { return n.from.Fixed + row })
 	case joined:
@@ -156,7 +182,8 @@ func (f *factorer) gathered(v Value) []factoredTerm {
 		if t.left != nil || t.weight.node().varies {
 			return false
 		}
-		weights := Eval(t.weight.Repeat(t.right.Rows), nil)
+		weights, _ := t.weight.Repeat(t.right.Rows).Numbers()
+		entries = slices.Grow(entries, len(t.right.Index))
 		t.right.Each(func(row, col int32, value float64) {
 			entries = append(entries, sparse.Entry{Row: row, Col: col, Value: weights[row] * value})
 		})
@@ -216,6 +243,9 @@ func (f *factorer) scale(terms []factoredTerm, factor Value) (scaled []factoredT
 			t.weight = t.weight.Mul(by).Compact()
 		}
 		scaled = append(scaled, t)
+	}
+	if !factor.equals(1) && !factor.equals(-1) {
+		f.weights -= len(terms)
 	}
 	return scaled
 }

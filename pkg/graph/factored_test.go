@@ -58,3 +58,41 @@ func TestAHoistedMatrixKeepsItsProducts(t *testing.T) {
 	near(t, "gradient", Eval(hoisted[0], []Value{x, leaf}, at, Eval(fixed, []Value{w}, matrix)), Eval(y, []Value{x, w}, at, matrix), 0)
 	checkLanes(t, r, w, fixed)
 }
+
+func TestLongRunningSumsEqualAProductWithATriangle(t *testing.T) {
+	const n = 70
+	r, x, ones := rand.New(rand.NewPCG(1, 6)), Input(n), make([]float64, n*n)
+	for i := range ones {
+		if i%n <= i/n {
+			ones[i] = 1
+		}
+	}
+	inputs, at := []Value{x}, normals(r, n)
+	all := func(sums func(Value) Value) Value {
+		y := sums(x.Sin()).Cos()
+		g := Gradient(y.Dot(sums(x)), x)
+		factored, _ := SparseJacobian(g, x, 1e8)
+		_, entries := factored.Entries(everywhere)
+		return Concat(y, g, sums(x).Terms(), Jacobian(g, x).Flat(), entries)
+	}
+	near(t, "sums and derivatives", Eval(all(Value.CumSum), inputs, at), Eval(all(Const(ones...).Matrix(n, n).Apply), inputs, at), 1e-9)
+	checkLanes(t, r, x, Gradient(x.CumSum().Sin().Sum(), x))
+}
+
+func TestSparseJacobiansSpendNothingUnderAStoppedGradient(t *testing.T) {
+	const n = 5000
+	x := Input(n)
+	if _, ok := SparseJacobian(x.Sub(x.Largest().StopGradient()).Exp(), x, 2*n); !ok {
+		t.Error("a diagonal is over the budget")
+	}
+}
+
+func TestALongRecurrenceHasNoSparseJacobian(t *testing.T) {
+	x, y := Input(500), Const(0)
+	for i := range x.Len() {
+		y = y.Add(x.Slice(i, i+1).Sin()).Tanh()
+	}
+	if _, ok := SparseJacobian(y, x, 1e8); ok {
+		t.Error("it made a weight for each pair of steps")
+	}
+}

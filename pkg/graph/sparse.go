@@ -2,7 +2,9 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/sparse"
@@ -15,6 +17,7 @@ type Sparse struct{ of *stored }
 type stored struct {
 	*sparse.Matrix
 	flips     int // if the matrix only transposes another, the rows of that
+	runs      int // if 1 or −1, it stands for the sums from the first element or from the last, and holds only their diagonal
 	transpose func() *stored
 	single    func() *kernel.Sparse[float32]
 	double    func() *kernel.Sparse[float64]
@@ -44,6 +47,56 @@ func transposition(rows, cols int) Sparse {
 	s := SparseMatrix(sparse.Selection(rows*cols, rows*cols, func(i int) int { return i%rows*cols + i/rows }))
 	s.of.flips = rows
 	return s
+}
+
+// runningSums holds one matrix of each size, so that equal sums are one expression.
+var runningSums sync.Map
+
+// CumSum is the running sums of the elements.
+func (v Value) CumSum() Value {
+	const mostDoubled = 64 // elements for which log₂ n passes of the kernels beat one of a plain loop
+	n := v.Len()
+	if n <= mostDoubled {
+		for shift := 1; shift < n; shift *= 2 {
+			v = Concat(v.Slice(0, shift), v.Slice(shift, n).Add(v.Slice(0, n-shift)))
+		}
+		return v
+	}
+	s := SparseMatrix(sparse.Identity(n))
+	s.of.runs, s.T().of.runs = 1, -1
+	shared, _ := runningSums.LoadOrStore(n, s)
+	return shared.(Sparse).Apply(v)
+}
+
+// triangle is the matrix of the running sums, with all its entries.
+func (s *stored) triangle() *sparse.Matrix {
+	count := s.Rows * (s.Rows + 1) / 2
+	m := &sparse.Matrix{Rows: s.Rows, Cols: s.Cols, Start: []int32{0}, Index: make([]int32, 0, count), Value: slices.Repeat([]float64{1}, count)}
+	for row := range s.Rows {
+		columns := s.Index[:row+1]
+		if s.runs < 0 {
+			columns = s.Index[row:]
+		}
+		m.Index = append(m.Index, columns...)
+		m.Start = append(m.Start, int32(len(m.Index)))
+	}
+	return m
+}
+
+// accumulate writes the running sums of rows of the given width, from the first or else from the last.
+func accumulate[T kernel.Float](out, in []T, width int, forward bool) {
+	at, step := 0, width
+	if !forward {
+		at, step = len(in)-width, -width
+	}
+	copy(out[at:at+width], in[at:])
+	for range len(in)/width - 1 {
+		sums, last, terms := out[at+step:][:width], out[at:][:width], in[at+step:][:width]
+		for i := range sums {
+			sums[i] = last[i] + terms[i]
+		}
+		at += step
+	}
 }
 
 // Rows is the number of rows.
@@ -93,7 +146,11 @@ func (p *planner[T]) emitMixed(n node, out, in view) {
 		laidOut = n.matrix.double()
 	}
 	matrix, width := laidOut.(*kernel.Sparse[T]), n.shape.without(elements).Size(p.lanes, p.open)
-	if width > 0 {
+	if size := width * n.shape.Len; width > 0 && n.matrix.runs != 0 {
+		p.emitCall(func(m *Machine[T]) {
+			accumulate(unsafe.Slice(m.address(result.place), size), unsafe.Slice(m.address(in.place), size), width, n.matrix.runs > 0)
+		})
+	} else if width > 0 {
 		p.emitCall(func(m *Machine[T]) { matrix.Apply(m.address(result.place), m.address(in.place), width) })
 	}
 	p.copy(out, result, n.shape)
