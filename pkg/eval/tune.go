@@ -37,18 +37,30 @@ type course struct {
 }
 
 func newTuner(p *problem.Problem) tuner {
-	const budget = 2e7 // multiply-adds for one try of a setting
+	steps, many, few := courseSize(p)
+	lay := func(paths int) func() (*course, error) {
+		return sync.OnceValues(func() (*course, error) { return newCourse(p, paths, steps) })
+	}
+	t := tuner{p: p, gradient: lay(many)}
+	if t.hessian = t.gradient; few != many {
+		t.hessian = lay(few)
+	}
+	return t
+}
+
+// courseSize is the length of the tuning paths, and their number for gradient steps and for Hessians.
+func courseSize(p *problem.Problem) (steps, many, few int) {
+	const budget, mostWork = 2e7, 2e8 // multiply-adds for one try of a setting: as a rule, and to fill the lanes
 	const lanes, mostPaths = process.WideLanes, 128
 	const mostNumbers, fewestSteps = 1 << 20, 20 // of the optimum, which is solved and kept
-	steps := min(p.Steps, 1000, max(mostNumbers/p.D, fewestSteps))
-	fit := max(mostNumbers/(steps*p.D), 1)
-	paths := budget / float64(steps) / (1 + graph.Cost(p.Gradient(p.Leaves.X, p.Leaves.Xi, p.Leaves.T)))
-	lay := func(paths float64, least, most int) func() (*course, error) {
-		return sync.OnceValues(func() (*course, error) {
-			return newCourse(p, min(max(least, int(min(paths, float64(most)))), fit), steps)
-		})
+	work := 1 + graph.Cost(p.Gradient(p.Leaves.X, p.Leaves.Xi, p.Leaves.T))
+	rows := min(mostNumbers/p.D, int(mostWork/(work+graph.Cost(p.NextState))))
+	steps = min(p.Steps, 1000, max(rows, fewestSteps))
+	paths := budget / float64(steps) / work
+	fit := func(paths float64, least int) int {
+		return min(max(least, int(min(paths, mostPaths))), max(rows/steps, 1))
 	}
-	return tuner{p: p, gradient: lay(lanes*math.Floor(paths/lanes), lanes, mostPaths), hessian: lay(paths/float64(p.D), 2, mostPaths)}
+	return steps, fit(lanes*math.Floor(paths/lanes), lanes), fit(paths/float64(p.D), 2)
 }
 
 func newCourse(p *problem.Problem, paths, steps int) (*course, error) {
