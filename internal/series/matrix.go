@@ -30,8 +30,12 @@ func ReadMatrix(r io.Reader, name string, lists ...[]string) ([][]float64, error
 		return nil, fmt.Errorf("%s: no numbers found; save the matrix as CSV, a line for each row", name)
 	}
 	var decimal decimalMark
-	var numbers []float64
 	first := records[0]
+	cells := 0
+	for _, r := range records {
+		cells += len(r.cells)
+	}
+	numbers := make([]float64, 0, cells)
 	for _, r := range records {
 		if len(r.cells) != len(first.cells) {
 			return nil, errorAt(name, r.line, "the row has %d cells but line %d has %d; give every row the same length", len(r.cells), first.line, len(first.cells))
@@ -56,6 +60,9 @@ func ReadMatrix(r io.Reader, name string, lists ...[]string) ([][]float64, error
 
 // infinite reads inf and -inf, which bounds may hold.
 func infinite(cell string) (float64, bool) {
+	if !strings.ContainsAny(cell, "iI") {
+		return 0, false
+	}
 	value, err := strconv.ParseFloat(cell, 64)
 	return value, err == nil && math.IsInf(value, 0)
 }

@@ -101,7 +101,7 @@ func (l *lineReader) nextJoined() (string, error) {
 
 // splitLine returns the trimmed cells of one line.
 func splitLine(line, separator string) []string {
-	cells, _ := appendCells(nil, line, separator, nil) // only further lines can fail
+	cells, _ := appendCells(make([]string, 0, strings.Count(line, separator)+1), line, separator, nil) // only further lines can fail
 	return cells
 }
 
