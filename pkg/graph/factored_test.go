@@ -96,3 +96,15 @@ func TestALongRecurrenceHasNoSparseJacobian(t *testing.T) {
 		t.Error("it made a weight for each pair of steps")
 	}
 }
+
+func TestBottlenecksAreSumsInManyRows(t *testing.T) {
+	x := Input(200)
+	sums := make([]Value, 100)
+	for i := range sums {
+		sums[i] = x.Slice(i, i+100).Sum()
+	}
+	found := Bottlenecks([]Value{x.Sub(x.Mean()), x.Exp().Sum(), Concat(sums...)}, x, 0.25)
+	if len(found) != 1 || found[0] != x.Sum() {
+		t.Errorf("found %d, want the sum that is taken from every element alone", len(found))
+	}
+}

@@ -68,11 +68,15 @@ func (v Value) Split(like []Value) []Value {
 }
 
 // Bottlenecks returns the sums and products under ys that condense a function of x
-// to a share of its length, and of which something nonlinear is then made. Each adds
-// a dense term of low rank to the Hessian. Later ones may contain earlier ones.
+// to a share of its length, and of which something nonlinear is then made, or many elements of a y.
+// Each adds a dense term of low rank to the Hessian or the Jacobian. Later ones may contain earlier ones.
 func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
 	order := inOrder(ys)
 	moves, curved := moving(order, []Value{x}), map[Value]bool{}
+	reach := map[Value]int{} // about the number of a y's elements that depend on it
+	for _, y := range ys {
+		reach[y] = y.Len()
+	}
 	for _, v := range slices.Backward(order) {
 		n := v.node()
 		a, b := n.args[0], n.args[1]
@@ -83,12 +87,19 @@ func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
 			(n.is(kernel.Mul) || n.kind == product) && moves[a] != moves[b] || n.is(kernel.Div) && !moves[b]
 		longest := 0
 		for _, arg := range n.arguments() {
-			if moves[arg] {
-				curved[arg], longest = curved[arg] || curved[v] || !linear, max(longest, arg.Len())
+			if !moves[arg] {
+				continue
 			}
+			curved[arg], longest = curved[arg] || curved[v] || !linear, max(longest, arg.Len())
+			part := reach[v]
+			if n.kind == joined {
+				part = part * arg.Len() / v.Len()
+			}
+			reach[arg] = max(reach[arg], part)
 		}
 		dense := n.kind == summed || n.kind == product || n.kind == mixed && float64(n.shape.Len) <= share*float64(len(n.matrix.Index))*share
-		if dense && curved[v] && float64(n.shape.Len) <= share*float64(min(longest, x.Len())) {
+		spreads := float64(n.shape.Len) <= share*float64(reach[v]) && float64(x.Len()) < share*share*float64(reach[v]*longest)
+		if dense && (curved[v] || spreads) && float64(n.shape.Len) <= share*float64(min(longest, x.Len())) {
 			found = append(found, v)
 		}
 	}
