@@ -251,3 +251,12 @@ func TestQuantilesAreCloseAtAnyScale(t *testing.T) {
 		near(t, fmt.Sprint("quantile ", q), h.quantile(q), stat.Quantile(q, stat.Empirical, values, nil), 0.004)
 	}
 }
+
+func TestACostlyGradientIsTunedOnFewRows(t *testing.T) {
+	if _, paths, _ := courseSize(brownian(quadratic, "")); paths != 128 {
+		t.Errorf("a cheap gradient gets %d paths", paths)
+	}
+	if steps, paths, _ := courseSize(brownian(`f = "sum(exp(window(xi, 1000000)*x))"`, "")); steps != 10 || paths != 1 {
+		t.Errorf("a costly gradient gets %d paths of %d steps", paths, steps)
+	}
+}
