@@ -44,6 +44,10 @@ func (s *Solver) decide() (done bool, err error) {
 		s.last.whole = false
 		return false, nil
 	}
+	if s.loosen() {
+		s.last.whole = false
+		return false, nil
+	}
 	if s.overdamped() {
 		s.path.rho = max(s.path.rho/100, leastRho)
 		s.damp(s.caution)
@@ -175,8 +179,9 @@ func (s *Solver) climbing() bool {
 
 // arrive ends a search whose steps have become negligible, unless that proves nothing.
 func (s *Solver) arrive() (done bool, err error) {
-	const mostNudges, mostPolishes = 3, 2
+	const mostNudges, mostPolishes, mostRestarts = 3, 2, 4
 	const largeResidual = 1e-4                 // beside the energy. TestALinearProgrammeLeavesAVertexAtZero needs it
+	const farOrigin = 1e4                      // times z, squared: a step that is negligible beside such a way may not be so beside z
 	const blurred = 1e-6                       // of an element: a last step this long is left by curvature that rounding hides
 	const polished, leastPolished = 1e3, 2e-15 // linear rows should hold so many times finer than the precision, down to rounding
 	switch {
@@ -185,6 +190,16 @@ func (s *Solver) arrive() (done bool, err error) {
 		return false, nil
 	case s.age > 0 && !s.refreshed && (!s.costly() || s.step.length == 0): // an old matrix can't see a saddle
 		s.refresh()
+		return false, nil
+	case s.m > 0 && !s.quadratic && s.restarts < mostRestarts && s.step.moved > farOrigin*s.step.held:
+		copy(s.origin, s.at.position)
+		s.restarts, s.outside, s.stalls = s.restarts+1, true, 0
+		return false, nil
+	case s.curved && s.restarts < mostRestarts && s.releases():
+		s.restarts++
+		s.takeWhole()
+		s.refresh()
+		s.last.whole = false
 		return false, nil
 	case s.fading:
 		return false, ErrNoMinimum
@@ -201,7 +216,11 @@ func (s *Solver) arrive() (done bool, err error) {
 		return false, nil
 	}
 	s.pointAlong(s.trial, 1)
-	if s.m > 0 && !s.goal.rough && !s.holds(s.trial, max(s.precision()/polished, leastPolished), nearlyTight) {
+	held := s.m == 0 || s.goal.rough || s.holds(s.trial, max(s.precision()/polished, leastPolished), nearlyTight)
+	if s.m > 0 && !s.goal.rough && s.stiffenRows() {
+		return false, nil
+	}
+	if !held {
 		if s.polishes++; s.polishes <= mostPolishes { // δ leaves each row off by a share of its multiplier's step
 			s.takeWhole()
 			return false, nil
@@ -222,6 +241,17 @@ func (s *Solver) arrive() (done bool, err error) {
 	s.at, s.trial = s.trial, s.at
 	s.steps++
 	return true, nil
+}
+
+// releases reports whether the step takes most of the force off a curved row. The step is then
+// short only because the matrix has the curvature that came with that force.
+func (s *Solver) releases() bool {
+	for i, linear := range s.linear {
+		if y := math.Abs(s.at.force[s.n+i]); !linear && 2*math.Abs(s.to.force[s.n+i]) < y && y*y > settled*s.step.span*s.path.stiffness[s.n+i] {
+			return true
+		}
+	}
+	return false
 }
 
 // nudge steps off a saddle or a maximum, where the gradient gives no direction.

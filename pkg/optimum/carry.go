@@ -8,7 +8,7 @@ import (
 
 // carried lists a path's numbers of fixed length, in the order in which they are saved.
 func (s *Solver) carried(p *Path, visit func(v []float64)) {
-	for _, v := range [...][]float64{p.position, p.force, p.reach, p.row.Xi, p.row.Seen, p.row.State, p.stiffness, p.shift} {
+	for _, v := range [...][]float64{p.position, p.force, p.reach, p.row.Xi, p.row.Seen, p.row.State, p.stiffness, p.shift, p.gauge} {
 		visit(v)
 	}
 	if !s.constant {

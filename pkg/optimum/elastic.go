@@ -7,22 +7,26 @@ import (
 
 // holds evaluates the rows at a point, and reports whether the linear ones are tight and the others within a share of their terms.
 func (s *Solver) holds(p *point, linear, curved float64) bool {
-	const auditWork, rounding = 0.3, 1e-15 // in steps; of z, in the metric
+	const auditWork = 0.3 // in steps
 	s.run(s.auditor, p, p.position[s.d:], s.terms)
 	s.work += auditWork
-	// A row whose terms are all nearly zero is judged by the rounding of the others.
-	floor := rounding * math.Sqrt(s.step.span)
 	hard, positions, isLinear := s.hard[s.n:][:len(s.terms)], p.position[s.n:][:len(s.terms)], s.linear[:len(s.terms)]
 	for i, terms := range s.terms {
 		node, allowed := s.n+i, curved
 		if isLinear[i] {
 			allowed = linear
 		}
-		if excess := hard[i].excess(positions[i]); !(excess <= allowed*terms) && !(excess*s.path.root[node] <= floor) && !(excess <= min(allowed, spent)*s.reachOf(node)) {
+		if excess := hard[i].excess(positions[i]); !(excess <= allowed*terms) && !s.isDust(node, excess, min(allowed, spent)) {
 			return false
 		}
 	}
 	return true
+}
+
+// isDust reports whether a row, whose terms may all be nearly zero, is missed only by the rounding of the others, or by a share of its past size.
+func (s *Solver) isDust(node int, miss, share float64) bool {
+	const rounding = 1e-15 // of z, in the metric
+	return miss*s.path.root[node] <= rounding*math.Sqrt(s.step.span) || miss <= share*s.reachOf(node)
 }
 
 // spent is the share of its past size by which a state that has been used up, such as a stock, may be left on the wrong side of a limit.
@@ -42,7 +46,8 @@ const firstCap, capGrowth, mostTries = 1e2, 1e2, 4
 
 // strained reports whether some row's force shows that the model can't meet its limits.
 func (s *Solver) strained() bool {
-	most, roots := firstCap*math.Sqrt(s.path.energy), s.path.root[s.n:]
+	const rounding = 1e-14 // of a long step along a flat direction, which δ turns into a force
+	most, roots := firstCap*math.Sqrt(s.path.energy)+rounding/s.path.delta*math.Sqrt(s.step.length), s.path.root[s.n:]
 	for i, force := range s.to.force[s.n:][:len(roots)] {
 		if math.Abs(force) > most*roots[i] {
 			return true

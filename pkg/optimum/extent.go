@@ -9,7 +9,7 @@ import (
 // An extent is the size of a step, beside z and the distance that z has moved.
 type extent struct {
 	length, held, moved float64 // Σh·Δ², Σh·z², and the same for the distance moved
-	span                float64 // held + moved
+	span                float64 // held + moved; beside general rows, at least what rounding leaves of a z that is 0
 	fall                float64 // of the merit, to first order
 	noise               float64 // what of that the merit can't show
 	units               float64 // its size in the goal's units
@@ -65,7 +65,11 @@ func (s *Solver) measure() bool {
 	h, z := s.path.stiffness, s.at.position[:s.n]
 	e := extent{whole: true, corrected: s.correct(), held: s.held, length: s.square(overVariables, h, s.move)}
 	e.moved, e.fall = s.square(overVariables, h, s.minus(z, s.origin)), -kernel.Inner(s.move, s.at.gradient)
-	if e.span = e.held + e.moved; s.precision() == precision {
+	e.span = e.held + e.moved
+	if least := roundingShare * s.path.energy; s.m > 0 && e.span < least && !s.exceeds(s.at, spent) {
+		e.span = least
+	}
+	if s.precision() == precision {
 		e.largest = s.largestShare()
 	}
 	fall, noise := s.weighRows()

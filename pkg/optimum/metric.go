@@ -1,6 +1,8 @@
 package optimum
 
 import (
+	"slices"
+
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/sparse"
 )
@@ -16,6 +18,7 @@ type metric struct {
 	numbers   []float64
 	stiffness []float64 // h, by node: the force that a unit of position is worth
 	root      []float64 // √h
+	gauge     []float64 // by variable: its natural size, or 1 where there are no general rows
 	shift     []float64 // what ρ and δ add to the diagonal
 	energy    float64   // Σ h·ℓ², for the length ℓ over which each variable ranges
 	size      float64   // the typical one of z, when they were set
@@ -37,7 +40,7 @@ func newMetric(c *compiled) *metric {
 	nodes := c.n + c.m
 	return &metric{
 		numbers: kernel.Aligned[float64](c.numbers), stiffness: make([]float64, nodes), root: make([]float64, nodes),
-		shift: make([]float64, nodes), live: make([]bool, nodes), factor: c.analysis.NewLDL(), columnAt: make([]int, nodes),
+		gauge: slices.Repeat([]float64{1}, c.n), shift: make([]float64, nodes), live: make([]bool, nodes), factor: c.analysis.NewLDL(), columnAt: make([]int, nodes),
 	}
 }
 
@@ -53,6 +56,7 @@ func (s *Solver) own() *metric {
 			copy(p.stiffness, from.stiffness)
 			copy(p.root, from.root)
 			copy(p.shift, from.shift)
+			copy(p.gauge, from.gauge)
 			p.energy, p.size = from.energy, from.size
 		}
 	}
@@ -75,6 +79,9 @@ func (s *Solver) refresh() {
 	}
 	s.worstRate, s.path.mismatch = 0, 0
 	s.work += (s.refreshWork - scalarWork*s.analysis.Work) / s.stepWork
+	if s.m > 0 && m.energy == 0 {
+		s.balance(m)
+	}
 	if s.m == 0 || s.steps >= settledSteps || m.energy == 0 || s.outgrown(s.at) {
 		s.rescale(m)
 	}
@@ -94,13 +101,15 @@ func (s *Solver) damp(damping float64) {
 	}
 }
 
+// definiteMargin is the share of the stiffness that a definite H can spare.
+const definiteMargin = 1e-5
+
 // testDefinite sees whether a constant H is still definite with a share of its diagonal taken off. Then no
 // direction is flat and no pivot tiny, so ρ and δ can be so small that one step is exact to rounding.
 func (s *Solver) testDefinite() {
-	const margin = 1e-5
 	m := s.own()
 	for node := range m.live {
-		m.live[node], m.shift[node] = node < s.n, -margin*m.stiffness[node]
+		m.live[node], m.shift[node] = node < s.n, -definiteMargin*m.stiffness[node]
 	}
 	if m.factor.Factor(m.numbers, m.shift, m.live) == 0 {
 		s.path.definite, s.path.rho, s.path.delta = 1, leastRho, definiteDelta

@@ -29,7 +29,7 @@ const (
 	longWalk = 300
 	// snapShare of z is how near its kink a node must end to be put on it.
 	snapShare = 1e-14
-	// Where f's curvature vanishes, every kink is near in the metric. So a variable also moves at most farthestSnap of z's typical size.
+	// Where f's curvature vanishes, every kink is near in the metric. So a variable also moves at most farthestSnap of its own size.
 	farthestSnap = 1e-7
 	// A node is misplaced if it is off its piece by this share of the step, or of z, in the metric.
 	// Less would let rounding flip degenerate nodes for ever. TestRandomProgrammes needs both.
@@ -268,16 +268,16 @@ func (i interval) snap(v, root, near, far float64) float64 {
 // A position that only rounding keeps from a kink is put on it, unless f may be undefined there.
 func (s *Solver) finishModel(slack float64) bool {
 	near, far := pickIf(!s.hasDomain, slack+snapShare*math.Sqrt(s.held)), math.Inf(1)
-	if s.m == 0 && !s.quadratic {
-		far = farthestSnap * s.path.size
-	}
 	for _, node := range s.movable {
 		p := &s.pieces[node]
 		if p.isKink() {
 			s.to.force[node] = p.force.clip(s.to.force[node])
-		} else {
-			s.to.position[node] = p.position.snap(s.to.position[node], s.path.root[node], near, far)
+			continue
 		}
+		if s.m == 0 && !s.quadratic {
+			far = farthestSnap * (math.Abs(s.at.position[node]) + s.path.reach[node])
+		}
+		s.to.position[node] = p.position.snap(s.to.position[node], s.path.root[node], near, far)
 	}
 	return kernel.Finite(s.move)
 }

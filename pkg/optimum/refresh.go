@@ -64,10 +64,13 @@ const restRho, leastRho, rowsRho = 1e-10, 1e-16, 1e-8
 // A ρ under blurredRho is near the rounding of the factor. Beside general rows, it falls no further than leastRowsRho.
 const blurredRho, leastRowsRho = restRho / 1e3, rowsRho / 1e3
 
+// A curvature of hiding times ρ is not hidden by it.
+const hiding = 30
+
 // overdamped reports whether ρ makes up much of the curvature along the step, though the true one is no mere rounding.
 func (s *Solver) overdamped() bool {
-	const noise = 2e-15                // of the curvature, in the metric
-	const shrinking, hiding = 1e-3, 30 // squared steps that shrink by the one are not held back, nor is a curvature of the other times ρ
+	const noise = 2e-15    // of the curvature, in the metric
+	const shrinking = 1e-3 // squared steps that shrink by this are not held back
 	if s.steps == 0 || s.age > 0 || s.damping > 0 || s.path.rho <= leastRho+pickIf(s.m > 0, leastRowsRho) || s.step.length < shrinking*s.last.length {
 		return false
 	}

@@ -35,20 +35,22 @@ type progress struct {
 	outside       bool    // the first x was not feasible
 	evaluated     bool    // the trial point is at the end of the step at hand
 
-	step, last       extent // the step at hand, and the one before if that was taken whole
-	firstFall        float64
-	slide            int // concave steps in a row
-	stalls, polishes int
-	climbs           int
-	rounding         bool    // the step is so small that rounding decides whether the merit falls
-	metConcave       bool    // some step needed damping to be convex
-	beganConcave     bool    // one of the first steps did
-	watching         bool    // the peaks of the stiffness are being kept, for fading
-	fading           bool    // after many steps the last was still long, and f neither fell nor curved along it
-	nudges, tries    int     // off a saddle; to enforce limits that give way
-	bend             float64 // the curvature along the last step
-	lastRate         float64
-	estimate         float64
+	step, last          extent // the step at hand, and the one before if that was taken whole
+	firstFall           float64
+	slide               int // concave steps in a row
+	stalls, polishes    int
+	climbs              int
+	restarts            int     // from a point that only seemed to be the end
+	loosened, stiffened int     // times that the scales were found to be off
+	rounding            bool    // the step is so small that rounding decides whether the merit falls
+	metConcave          bool    // some step needed damping to be convex
+	beganConcave        bool    // one of the first steps did
+	watching            bool    // the peaks of the stiffness are being kept, for fading
+	fading              bool    // after many steps the last was still long, and f neither fell nor curved along it
+	nudges, tries       int     // off a saddle; to enforce limits that give way
+	bend                float64 // the curvature along the last step
+	lastRate            float64
+	estimate            float64
 }
 
 const (
@@ -137,15 +139,19 @@ func (s *Solver) solveAtOnce() bool {
 		z, miss := s.to.position[j], g+to.force[j]
 		size, forces = size+h[j]*(z*z+s.move[j]*s.move[j]), forces+miss*miss/h[j]
 	}
+	loose := false
 	for i := s.n; i < len(h); i++ {
 		miss := to.position[i] - s.to.position[i]
 		positions += h[i] * miss * miss
+		if limit := math.Abs(s.to.position[i]); math.Abs(miss) > roughlyTight*limit && math.Abs(miss) < limit {
+			loose = true // a vast coefficient hides this from the metric
+		}
 	}
 	if positions > size { // the rows can't be met
 		return false
 	}
 	s.at, s.trial, s.steps = to, s.at, 1
-	if forces <= stationary*stationary*size && positions <= onRows*onRows*size {
+	if forces <= stationary*stationary*size && positions <= onRows*onRows*size && !loose {
 		return true
 	}
 	if len(s.path.flipped) > 0 && forces+positions > settled*settled*size { // the factor is of a nearly singular face

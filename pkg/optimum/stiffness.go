@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/spf-project/spf/internal/kernel"
 	"github.com/spf-project/spf/pkg/sparse"
 )
@@ -13,18 +15,17 @@ const settledSteps = 4
 
 // lengthOf is the distance over which a variable may be expected to range, given the typical size of all.
 func (s *Solver) lengthOf(j int, typical float64) float64 {
-	length := max(math.Abs(s.at.position[j]), typical)
+	length := max(math.Abs(s.at.position[j]), typical*s.path.gauge[j])
 	if width := s.hard[j].high - s.hard[j].low; width > 0 && width < length {
 		return width
 	}
 	return length
 }
 
-// typicalSize is the root mean square of z, or 1 where that is 0. Beside general rows, a z that is 0 but for rounding has its past size.
+// typicalSize is the root mean square of z in its gauges, or 1 where that is 0. Beside general rows, a z that is 0 but for rounding has its past size, or that of the gauges.
 func (s *Solver) typicalSize() float64 {
-	z := s.at.position[:s.n]
-	squares := kernel.Inner(z, z)
-	if past := kernel.Inner(s.path.reach, s.path.reach); s.m > 0 && squares < spent*spent*past {
+	squares := s.gauged(s.at.position)
+	if past := max(s.gauged(s.path.reach), float64(s.n)); s.m > 0 && squares < spent*spent*past {
 		squares = past
 	}
 	return cmp.Or(math.Sqrt(squares/float64(s.n)), 1)
@@ -34,8 +35,23 @@ func (s *Solver) typicalSize() float64 {
 // cost's stiffness is then far too high, and ρ would hold z still on the way to the minimum.
 func (s *Solver) outgrown(p *point) bool {
 	const mostGrowth = 100
-	z, most := p.position[:s.n], mostGrowth*s.path.size
-	return kernel.Inner(z, z) > float64(s.n)*most*most
+	return s.exceeds(p, mostGrowth)
+}
+
+// exceeds reports whether z is over so many times its size when the scales were set.
+func (s *Solver) exceeds(p *point, times float64) bool {
+	most := times * s.path.size
+	return s.gauged(p.position) > float64(s.n)*most*most
+}
+
+// gauged is the squared length of z, with each variable in its gauge.
+func (s *Solver) gauged(z []float64) float64 {
+	if s.m == 0 {
+		return kernel.Inner(z[:s.n], z)
+	}
+	in := s.difference[:s.n]
+	floats.DivTo(in, z[:s.n], s.path.gauge)
+	return kernel.Inner(in, in)
 }
 
 // Beside general rows a variable that costs next to nothing would make its rows soft, and δ too large. So one under
@@ -69,14 +85,23 @@ func (s *Solver) rescale(m *metric) {
 				}
 			}
 		}
+		if s.path.definite == 1 { // ρ must stay slight beside H
+			h[j] = min(h[j], m.numbers[s.diagonal[j]]/definiteMargin)
+		}
 		if s.m > 0 || j == 0 {
 			length := s.lengthOf(j, typical)
 			m.energy += h[j] * length * length
 		}
 	}
 	s.inSeries(m, h)
+	s.finishScales(m, mean)
+}
+
+// finishScales gives a mean energy to each row that no variable moves, and sets the roots.
+func (s *Solver) finishScales(m *metric, mean float64) {
+	h := m.stiffness
 	for node := range h {
-		if !(h[node] <= math.MaxFloat64) { // no variable moves the row here
+		if !(h[node] <= math.MaxFloat64) {
 			room := min(math.Abs(s.at.position[node]-s.hard[node].low), math.Abs(s.at.position[node]-s.hard[node].high))
 			h[node] = mean / cmp.Or(pickIf(room < math.MaxFloat64, room*room), 1)
 		}
@@ -86,37 +111,46 @@ func (s *Solver) rescale(m *metric) {
 
 // ownStiffness sets what f alone gives each variable, and returns their mean energy.
 func (s *Solver) ownStiffness(m *metric, typical float64) float64 {
-	var held, possible float64 // at the present z, and over the lengths
+	var held, possible, gain, kinks float64 // at the present z; over the lengths; as far as the slopes lead; of the kinks
 	for j, z := range s.at.position[:s.n] {
-		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), s.at.gradient[j]
-		for _, e := range s.rowEntries(j) {
-			slope -= m.numbers[e.At] * s.at.force[e.Col]
+		length, curvature, slope := s.lengthOf(j, typical), math.Abs(m.numbers[s.diagonal[j]]), math.Abs(s.slopeOf(m, j))
+		m.stiffness[j] = curvature + slope/length
+		held, possible = held+(curvature*math.Abs(z)+slope)*math.Abs(z), possible+m.stiffness[j]*length*length
+		if s.m > 0 && len(s.soft) > 0 {
+			kinks += s.kinkSlope(m, int32(j)) * m.gauge[j] * typical
 		}
-		m.stiffness[j] = curvature + math.Abs(slope)/length
-		held, possible = held+(curvature*math.Abs(z)+math.Abs(slope))*math.Abs(z), possible+m.stiffness[j]*length*length
+		if curvature*length > slope {
+			length = slope / curvature
+		}
+		gain += slope * length
 	}
 	// Where f is all but kinks, they set the least stiffness. Else the rows would give way to their forces.
 	const slight = 1e-6
-	if kinks := s.kinkSlopes(m) * typical; possible < slight*kinks {
+	if possible < slight*kinks {
 		return kinks / float64(s.n) / leastShare
 	}
-	return cmp.Or(pickIf(s.m == 0 || !s.quadratic || held > spent*possible, held), possible, float64(s.n)) / float64(s.n)
+	return cmp.Or(pickIf(s.m == 0 || !s.quadratic || held > spent*gain, held), possible, float64(s.n)) / float64(s.n)
 }
 
-// kinkSlopes is the sum of the slopes that f's kinks can give the variables; 0 where there are no general rows.
-func (s *Solver) kinkSlopes(m *metric) (sum float64) {
-	if s.m == 0 {
-		return 0
+// slopeOf is that of f's smooth part in a variable.
+func (s *Solver) slopeOf(m *metric, j int) float64 {
+	slope := s.at.gradient[j]
+	for _, e := range s.rowEntries(j) {
+		slope -= m.numbers[e.At] * s.at.force[e.Col]
 	}
-	for _, i := range s.soft {
-		node, slope := int(s.ramps[i].node), s.hinges[i].below+s.hinges[i].above
-		if node < s.n {
-			sum += slope
-			continue
+	return slope
+}
+
+// kinkSlope is the sum of the slopes that f's kinks can give a variable.
+func (s *Solver) kinkSlope(m *metric, j int32) (sum float64) {
+	add := func(node int32, by float64) {
+		for _, i := range s.rampsOf[node] {
+			sum += by * (s.hinges[i].below + s.hinges[i].above)
 		}
-		for _, e := range s.entries[node] {
-			sum += slope * math.Abs(m.numbers[e.At])
-		}
+	}
+	add(j, 1)
+	for _, e := range s.rowEntries(int(j)) {
+		add(e.Col, math.Abs(m.numbers[e.At]))
 	}
 	return sum
 }
