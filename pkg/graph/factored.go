@@ -111,7 +111,8 @@ func (f *factorer) through(v Value, i int) []factoredTerm {
 		if n.matrix.runs == 0 {
 			return f.mix(n.matrix.Matrix, f.gathered(arg))
 		}
-		if f.budget -= size * size / 2; f.budget < 0 {
+		if f.budget -= size * size / 2; f.budget < 0 || size > 2*f.cols { // the triangle would outgrow a dense Jacobian
+			f.budget = -1
 			return nil
 		}
 		return f.mix(n.matrix.triangle(), f.gathered(arg))
