@@ -3,6 +3,7 @@ package eval
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/spf-project/spf/internal/parallel"
@@ -163,6 +164,10 @@ func (e *Evaluator) Result() (*Result, error) {
 	}
 	if e.tally.Paths == 0 {
 		return nil, errors.New("there are no paths to score")
+	}
+	if e.rows*e.rowBytes() > 4*process.BlockBytes { // a long path's trial makes room for its result
+		e.trials, e.spare = nil, nil
+		runtime.GC()
 	}
 	r := e.tally.result(e.problem, e.entrants)
 	e.conditions.fill(r)

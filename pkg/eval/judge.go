@@ -29,7 +29,7 @@ type judge struct {
 	p         *problem.Problem
 	entrants  []entrant
 	exact     *follower.Corrector
-	steered   bool // decisions move the states, so each entrant has an optimum of its own
+	steered   bool // decisions move later rows, so each entrant has an optimum of its own
 	prices    int  // the multipliers that outputs need
 	objective *graph.Machine[float64]
 	limits    *graph.Machine[float64]
@@ -71,7 +71,7 @@ type marks struct {
 
 func newJudge(p *problem.Problem, exact *follower.Corrector, entrants []entrant, skipNextLoss bool) *judge {
 	return &judge{
-		p: p, entrants: entrants, exact: exact, steered: !p.Online && p.NextState.DependsOn(p.Leaves.X), prices: pricesNeeded(p),
+		p: p, entrants: entrants, exact: exact, steered: !p.Online && p.Steered(), prices: pricesNeeded(p),
 		objective: compileObjective(p).NewMachine(), limits: compileLimits(p).NewMachine(), marker: compileMarker(p, skipNextLoss).NewMachine(),
 	}
 }

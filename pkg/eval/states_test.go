@@ -45,3 +45,16 @@ func TestBaselinesThatCannotKeepConstraintsAreRefused(t *testing.T) {
 		t.Errorf("got %v, and %v apply", err, baseline.Names(p))
 	}
 }
+
+func TestOnlyStatesOfTheProgrammeSteer(t *testing.T) {
+	for f, want := range map[string]bool{"xi": false, "lag(xi)": false, "lag(x)": true, "lag(x) - lag(x, 2)": true, "ewm(lag(x), 0.5) + lag(xi)": true} {
+		p := brownian(`f = "sum((x - (`+f+`))^2)"`, `[outputs]
+gain = "dot(lag(x), xi - lag(xi))"`)
+		if p.Steered() != want {
+			t.Errorf("following %s: steered is %v", f, !want)
+		}
+	}
+	if !brownian(quadratic, "[constraints]\nramp = 'x <= lag(x) + 1'").Steered() {
+		t.Error("a limit on the change does not steer")
+	}
+}

@@ -188,9 +188,9 @@ func (t *tally) result(p *problem.Problem, entrants []entrant) *Result {
 
 // shares turns counts of paths at steps 0..N into shares: of steps 1..N together, and of each step.
 func shares(counts []int, paths int) (all float64, byStep []float64) {
-	total := -counts[0]
-	for _, n := range counts {
-		total, byStep = total+n, append(byStep, float64(n)/float64(paths))
+	total, byStep := -counts[0], make([]float64, len(counts))
+	for j, n := range counts {
+		total, byStep[j] = total+n, float64(n)/float64(paths)
 	}
 	return float64(total) / float64(paths*(len(counts)-1)), byStep
 }

@@ -220,6 +220,24 @@ func (p *Problem) compileStatePrograms() (start, next *graph.Program[float64]) {
 	return graph.Compile[float64](inputs[1:], []graph.Value{p.startGiven}), graph.Compile[float64](inputs, []graph.Value{p.NextState})
 }
 
+// Steered reports whether decisions may move a state on which a later optimum depends, and not only outputs.
+func (p *Problem) Steered() bool {
+	if !p.NextState.DependsOn(p.Leaves.X) {
+		return false
+	}
+	moved, parts := map[graph.Value]bool{}, make([]graph.Value, len(p.States))
+	for i, s := range p.States {
+		parts[i] = graph.Input(s.Size)
+		moved[parts[i]] = !s.OfXiAlone
+	}
+	all := []graph.Value{p.Objective}
+	for _, v := range p.Programme.expressions() {
+		all = append(all, *v)
+	}
+	leaves := graph.Substitute(graph.Concat(all...), []graph.Value{p.Leaves.State}, []graph.Value{graph.Concat(parts...)}).Leaves()
+	return slices.ContainsFunc(leaves, func(leaf graph.Value) bool { return moved[leaf] })
+}
+
 // StateKey names, for a message, the state that holds element i of Leaves.State.
 func (p *Problem) StateKey(i int) string {
 	for _, s := range p.States {
