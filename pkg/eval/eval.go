@@ -166,7 +166,7 @@ func (e *Evaluator) Result() (*Result, error) {
 		return nil, errors.New("there are no paths to score")
 	}
 	if e.rows*e.rowBytes() > 4*process.BlockBytes { // a long path's trial makes room for its result
-		e.trials, e.spare = nil, nil
+		e.trials, e.spare, e.judges = nil, nil, nil
 		runtime.GC()
 	}
 	r := e.tally.result(e.problem, e.entrants)
