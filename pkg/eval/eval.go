@@ -102,7 +102,7 @@ func (e *Evaluator) Add(path *process.Block, repaired []bool) error {
 		wanted = process.WideLanes
 	}
 	queue := &e.filling().queue
-	if queue.Add(path); queue.Len() < process.LanesFor(float64(e.rows*e.rowBytes()), wanted) {
+	if queue.Add(path); queue.Len() < process.LanesFor(float64(max(e.rows*e.rowBytes(), workCopies*8*e.problem.Widest)), wanted) {
 		return nil
 	}
 	return e.flush()
@@ -110,6 +110,9 @@ func (e *Evaluator) Add(path *process.Block, repaired []bool) error {
 
 // manyElements is the size of a decision beyond which few paths make a block.
 const manyElements = 20
+
+// workCopies is about how often a judge holds the states, or the longest vector of a formula.
+const workCopies = 8
 
 // rowBytes is the memory that a row of a trial takes.
 func (e *Evaluator) rowBytes() int {

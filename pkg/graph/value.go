@@ -242,6 +242,16 @@ func (v Value) Leaves() []Value {
 	return slices.DeleteFunc(inOrder([]Value{v}), func(w Value) bool { return w.node().kind != leaf })
 }
 
+// Widest is the most elements of any expression in v that differs from path to path.
+func (v Value) Widest() (most int) {
+	for _, w := range inOrder([]Value{v}) {
+		if shape := w.Shape(); shape.PerPath {
+			most = max(most, shape.Len)
+		}
+	}
+	return most
+}
+
 // IsConstant reports whether v depends on no leaf.
 func (v Value) IsConstant() bool { return len(v.Leaves()) == 0 }
 

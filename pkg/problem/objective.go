@@ -76,6 +76,10 @@ func (b *builder) setFormulas() error {
 	replace(append(all, &b.NextState), leaves, slots)
 
 	b.f, b.sample = newFunction(f, l.X, l.Xi, l.T), newFunction(sample, l.X, l.Xi, l.T, b.eps)
+	b.Widest = graph.Concat(b.Objective, b.Violation, b.NextState).Widest()
+	for _, output := range b.Outputs {
+		b.Widest = max(b.Widest, output.Value.Widest())
+	}
 	b.UsesTime = graph.Concat(b.Objective, b.Violation, b.NextState, b.Process.Step(l.Xi, l.T, graph.Input(b.K))).DependsOn(l.T)
 	return nil
 }

@@ -52,6 +52,7 @@ type Problem struct {
 	Online   bool // f is the loss of one row
 	Eps      int  // the size of eps in the sampled objective
 	UsesTime bool // whether t affects the programme, the states or the process
+	Widest   int  // the most numbers that the states, or any part of a formula, have on one path
 	Outputs  []Output
 
 	Process process.Process

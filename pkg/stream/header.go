@@ -216,6 +216,16 @@ func (h Header) Bytes(lo, hi int) float64 {
 	return 8 * (row*float64(hi-lo) + entry*(entriesBefore(hi)-entriesBefore(lo)))
 }
 
+// workBytes is about the memory that a step of one path takes. Its history, or a long vector in a formula, may outweigh all its rows.
+func (h Header) workBytes() float64 {
+	p := h.Problem
+	numbers := float64(p.Widest)
+	if h.Has(DX) {
+		numbers += float64(p.S) * float64(p.K) * float64(h.Entries(p.Steps))
+	}
+	return 16 * numbers
+}
+
 // Whole reports whether blocks hold whole paths. Otherwise each is a piece of one path.
 func (h Header) Whole() bool { return !h.Observed && h.Bytes(0, h.Problem.Steps+1) <= maxBytes }
 
@@ -223,7 +233,7 @@ func (h Header) Whole() bool { return !h.Observed && h.Bytes(0, h.Problem.Steps+
 // step. It depends on nothing else, so neither do the batches written.
 func (h Header) Shape(first int) (paths, rows int) {
 	if h.Whole() {
-		bytes := h.Bytes(0, h.Problem.Steps+1)
+		bytes := max(h.Bytes(0, h.Problem.Steps+1), h.workBytes())
 		lanes := process.LanesFor(2*bytes, min(max(int(idealBytes/bytes), process.FullLanes), maxLanes))
 		return 1 << (bits.Len(uint(lanes)) - 1), h.Problem.Steps + 1
 	}

@@ -352,3 +352,13 @@ func TestACarriedProblemPassesOnAsItCameUntilItChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestALongHistoryMakesBlocksSmall(t *testing.T) {
+	spec := walk(t, 10).Spec
+	spec.Objective.F = "sum((x - lag(xi, 1000000))^2)"
+	p, err := problem.New(spec)
+	check(t, err)
+	if paths, _ := NewHeader(p, false, false).Shape(0); paths != 1 {
+		t.Errorf("a block holds the history of %d paths", paths)
+	}
+}
