@@ -31,10 +31,11 @@ type interior struct {
 
 const (
 	mostInteriorSteps = 200
-	interiorFall      = 1e-10 // of μ, at which the active set is plain
-	toBoundary        = 0.995 // the share of the way that a step may go
-	firstGap          = 0.1   // of a node's length
-	fastestFall       = 0.1   // of μ in one step, which keeps the point near the centre
+	interiorFall      = 1e-10   // of μ, at which the active set is plain
+	toBoundary        = 0.995   // the share of the way that a step may go
+	firstGap          = 0.1     // of a node's length
+	jammed, mostJams  = 1e-6, 3 // so many steps in a row, cut to this share, show that the method gets no nearer
+	fastestFall       = 0.1     // of μ in one step, which keeps the point near the centre
 )
 
 // approach brings the present point near a minimiser from inside the limits, where no
@@ -53,10 +54,13 @@ func (s *Solver) approach() {
 	s.refresh()
 	in := interior{Solver: s}
 	in.begin()
-	first := in.mu
+	first, jams := in.mu, 0
 	for n := 0; n < mostInteriorSteps && in.direction(); n++ {
 		share, ok := in.advance()
-		if !ok || in.mu < interiorFall*first && share > 0.5 {
+		if jams++; share > jammed {
+			jams = 0
+		}
+		if !ok || jams == mostJams || in.mu < interiorFall*first && share > 0.5 {
 			break
 		}
 		in.mu = min(in.mu, max(fastestFall, (1-share)*(1-share))*in.meanProduct())
