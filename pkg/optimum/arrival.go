@@ -35,6 +35,7 @@ func (s *Solver) precision() float64 {
 func (s *Solver) decide() (done bool, err error) {
 	const slowRate = 0.5    // a constant matrix is exact, so slower steps show that its scales are off
 	const stuckShare = 1e-7 // of each element: a step this short may fail to go downhill by rounding alone
+	const lastDigit = 1e-16 // of f: on a plateau, as of a Huber loss, a slope that promises less is rounding, and leads off the edge
 	e, rate := s.step, s.rate()
 	if x := s.at.position[:s.d]; kernel.Inner(x, x) > runOff*runOff || s.fading && e.fall < noFall {
 		return false, ErrNoMinimum
@@ -71,6 +72,10 @@ func (s *Solver) decide() (done bool, err error) {
 	if err = s.advance(); err == errStuck {
 		if s.rounding || s.largestShare() < stuckShare && s.caution == 0 {
 			return s.arrive()
+		}
+		if s.m == 0 && e.fall <= lastDigit*math.Abs(s.at.f[0]) && s.caution == 0 && !s.illConditioned() {
+			s.estimate = 0
+			return true, nil
 		}
 		return false, s.stuck()
 	}

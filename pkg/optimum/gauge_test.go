@@ -83,3 +83,16 @@ func valueOf(p *problem.Problem) func(x, xi []float64) float64 {
 		return f[0]
 	}
 }
+
+// Both residuals are in the linear part, and their slopes cancel but for rounding. f rises just below the start.
+func TestAStartAtTheEdgeOfAPlateauIsAMinimum(t *testing.T) {
+	for k := range 40 {
+		p := parse(t, fmt.Sprintf(`
+time = {horizon = 1, steps = 1}
+decision = {size = 1, lower = 0, start = %v}
+objective.f = "let r = abs([0.1, 0.2, 0.3]*x - [0.1, -5, 9]); sum(min(r, 0.5)*(r - 0.5*min(r, 0.5)))"`, 6+1e-15*float64(k*k*k)))
+		if x, err := cold(p); err != nil || x[0] < 6-1e-6 {
+			t.Fatalf("x is %v: %v", x, err)
+		}
+	}
+}
