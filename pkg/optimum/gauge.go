@@ -109,6 +109,7 @@ func (s *Solver) freeWay(m *metric, j int) float64 {
 
 // naturalSize is how far z may be expected to go, in its gauges: to the variables' kinks, to the rows' kinks, or to where
 // f levels off. It is the least of those three medians, since a limit may stand for infinity, and scales that are too short are soon outgrown.
+// It is over 1 only as far as all the ways are, since most rows may have only tiny coefficients.
 func (s *Solver) naturalSize(m *metric, rows [][]coefficient) float64 {
 	var toBounds, toRows, toLevel []float64
 	add := func(ways *[]float64, way float64) {
@@ -131,16 +132,16 @@ func (s *Solver) naturalSize(m *metric, rows [][]coefficient) float64 {
 			add(ways, (kink-at)/unit)
 		}
 	}
-	var medians []float64
+	least, median := math.Inf(1), math.Inf(1)
 	for _, ways := range [][]float64{toBounds, toRows, toLevel} {
 		if slices.Sort(ways); len(ways) > 0 {
-			medians = append(medians, ways[(len(ways)-1)/2])
+			least, median = min(least, ways[0]), min(median, ways[(len(ways)-1)/2])
 		}
 	}
-	if len(medians) == 0 {
+	if math.IsInf(least, 1) {
 		return 1 / math.Sqrt(slices.Min(m.gauge)*slices.Max(m.gauge))
 	}
-	return slices.Min(medians)
+	return min(median, max(least, 1))
 }
 
 func (m *metric) levelGauges() {

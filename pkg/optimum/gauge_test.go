@@ -96,3 +96,14 @@ objective.f = "let r = abs([0.1, 0.2, 0.3]*x - [0.1, -5, 9]); sum(min(r, 0.5)*(r
 		}
 	}
 }
+
+func TestRowsOfTinyCoefficientsDoNotSetTheScale(t *testing.T) {
+	const f = "sum(x) + 3*sum(max([xi, 1 + 0*xi, 2 + 0*xi] - [x + 1e-90*sum(x), 1e-9*x + 1e-70*sum(x), 1e-9*x + 1e-33*sum(x)], 0))"
+	eachOptimum(t, drifting(t, f, "lower = 0", "1, 0.1, -0.1", 1), 10, func(x, xi []float64, _ float64) {
+		for j := range x {
+			if !(math.Abs(x[j]-max(xi[j], 0)) < 1e-9) {
+				t.Errorf("x is %v at %v", x, xi)
+			}
+		}
+	})
+}
