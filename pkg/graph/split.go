@@ -69,7 +69,8 @@ func (v Value) Split(like []Value) []Value {
 
 // Bottlenecks returns the sums and products under ys that condense a function of x
 // to a share of its length, and of which something nonlinear is then made, or many elements of a y.
-// Each adds a dense term of low rank to the Hessian or the Jacobian. Later ones may contain earlier ones.
+// Each adds a dense term of low rank to the Hessian or the Jacobian.
+// It also returns the long running sums, whose Jacobians are dense. Later ones may contain earlier ones.
 func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
 	order := inOrder(ys)
 	moves, curved := moving(order, []Value{x}), map[Value]bool{}
@@ -103,10 +104,18 @@ func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
 		}
 		dense := n.kind == summed || n.kind == product || n.kind == mixed && float64(n.shape.Len) <= share*float64(len(n.matrix.Index))*share
 		spreads := float64(n.shape.Len) <= share*float64(reach[v]) && float64(x.Len()) < share*share*float64(reach[v]*longest)
-		if dense && (curved[v] || spreads) && float64(n.shape.Len) <= share*float64(min(longest, x.Len())) {
+		if dense && (curved[v] || spreads) && float64(n.shape.Len) <= share*float64(min(longest, x.Len())) || n.kind == mixed && n.matrix.runs > 0 {
 			found = append(found, v)
 		}
 	}
 	slices.Reverse(found)
 	return found
+}
+
+// Gap is zero just where v equals w. Running sums are compared by their steps, which keeps its Jacobian sparse.
+func (v Value) Gap(w Value) Value {
+	if n := v.node(); n.kind == mixed && n.matrix.runs > 0 {
+		return n.args[0].Sub(w.Sub(Concat(Const(0), w.Slice(0, w.Len()-1))))
+	}
+	return v.Sub(w)
 }

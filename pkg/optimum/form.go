@@ -186,7 +186,7 @@ func liftBottlenecks(p problem.Programme) problem.Programme {
 	}
 	for k := 1; k < len(from); k++ {
 		zero, hard := graph.Const(0).Repeat(to[k].Len()), graph.Const(math.Inf(1)).Repeat(to[k].Len())
-		value := graph.Substitute(from[k], from[:k], to[:k]).Sub(to[k])
+		value := graph.Substitute(from[k], from[:k], to[:k]).Gap(to[k])
 		lifted.Rows = append(lifted.Rows, problem.Rows{Value: value, Low: zero, High: zero, Below: hard, Above: hard, Terms: hard})
 	}
 	return lifted

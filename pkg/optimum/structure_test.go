@@ -60,6 +60,15 @@ func TestALowRankTermStaysSparse(t *testing.T) {
 	}
 }
 
+func TestRunningSumsStaySparse(t *testing.T) {
+	const d = 3000
+	constants := map[string]problem.Array{"S": normals(2, d, 2)}
+	c := newCourse(build(t, problem.Decision{Size: d, Lower: problem.Number(-0.5)}, "sum((cumsum(x) - S*xi)^2) + sum(x^2)", constants, 1, -1))
+	if meetsConditions(t, c); c.curve != nil || c.analysis.Entries > 10*d {
+		t.Errorf("the factor has %v entries; matrix-free: %v", c.analysis.Entries, c.curve != nil)
+	}
+}
+
 // tangle is a smooth picture seen through random pairs of its pixels within some reach, whose Hessian fills in when it is factored.
 func tangle(t testing.TB, reach int32, trust string, decision problem.Decision) *problem.Problem {
 	const d = 2500
