@@ -71,13 +71,15 @@ type Solver struct {
 	time  [1]float64
 }
 
-// NewSolver compiles a problem.
-func NewSolver(p *problem.Problem) *Solver {
+// NewSolver returns a solver of a problem, which is compiled only once.
+func NewSolver(p *problem.Problem) *Solver { return newSolver(problem.Derived(p, compileBest)) }
+
+func compileBest(p *problem.Problem) *compiled {
 	c := compile(p, newLagrangian(newForm(p)), false)
 	if s := c.tryProducts(); s != nil {
-		return s
+		return s.compiled
 	}
-	return newSolver(c)
+	return c
 }
 
 // Clone returns a solver for another goroutine.

@@ -68,6 +68,14 @@ type Problem struct {
 	startGiven    graph.Value // StartState, but for the elements of Leaves.State that are not NaN
 	statePrograms func() (start, next *graph.Program[float64])
 	archive       func() *archive
+	derived       *sync.Map // for Derived; a changed copy of the problem has entries of its own
+}
+
+// Derived returns the problem's one T, which derive makes when it is first asked for.
+func Derived[T any](p *Problem, derive func(*Problem) T) T {
+	type key struct{ of *Problem } // a type of its own for each T
+	once, _ := p.derived.LoadOrStore(key{p}, sync.OnceValue(func() T { return derive(p) }))
+	return once.(func() T)()
 }
 
 // Leaves are the inputs in which all of a problem's expressions are written.
@@ -86,7 +94,7 @@ func New(spec Spec) (*Problem, error) { return build(spec, &Problem{}) }
 func build(spec Spec, like *Problem) (*Problem, error) { return (&builder{like: like}).build(spec) }
 
 func (b *builder) build(spec Spec) (*Problem, error) {
-	p := &Problem{Spec: spec, Online: spec.Objective.Online, constants: map[string]formula.Term{}}
+	p := &Problem{Spec: spec, Online: spec.Objective.Online, constants: map[string]formula.Term{}, derived: new(sync.Map)}
 	b.Problem = p
 	for _, stage := range []func() error{p.Spec.Check, p.setGrid, p.setDecision, b.setNames, b.setScope, b.setProcess, b.setFormulas} {
 		if err := stage(); err != nil {
