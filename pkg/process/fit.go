@@ -28,7 +28,7 @@ func Fit(rows *Rows) (VAR, error) {
 	// [before; after] = L·Q with orthonormal rows in Q, so the regression on L is the same and far smaller.
 	l := lowerFactor(z)
 	before, after := l.Slice(0, m, 0, l.RawMatrix().Cols), l.Slice(m, 2*m, 0, l.RawMatrix().Cols)
-	slopes, _ := leastSquares(before.T(), after.T())
+	slopes, _ := leastSquares(l.Slice(0, m, 0, m).T(), l.Slice(m, 2*m, 0, m).T()) // before is zero in the other columns
 	var residual, covariance mat.Dense
 	residual.Mul(slopes.T(), before)
 	residual.Sub(after, &residual)
