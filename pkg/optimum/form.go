@@ -99,7 +99,7 @@ func newForm(p *problem.Problem) *form {
 				needsOffset = true
 				f.addFlank(flanks, [2]int32(columns), flank{int32(len(f.ramps)), a[0], a[1]})
 			}
-			if len(columns) == 1 && math.Abs(a[0]) > 0 {
+			if len(columns) == 1 && int(columns[0]) < p.Programme.Z.Len() && math.Abs(a[0]) > 0 { // no check sees a bound on a lifted sum
 				r.node, r.coefficient, needsOffset = columns[0], a[0], true
 			} else {
 				kept, f.linear, f.m = append(kept, e), append(f.linear, affine), f.m+1
