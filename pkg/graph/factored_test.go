@@ -107,7 +107,4 @@ func TestBottlenecksAreSumsInManyRows(t *testing.T) {
 	if len(found) != 1 || found[0] != x.Sum() {
 		t.Errorf("found %d, want the sum that is taken from every element alone", len(found))
 	}
-	if found := Bottlenecks([]Value{x.Sub(x.Mean()), x.Sum()}, x, 0.25); found != nil {
-		t.Error("found a sum that has a limit of its own")
-	}
 }

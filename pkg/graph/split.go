@@ -74,9 +74,7 @@ func (v Value) Split(like []Value) []Value {
 func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
 	order := inOrder(ys)
 	moves, curved := moving(order, []Value{x}), map[Value]bool{}
-	// About the number of a y's elements that depend on an expression. It is
-	// the least, since a limit on the sum alone would become a bound that no check sees.
-	reach := map[Value]int{}
+	reach := map[Value]int{} // about the number of a y's elements that depend on it
 	for _, y := range ys {
 		reach[y] = y.Len()
 	}
@@ -98,9 +96,7 @@ func Bottlenecks(ys []Value, x Value, share float64) (found []Value) {
 			if n.kind == joined {
 				part = part * arg.Len() / v.Len()
 			}
-			if least, ok := reach[arg]; !ok || part < least {
-				reach[arg] = part
-			}
+			reach[arg] = max(reach[arg], part)
 		}
 		dense := n.kind == summed || n.kind == product || n.kind == mixed && float64(n.shape.Len) <= share*float64(len(n.matrix.Index))*share
 		spreads := float64(n.shape.Len) <= share*float64(reach[v]) && float64(x.Len()) < share*share*float64(reach[v]*longest)
