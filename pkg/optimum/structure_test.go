@@ -192,13 +192,32 @@ func TestASavedPathGoesOnWithTheSameBits(t *testing.T) {
 			for j := 1; j <= p.Steps; j++ {
 				saved := resumed.Save(nil, &resumed.path)
 				resumed.Solver, resumed.path = resumed.Clone(), Path{}
-				if resumed.Load(&resumed.path, saved[:len(saved)-1]) == nil || resumed.Load(&resumed.path, saved) != nil {
-					t.Fatal("a cut copy was taken, or a whole one refused")
+				if resumed.Load(&resumed.path, saved[:len(saved)-1]) != nil || resumed.path.Begun() || resumed.Load(&resumed.path, saved) != nil {
+					t.Fatal("a copy of another layout did not begin anew, or a whole one was refused")
 				}
 				if whole.step(t, j, goal); resumed.step(t, j, goal).Error > goal.Tolerance || !slices.Equal(whole.x, resumed.x) {
 					t.Fatalf("step %d differs", j)
 				}
 			}
 		})
+	}
+}
+
+func TestACheckedDecisionKeepsALimitOnALiftedSum(t *testing.T) {
+	const d = 200
+	spec := build(t, problem.Decision{Size: d}, "sum((x - S*xi)^2) + 0.01*sum(x^4)", map[string]problem.Array{"S": normals(2, d, 2)}, 1, -1).Spec
+	spec.Process.Volatility, spec.Time.Steps = problem.Number(2), 30
+	spec.Constraints = map[string]string{"spent": "cumsum(abs(x)) <= 100"}
+	p, err := problem.New(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := newCourse(p)
+	c.start(t, 0)
+	for j := 1; j <= p.Steps; j++ {
+		c.step(t, j, Goal{Units: slices.Repeat([]float64{1}, d), Tolerance: 0.2})
+		if spent := floats.Norm(c.x, 1); spent > 100+1e-8 {
+			t.Errorf("step %d: the sum is %.12g", j, spent)
+		}
 	}
 }
