@@ -50,7 +50,8 @@ func (s *Solver) Save(dst []float64, p *Path) []float64 {
 
 var errCarried = errors.New("what the solver carried is damaged, or of another problem")
 
-// Load undoes Save.
+// Load undoes Save. Numbers of another count are of a version that posed the problem otherwise. They
+// only save work, so the path then begins anew from its last decision, as does one that carried nothing.
 func (s *Solver) Load(p *Path, saved []float64) error {
 	const header = 5 + 12
 	if p.Reset(); len(saved) == 0 {
@@ -62,12 +63,13 @@ func (s *Solver) Load(p *Path, saved []float64) error {
 	p.row.set(Row{Xi: make([]float64, l.Xi.Len()), Seen: make([]float64, l.Seen.Len()), State: make([]float64, l.State.Len())})
 	size := header + 2*nodes
 	s.carried(p, func(v []float64) { size += len(v) })
-	if len(saved) < size || !(saved[1] >= 0 && saved[1] <= float64(nodes)) || slices.ContainsFunc(saved, math.IsNaN) {
+	if len(saved) < header || slices.ContainsFunc(saved, math.IsNaN) || saved[1] < 0 {
 		return errCarried
 	}
-	current, flips := saved[0] == 1, int(saved[1])
-	if len(saved) != size+flips+flips*(flips+1)/2 {
-		return errCarried
+	current, flips := saved[0] == 1, int(min(saved[1], float64(nodes+1)))
+	if flips > nodes || len(saved) != size+flips+flips*(flips+1)/2 {
+		p.Reset()
+		return nil
 	}
 	p.row.T, p.energy, p.size = saved[2], saved[3], saved[4]
 	for i, v := range p.fields() {
