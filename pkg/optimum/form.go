@@ -1,10 +1,13 @@
 package optimum
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/spf-project/spf/internal/kernel"
+	"github.com/spf-project/spf/internal/sysmem"
 	"github.com/spf-project/spf/pkg/graph"
 	"github.com/spf-project/spf/pkg/problem"
 	"github.com/spf-project/spf/pkg/sparse"
@@ -27,6 +30,8 @@ type form struct {
 	corners   []corner
 	limits    [limitFields][]graph.Value // for each block of rows
 	keys      []string                   // of the blocks
+
+	tooLarge error // if set, the form lacks a block, and no row may be posed
 }
 
 // A block is part of a matrix: where its entries are, and their values in that order.
@@ -83,7 +88,7 @@ func newForm(p *problem.Problem) *form {
 	var general, terms []graph.Value
 	flanks := map[[2]int32]flank{}
 	for i, rows := range programme.Rows {
-		jacobian := differentiate(rows.Value, f.z)
+		jacobian := f.differentiate(rows.Value, rows.Key)
 		coefficients := slices.Repeat([]float64{math.NaN()}, len(jacobian.pattern.Index))
 		affine := !jacobian.values.DependsOn(f.z)
 		if jacobian.values.IsConstant() {
@@ -117,7 +122,7 @@ func newForm(p *problem.Problem) *form {
 		if general, terms = append(general, pick(rows.Value, kept)), append(terms, pick(rows.Terms.Max(rows.Terms.Mean().Scale(leastTerms)), kept)); len(kept) == rows.Value.Len() {
 			f.jacobians = append(f.jacobians, jacobian)
 		} else if len(kept) > 0 {
-			f.jacobians = append(f.jacobians, differentiate(general[i], f.z))
+			f.jacobians = append(f.jacobians, f.differentiate(general[i], rows.Key))
 		}
 	}
 	f.c, f.terms = graph.Concat(general...), graph.Concat(terms...)
@@ -143,13 +148,18 @@ func pick(v graph.Value, chosen []int) graph.Value {
 
 func everywhere(_, _ int32) bool { return true }
 
-// differentiate is the Jacobian of y in the leaf z.
-func differentiate(y, z graph.Value) block {
-	if factored, ok := graph.SparseJacobian(y, z, mostEntries); ok {
+// differentiate is the Jacobian of a block of rows. One that would not fit in memory is noted, and has no entries.
+func (f *form) differentiate(y graph.Value, key string) block {
+	const entryBytes, directionBytes = 200, 16 // in K, its ordering and its factor; in the derivative's program
+	if factored, ok := graph.SparseJacobian(y, f.z, mostEntries); ok {
 		pattern, values := factored.Entries(everywhere)
 		return block{pattern, values}
 	}
-	return denseJacobian(y, z)
+	if err := sysmem.Check(float64(f.n) * (entryBytes*float64(y.Len()) + directionBytes*float64(f.n))); err != nil {
+		f.tooLarge = fmt.Errorf("%s: its dense Jacobian of %d × %d %w; write it so that each element names few unknowns", cmp.Or(key, "objective.f"), y.Len(), f.n, err)
+		return block{sparse.FromEntries(y.Len(), f.n, nil), graph.Const()}
+	}
+	return denseJacobian(y, f.z)
 }
 
 func denseJacobian(y, z graph.Value) block {

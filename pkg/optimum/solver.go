@@ -119,6 +119,9 @@ func (s *Solver) run(m *machine, p *point, out ...[]float64) {
 
 // pose makes a row's problem the one at hand.
 func (s *Solver) pose(row Row) error {
+	if s.tooLarge != nil {
+		return s.tooLarge
+	}
 	s.time[0], s.xi, s.reach = row.T, row.Xi, s.path.reach
 	s.preparer.Run(1, [][]float64{row.Xi, s.time[:], row.Seen, row.State}, s.posed)
 	return s.update()

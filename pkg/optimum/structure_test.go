@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -219,5 +221,20 @@ func TestACheckedDecisionKeepsALimitOnALiftedSum(t *testing.T) {
 		if spent := floats.Norm(c.x, 1); spent > 100+1e-8 {
 			t.Errorf("step %d: the sum is %.12g", j, spent)
 		}
+	}
+}
+
+func TestAJacobianThatWouldNotFitIsRefused(t *testing.T) {
+	const d = 700
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(90e6))
+	spec := build(t, problem.Decision{Size: d}, "sum((x - xi)^2)", map[string]problem.Array{"A": normals(1, d, d)}, 1).Spec
+	spec.Constraints = map[string]string{"deep": "A*tanh(A*tanh(A*x)) <= 1"}
+	p, err := problem.New(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = NewSolver(p).Start(new(Path), FirstRow(p), make([]float64, d))
+	if err == nil || !strings.Contains(err.Error(), "constraints.deep: its dense Jacobian of 700 × 700 needs") {
+		t.Errorf("the error is %v", err)
 	}
 }
