@@ -10,6 +10,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -65,22 +66,36 @@ func main() {
 	flag.Parse()
 	log.SetFlags(0)
 	attempt("bench", func() {
-		scratch = must(os.MkdirTemp("", "spf-bench"))
-		defer os.RemoveAll(scratch)
-		check(os.Setenv("PATH", must(filepath.Abs(*bin))+":"+os.Getenv("PATH")))
 		chosen := must(choose(list(*only), list(*problems)))
-		fmt.Printf("%d threads, %s kernels\n", runtime.GOMAXPROCS(0), kernel.Name())
-		if *training != "" {
-			fmt.Printf("Training is not the default: %s\n", *training)
+		if len(chosen) == 1 {
+			chosen[0].run()
+			return
 		}
 		for _, p := range chosen {
-			fmt.Printf("\n### %s\n", p.name)
-			attempt(p.name, func() { p.print(list(p.problems)) })
+			attempt(p.name, p.runApart)
 		}
 	})
 	if failures > 0 {
 		log.Fatalf("failures: %d", failures)
 	}
+}
+
+func (p part) run() {
+	scratch = must(os.MkdirTemp("", "spf-bench"))
+	defer os.RemoveAll(scratch)
+	check(os.Setenv("PATH", must(filepath.Abs(*bin))+":"+os.Getenv("PATH")))
+	fmt.Printf("\n### %s: %d threads, %s kernels\n", p.name, runtime.GOMAXPROCS(0), kernel.Name())
+	if *training != "" {
+		fmt.Printf("Training is not the default: %s\n", *training)
+	}
+	p.print(list(p.problems))
+}
+
+// runApart runs a part in a process of its own. A command's peak memory counts that of the process which started it, and so would that of earlier parts.
+func (p part) runApart() {
+	command := exec.Command(must(os.Executable()), append(os.Args[1:], "-only", p.name, "-problems", p.problems)...)
+	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	check(command.Run())
 }
 
 func list(text string) []string {

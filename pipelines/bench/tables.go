@@ -93,11 +93,11 @@ func startUp(names []string) {
 	heading("Whole command on one path, ms", "`--version`", "`spf-gen`", "`spf-sim`", "`spf-malliavin --lags 1`", "`spf-loss`", "`spf-eval --baselines none`")
 	each(names, func(s subject) {
 		gen := fmt.Sprintf("spf-gen '%s' --paths 1", s.argument)
-		shell("spf-train '%s' --episodes 1 --quiet -o model.arrow; %s -o xi.arrow; spf-sim -m model.arrow xi.arrow -o x.arrow", s.argument, gen)
+		shell("spf-train '%s' --episodes 1 --quiet -o model.arrow; %s -o xi.arrow; spf-sim -m model.arrow xi.arrow --quiet -o x.arrow", s.argument, gen)
 		shell("spf-malliavin -m model.arrow x.arrow -o dx.arrow")
 		fmt.Printf("| %s |", s.name)
 		for _, line := range []string{
-			"spf-train --version", gen, "spf-sim -m model.arrow xi.arrow", "spf-malliavin -m model.arrow x.arrow --lags 1",
+			"spf-train --version", gen, "spf-sim -m model.arrow xi.arrow --quiet", "spf-malliavin -m model.arrow x.arrow --lags 1",
 			"spf-loss dx.arrow", "spf-eval x.arrow --baselines none",
 		} {
 			fmt.Printf(" %.0f |", median(21, func() cost { return shell("%s > /dev/null", line) }).ms)
